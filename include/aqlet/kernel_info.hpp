@@ -1,0 +1,140 @@
+// What a code object says about one kernel. Plain values: a copy of a KernelInfo keeps the text that it points to.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "aqlet/export.h"
+
+namespace aqlet {
+
+// The metadata's `.value_kind`. The caller passes the kinds before hidden_none; aqlet fills in the others.
+enum class ArgKind : uint8_t {
+  by_value,
+  global_buffer,
+  dynamic_shared_pointer,
+  image,
+  sampler,
+  pipe,
+  queue,
+
+  hidden_none = 32,
+  hidden_block_count_x,
+  hidden_block_count_y,
+  hidden_block_count_z,
+  hidden_group_size_x,
+  hidden_group_size_y,
+  hidden_group_size_z,
+  hidden_remainder_x,
+  hidden_remainder_y,
+  hidden_remainder_z,
+  hidden_global_offset_x,
+  hidden_global_offset_y,
+  hidden_global_offset_z,
+  hidden_grid_dims,
+  hidden_printf_buffer,
+  hidden_hostcall_buffer,
+  hidden_multigrid_sync_arg,
+  hidden_heap_v1,
+  hidden_default_queue,
+  hidden_completion_action,
+  hidden_dynamic_lds_size,
+  hidden_private_base,
+  hidden_shared_base,
+  hidden_queue_ptr,
+  // A trailing pointer that Triton appends and that this kernel does not use. It is null.
+  hidden_triton_scratch,
+  // A kind that is newer than this library. The kernel can be inspected but not launched.
+  unknown = 255,
+};
+
+// The text is static and ends in a NUL.
+AQLET_API std::string_view to_string(ArgKind kind) noexcept;
+
+constexpr bool is_hidden(ArgKind kind) noexcept { return kind >= ArgKind::hidden_none; }
+
+// The type of a value, as far as a launch cares. `bytes` is any type, or one that is not known.
+enum class ValueType : uint8_t { bytes, pointer, boolean, integer, f16, bf16, f32, f64, local };
+
+struct ArgInfo {
+  ArgKind kind = ArgKind::by_value;
+  // Known, and then checked, only where side files state it.
+  ValueType type = ValueType::bytes;
+  uint32_t offset = 0;
+  uint32_t size = 0;
+  // For dynamic_shared_pointer.
+  uint32_t pointee_align = 1;
+  // A power of two that the compiler was promised divides the value.
+  uint32_t divisibility = 1;
+  // Either may be empty.
+  std::string_view name;
+  std::string_view type_name;
+};
+
+struct LdsVariable {
+  std::string name;
+  uint32_t offset = 0;
+  uint32_t size = 0;
+  uint32_t align = 1;
+};
+
+// The record that aqlet's LLVM plugin leaves in a code object. Overlaid variables have overlapping ranges.
+struct LdsLayout {
+  // The end of the last static variable, before rounding for dynamic LDS.
+  uint32_t static_size = 0;
+  // 0 if the kernel reaches no dynamic LDS.
+  uint32_t dynamic_align = 0;
+  std::vector<LdsVariable> variables;
+};
+
+enum class KernelRole : uint8_t { normal, init, fini };
+
+struct AQLET_API KernelInfo {
+  // The name as a programmer would write it; `name` itself if that is not mangled.
+  std::string demangled_name() const;
+
+  std::string_view name;
+  // The descriptor's symbol, normally name + ".kd".
+  std::string_view symbol;
+  KernelRole role = KernelRole::normal;
+
+  std::vector<ArgInfo> args;
+  uint32_t kernarg_size = 0;
+  uint32_t kernarg_align = 1;
+
+  // From the descriptor, which is what the hardware reads.
+  uint32_t static_lds = 0;
+  uint32_t private_size = 0;
+  bool dynamic_stack = false;
+  uint32_t wave_size = 64;
+  // As allocated: rounded up, accumulation registers included.
+  uint32_t vgprs = 0;
+  uint32_t sgprs = 0;
+  bool wgp_mode = false;
+
+  uint32_t max_block_size = 1024;
+  // All zero if any shape will do.
+  std::array<uint32_t, 3> required_block{};
+  // Zero for an axis with no stated bound.
+  std::array<uint32_t, 3> max_groups{};
+  // The grid must be a whole number of work-groups.
+  bool uniform_groups = false;
+  // Compiled for work-group clusters, which need another kind of packet.
+  bool clustered = false;
+  // Dynamic LDS that side files say the kernel needs. A launch that gives none gets this much.
+  uint32_t required_lds = 0;
+
+  std::optional<LdsLayout> lds_layout;
+
+  // Where the descriptor lies in the code object's own address space.
+  uint64_t descriptor_address = 0;
+  // Owns the text that the views above point to.
+  std::shared_ptr<const void> storage;
+};
+
+}  // namespace aqlet

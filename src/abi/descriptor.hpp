@@ -1,0 +1,39 @@
+// The kernel descriptor, as LLVM's AMDGPU user guide lays it out. A packet's kernel_object points to one.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "abi/bits.hpp"
+#include "abi/processors.hpp"
+
+namespace aqlet::abi {
+
+struct KernelDescriptor {
+  uint32_t static_lds;
+  uint32_t private_size;
+  uint32_t kernarg_size;  // 0 means "not stated"
+  uint32_t reserved0;
+  int64_t entry_offset;
+  uint8_t reserved1[20];
+  uint32_t rsrc3;
+  uint32_t rsrc1;
+  uint32_t rsrc2;
+  uint16_t properties;
+  uint16_t kernarg_preload;
+  uint32_t reserved2;
+
+  constexpr uint32_t wave_size() const { return bit_field(properties, 10, 1) ? 32 : 64; }
+  constexpr bool dynamic_stack() const { return bit_field(properties, 11, 1) != 0; }
+  constexpr bool wgp_mode(const Processor& processor) const {
+    return processor.major >= 10 && bit_field(rsrc1, 29, 1) != 0;
+  }
+  // Registers per lane as allocated, with the accumulation registers of CDNA 2 and later.
+  constexpr uint32_t vgprs(const Processor& processor) const {
+    return (bit_field(rsrc1, 0, 6) + 1) * processor.vgpr_encoding_block(wave_size());
+  }
+};
+
+static_assert(sizeof(KernelDescriptor) == 64 && offsetof(KernelDescriptor, rsrc1) == 48);
+
+}  // namespace aqlet::abi

@@ -1,0 +1,75 @@
+#include "abi/layout_note.hpp"
+
+#include <bit>
+
+#include "abi/bits.hpp"
+#include "abi/error.hpp"
+
+namespace aqlet::abi {
+namespace {
+
+class NoteReader {
+ public:
+  NoteReader(std::string_view payload, uint64_t file_offset) : payload_(payload), file_offset_(file_offset) {}
+
+  uint32_t word() { return load_unaligned<uint32_t>(take(4).data()); }
+
+  std::string name() {
+    const uint32_t length = word();
+    return std::string(take(align_up(length, 4)).substr(0, length));
+  }
+
+  uint32_t alignment(bool may_be_zero) {
+    const uint32_t value = word();
+    if (!std::has_single_bit(value) && (value != 0 || !may_be_zero)) fail("an alignment is not a power of two");
+    return value;
+  }
+
+  [[noreturn]] void fail(std::string_view cause) const {
+    throw error(Errc::bad_file, "the LDS layout note is damaged at offset {offset}: {cause}; rebuild the code object",
+                {{"offset", file_offset_ + position_}, {"cause", cause}});
+  }
+
+ private:
+  std::string_view take(uint64_t size) {
+    if (!fits(position_, size, payload_.size())) fail("it ends in the middle of a record");
+    position_ += size;
+    return payload_.substr(position_ - size, size);
+  }
+
+  std::string_view payload_;
+  uint64_t file_offset_;
+  uint64_t position_ = 0;
+};
+
+}  // namespace
+
+std::vector<KernelLayout> decode_layout_note(std::string_view payload, uint64_t file_offset) {
+  NoteReader in(payload, file_offset);
+  if (const uint32_t version = in.word(); version == 0 || version > kLayoutNoteVersion)
+    throw error(Errc::bad_file,
+                "the LDS layout note at offset {offset} has version {version}, and this aqlet reads up to version "
+                "{newest}; update aqlet, or rebuild with its own plugin",
+                {{"offset", file_offset}, {"version", version}, {"newest", kLayoutNoteVersion}});
+
+  // Counts are not trusted: the vectors grow only as records are really read.
+  std::vector<KernelLayout> kernels;
+  for (uint32_t count = in.word(); count > 0; --count) {
+    KernelLayout& kernel = kernels.emplace_back();
+    kernel.kernel = in.name();
+    kernel.layout.static_size = in.word();
+    kernel.layout.dynamic_align = in.alignment(true);
+    for (uint32_t variables = in.word(); variables > 0; --variables) {
+      LdsVariable& variable = kernel.layout.variables.emplace_back();
+      variable.name = in.name();
+      variable.offset = in.word();
+      variable.size = in.word();
+      variable.align = in.alignment(false);
+      if (!fits(variable.offset, variable.size, kernel.layout.static_size))
+        in.fail("a variable ends beyond its kernel's static size");
+    }
+  }
+  return kernels;
+}
+
+}  // namespace aqlet::abi

@@ -1,0 +1,177 @@
+// The software GPU as its two hosts see it: the library's sim driver, and the virtual KFD under the real ROCr.
+//
+// It lives in libaqlet-sim.so, which both load on demand, so everything here is abstract and one C function is the way
+// in. To execute, a GPU reads only what hardware reads: the queue record, the packet, the descriptor and memory.
+//
+// Threading: every method may be called from any thread. Listeners are called on the GPU's own threads, with no lock
+// held that Machine's methods take; they must not block on the GPU, destroy a Queue or throw.
+// Ownership: a Queue is destroyed before its Gpu, and a Gpu before its Machine. A listener outlives what it listens to.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "abi/amd_queue.hpp"
+#include "abi/packet.hpp"
+#include "aqlet/error.hpp"
+
+namespace aqlet::sim {
+
+// A flat address with one of these in its high half is an LDS or a private address.
+constexpr uint64_t kLdsAperture = uint64_t{1} << 48, kPrivateAperture = uint64_t{2} << 48;
+
+// What the hosts report of the device. At most this many units' worth of waves is resident per queue, which is what
+// hostcall buffers are sized for.
+constexpr uint32_t kComputeUnits = 8;
+
+// `none` behaves as hardware does: LDS is rounded up to its granule, and only unmapped addresses fault.
+enum class Checks : uint8_t { none, bounds, all };
+
+struct GpuOptions {
+  // One of abi::kSimulatedProcessors.
+  std::string processor;
+  // This GPU's bit in the access masks of mappings, from 0 to 63.
+  unsigned index = 0;
+  Checks checks = Checks::bounds;
+  // Threads that execute work-groups; 0 means one for each core.
+  unsigned threads = 0;
+  // A dispatch that runs longer ends with a timeout finding; zero means no limit.
+  std::chrono::nanoseconds deadline{0};
+  // For timing hosts: dispatches of kernels that add_code() knows are retired without being executed.
+  bool retire_only = false;
+  // One of Machine::faults(), or empty.
+  std::string fault;
+};
+
+// A packet that has completed. The views are valid during the call.
+struct PacketRecord {
+  uint64_t index = 0;
+  abi::PacketSlot packet{};
+  // Empty for a barrier packet or a kernel that add_code() does not know.
+  std::string_view kernel;
+  // The whole segment, as the kernel saw it.
+  std::span<const std::byte> kernarg;
+  // CLOCK_BOOTTIME in nanoseconds, as are the times that are written to signals.
+  uint64_t start_time = 0, end_time = 0;
+};
+
+class QueueListener {
+ public:
+  virtual ~QueueListener() = default;
+
+  // The signal with this event has changed and asked for an interrupt.
+  virtual void interrupt(uint32_t event_id) = 0;
+  // A wave sent an interrupt message, as hostcall does after it has written its signal's event to the mailbox.
+  virtual void wave_interrupt() = 0;
+
+  // A check found something. Findings arrive before the dispatch completes or the queue stops, each distinct one once.
+  virtual void finding(const Error& error) = 0;
+  // The queue has stopped for good and none of its signals will fire: for a bad packet, a trap, an unsupported
+  // instruction or a missed deadline. The last three also give a finding.
+  virtual void stopped(abi::QueueStatus status) = 0;
+  // The same, for an access to memory that is not the kernel's. With checks on, it also gives a finding.
+  virtual void memory_fault(uint64_t address, bool is_write) = 0;
+
+  // Asked before a dispatch that has a private segment, and again later for as long as the answer is false, so that
+  // the host can have ROCr grow the queue's scratch first. The GPU keeps the private bytes in its own memory.
+  virtual bool scratch_ready(uint32_t /*bytes_per_lane*/, uint32_t /*wave_size*/) { return true; }
+
+  // Called for each packet before its completion signal fires, if QueueOptions::record is set.
+  virtual void completed(const PacketRecord& /*record*/) {}
+};
+
+// The GPU swaps this into a doorbell when it has seen it rung.
+constexpr uint64_t kDoorbellIdle = ~uint64_t{0};
+
+struct QueueOptions {
+  abi::AmdQueue* queue = nullptr;
+  // Producers store a packet index here. An idle queue starts only when its doorbell rings.
+  uint64_t* doorbell = nullptr;
+  // True if producers also call Queue::wake(); otherwise the doorbell is polled.
+  bool wakes = false;
+  bool record = false;
+  QueueListener* listener = nullptr;
+};
+
+// Of the oldest dispatch that is running; all zero if none is.
+struct Progress {
+  uint64_t groups_done = 0, groups_total = 0;
+};
+
+// Destroying a queue abandons what it still holds, and returns once no wave of it runs and no listener call is under
+// way.
+class Queue {
+ public:
+  virtual ~Queue() = default;
+  // Cheap while the GPU is awake.
+  virtual void wake() noexcept = 0;
+  // A suspended queue starts no packet.
+  virtual void suspend(bool suspended) = 0;
+  virtual Progress progress() const = 0;
+};
+
+class Gpu {
+ public:
+  virtual ~Gpu() = default;
+  virtual std::unique_ptr<Queue> add_queue(const QueueOptions& options) = 0;
+};
+
+// Pages that GPUs can reach. The two addresses differ for registered host memory.
+struct Mapping {
+  uint64_t address = 0;
+  void* host = nullptr;
+  uint64_t size = 0;
+  // One bit for each GpuOptions::index that may access it.
+  uint64_t gpus = 0;
+};
+
+struct MissingInstruction {
+  std::string mnemonic;
+  // One occurrence in full, and the function that holds it.
+  std::string example, function;
+  uint64_t count = 0;
+};
+
+// One address space and the GPUs in it.
+class Machine {
+ public:
+  virtual ~Machine() = default;
+
+  virtual void map(const Mapping& mapping) = 0;
+  virtual void set_access(uint64_t address, uint64_t gpus) = 0;
+  // Returns once no wave can still touch the host memory. It also forgets the allocations inside.
+  virtual void unmap(uint64_t address) = 0;
+
+  // Exact bounds, for checks only: of a mapping's bytes, the `guard` before and after an allocation are out of bounds.
+  virtual void note_allocation(uint64_t address, uint64_t size, uint64_t guard_before, uint64_t guard_after) = 0;
+  // The allocation stays mapped for a while, and any access is a use after free.
+  virtual void note_freed(uint64_t address) = 0;
+  virtual void forget_allocation(uint64_t address) = 0;
+
+  // For reports only: the code object `image`, which is copied, has been loaded with `load_bias` added to its
+  // addresses. Code needs no such notice to run; ROCr's own copy kernels get none.
+  virtual void add_code(uint64_t load_bias, std::span<const std::byte> image) = 0;
+  virtual void remove_code(uint64_t load_bias) = 0;
+
+  // Throws no_such_device for a processor that is not simulated, and invalid_argument for an unknown fault.
+  virtual std::unique_ptr<Gpu> add_gpu(const GpuOptions& options) = 0;
+
+  // The instructions of a code object that a GPU of this processor would refuse, found without running anything.
+  virtual std::vector<MissingInstruction> missing_instructions(std::span<const std::byte> image,
+                                                               std::string_view processor) = 0;
+
+  // The faults that can be planted, to prove that a conformance test can fail.
+  virtual std::vector<std::string> faults() const = 0;
+};
+
+// The caller owns the result. Null if `interface_version` is not the one that the library was built with.
+constexpr uint32_t kInterfaceVersion = 1;
+extern "C" AQLET_API Machine* aqlet_sim_create_machine(uint32_t interface_version);
+
+}  // namespace aqlet::sim
