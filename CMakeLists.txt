@@ -18,8 +18,10 @@ include(cmake/Llvm.cmake)
 
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
 
 add_subdirectory(src/abi)
+add_subdirectory(src/object)
 
 if(AQLET_BUILD_TESTS)
   enable_testing()

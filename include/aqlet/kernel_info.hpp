@@ -94,10 +94,10 @@ struct LdsLayout {
 
 enum class KernelRole : uint8_t { normal, init, fini };
 
-struct AQLET_API KernelInfo {
-  // The name as a programmer would write it; `name` itself if that is not mangled.
-  std::string demangled_name() const;
+// A kernel's or a variable's name as a programmer would write it; `name` itself if that is not mangled.
+AQLET_API std::string demangle(std::string_view name);
 
+struct KernelInfo {
   std::string_view name;
   // The descriptor's symbol, normally name + ".kd".
   std::string_view symbol;

@@ -1,0 +1,73 @@
+#include "object/bytes.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <system_error>
+
+#include "object/limits.hpp"
+
+namespace aqlet::object {
+namespace {
+
+[[noreturn]] void cannot_read(int error_number) {
+  throw abi::error(error_number == ENOMEM ? Errc::out_of_memory : Errc::bad_file, "cannot read it: {cause}",
+                   {{"cause", std::generic_category().message(error_number)}});
+}
+
+Bytes read_pipe(int descriptor) {
+  auto text = std::make_shared<std::string>();
+  std::array<char, 1 << 16> block;
+  while (const ssize_t count = read(descriptor, block.data(), block.size())) {
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) cannot_read(errno);
+    text->append(block.data(), count);
+    Limit{"the size of piped input", 256 << 20}.check(text->size(), 0);
+  }
+  return {*text, text};
+}
+
+}  // namespace
+
+std::string_view Bytes::view(uint64_t offset, uint64_t count, std::string_view what) const {
+  if (!abi::fits(offset, count, size())) [[unlikely]]
+    throw abi::error(Errc::bad_file,
+                     "{what} needs {size} bytes at offset {offset}, but the data ends at offset {end}; the file is "
+                     "truncated or damaged, so copy or build it again",
+                     {{"what", what}, {"size", count}, {"offset", origin + offset}, {"end", origin + size()}});
+  return data.substr(offset, count);
+}
+
+Bytes map_file(const std::filesystem::path& path) {
+  int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) cannot_read(errno);
+  const std::unique_ptr<int, void (*)(int*)> closer(&descriptor, [](int* open_file) { close(*open_file); });
+
+  struct stat status{};
+  if (fstat(descriptor, &status) != 0) cannot_read(errno);
+  if (S_ISDIR(status.st_mode)) cannot_read(EISDIR);
+  if (S_ISFIFO(status.st_mode)) return read_pipe(descriptor);
+  if (!S_ISREG(status.st_mode)) throw abi::error(Errc::bad_file, "it is a device or a socket, not a file");
+  if (status.st_size == 0) return {};
+
+  const auto size = static_cast<size_t>(status.st_size);
+  void* start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+  if (start == MAP_FAILED) cannot_read(errno);
+  return {{static_cast<const char*>(start), size},
+          std::shared_ptr<void>(start, [size](void* mapping) { munmap(mapping, size); })};
+}
+
+Bytes copy_bytes(std::string_view data) {
+  auto text = std::make_shared<const std::string>(data);
+  return {*text, text};
+}
+
+Error damaged(uint64_t offset, std::string_view cause) {
+  return abi::error(Errc::bad_file, "damaged at offset {offset}: {cause}; copy or build the file again",
+                    {{"offset", offset}, {"cause", cause}});
+}
+
+}  // namespace aqlet::object

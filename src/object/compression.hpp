@@ -1,0 +1,38 @@
+// Compressed offload bundles (CCOB), versions 1 to 3, with zlib or zstd.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+
+#include "object/bytes.hpp"
+
+namespace aqlet::object {
+
+// Thread-safe. Throws bad_file or limit_exceeded.
+class CompressedBundle {
+ public:
+  static constexpr std::string_view kMagic = "CCOB";
+
+  // `bytes` starts at the magic, and may go on past the bundle.
+  explicit CompressedBundle(const Bytes& bytes);
+
+  // How much of `bytes` is this bundle.
+  uint64_t packed_size() const { return header_size_ + stream_.size(); }
+  uint64_t unpacked_size() const { return unpacked_size_; }
+
+  // At most `count` bytes from the start: enough to list the entries without unpacking them.
+  Bytes head(uint64_t count) const;
+  // All of it, checked against the hash. It is shared for as long as somebody holds it.
+  Bytes unpack();
+
+ private:
+  Bytes stream_;
+  uint64_t header_size_ = 0, unpacked_size_ = 0, hash_ = 0;
+  bool is_zstd_ = false;
+
+  std::mutex mutex_;
+  std::weak_ptr<const void> unpacked_;
+};
+
+}  // namespace aqlet::object

@@ -1,0 +1,161 @@
+#include "object/triton.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "object/limits.hpp"
+
+namespace aqlet::object {
+namespace {
+
+using Json = nlohmann::json;
+
+Json parse_json(std::string_view text) {
+  kSideFileBytes.check(text.size(), 0);
+  try {
+    return Json::parse(text, [](int depth, Json::parse_event_t, const Json&) {
+      kNesting.check(depth, 0);
+      return true;
+    });
+  } catch (const Json::parse_error& error) {
+    throw damaged(error.byte, std::string_view(error.what()).substr(0, 300));
+  } catch (const Json::exception& error) {
+    throw damaged(0, std::string_view(error.what()).substr(0, 300));
+  }
+}
+
+[[noreturn]] void bad_key(std::string_view key, std::string_view expected) {
+  throw abi::error(Errc::bad_file, "\"{key}\" should be {expected}; aqlet reads the NAME.json of Triton's cache",
+                   {{"key", key}, {"expected", expected}});
+}
+
+// Null if the key is absent or null.
+const Json* member(const Json& object, const char* key) {
+  const auto found = object.find(key);
+  return found == object.end() || found->is_null() ? nullptr : &*found;
+}
+
+uint32_t number(const Json& object, const char* key, std::optional<uint32_t> fallback = {}) {
+  const Json* value = member(object, key);
+  if (!value && fallback) return *fallback;
+  const double real = value && value->is_number() ? value->get<double>() : -1;
+  if (real < 0 || real > UINT32_MAX || real != std::floor(real)) bad_key(key, "a whole number from 0 to 4294967295");
+  return static_cast<uint32_t>(real);
+}
+
+std::string text(const Json& object, const char* key, const char* fallback = nullptr) {
+  const Json* value = member(object, key);
+  if (!value && fallback) return fallback;
+  if (!value || !value->is_string()) bad_key(key, "a string");
+  return value->get<std::string>();
+}
+
+// Triton 3.3 appended a pointer to global scratch, and the release that added profile scratch appended another.
+uint32_t count_scratch_pointers(const Json& json) {
+  if (json.contains("profile_scratch_size")) return 2;
+  const std::string version = text(json, "triton_version", "0");
+  return strverscmp(version.c_str(), "3.3") >= 0;
+}
+
+[[noreturn]] void mismatch(const TritonKernel& triton, const std::string& problem) {
+  throw abi::error(Errc::bad_file,
+                   "{file} does not fit its code object: {problem}; take all files from one compilation",
+                   {{"file", triton.json_name}, {"problem", problem}});
+}
+
+void add_parameters(KernelInfo& kernel, const TritonKernel& triton) {
+  std::vector<ArgInfo*> given;
+  for (ArgInfo& arg : kernel.args)
+    if (!is_hidden(arg.kind)) given.push_back(&arg);
+  const size_t declared = triton.parameters ? triton.parameters->size() : given.size() - triton.scratch_pointers;
+  if (declared > given.size() || given.size() - declared > 2)
+    mismatch(triton, fmt::format("the kernel has {} arguments, which is not its parameters and scratch pointers",
+                                 given.size()));
+
+  for (size_t i = declared; i < given.size(); ++i) {
+    if (given[i]->kind != ArgKind::global_buffer || given[i]->size != 8)
+      mismatch(triton, fmt::format("argument {} should be a scratch pointer", i));
+    given[i]->name = i == declared ? "global_scratch" : "profile_scratch";
+    // Scratch that is really used depends on the grid, so the caller passes it.
+    if (!triton.uses_scratch) given[i]->kind = ArgKind::hidden_triton_scratch;
+  }
+  for (size_t i = 0; triton.parameters && i < declared; ++i) {
+    const TritonParameter& parameter = (*triton.parameters)[i];
+    ArgInfo& arg = *given[i];
+    if (parameter.size != 0 && parameter.size != arg.size)
+      mismatch(triton, fmt::format("'{}' is {} in the .ttir and has {} bytes in the code object", parameter.name,
+                                   parameter.type_name, arg.size));
+    arg.name = parameter.name;
+    arg.type_name = parameter.type_name;
+    arg.type = parameter.type;
+    if (arg.type == ValueType::pointer || arg.type == ValueType::integer) arg.divisibility = parameter.divisibility;
+  }
+}
+
+}  // namespace
+
+bool looks_like_json(std::string_view data) {
+  if (data.starts_with("\xef\xbb\xbf")) data.remove_prefix(3);
+  const size_t first = data.find_first_not_of(" \t\r\n");
+  return first != std::string_view::npos && data[first] == '{';
+}
+
+TritonKernel parse_triton_json(std::string_view json_text) {
+  const Json json = parse_json(json_text);
+  const Json* stated_target = member(json, "target");
+  const Json target = stated_target && stated_target->is_object() ? *stated_target : Json::object();
+  if (const std::string backend = text(target, "backend", "hip"); backend != "hip")
+    throw abi::error(Errc::bad_file, "it describes a kernel for Triton's {backend} backend; compile for hip",
+                     {{"backend", backend}});
+  if (const Json* cooperative = member(json, "launch_cooperative_grid"); cooperative && *cooperative == true)
+    throw abi::error(Errc::unsupported, "the kernel needs a cooperative launch, which aqlet does not offer");
+
+  TritonKernel kernel;
+  kernel.name = text(json, "name");
+  kernel.lds = number(json, "shared");
+  kernel.wave_size = number(member(json, "warp_size") ? json : target, "warp_size");
+  const uint64_t block_size = uint64_t{number(json, "num_warps")} * kernel.wave_size;
+  if (block_size == 0 || block_size > UINT32_MAX) bad_key("num_warps", "a small number above 0");
+  kernel.block_size = static_cast<uint32_t>(block_size);
+  kernel.scratch_pointers = count_scratch_pointers(json);
+  kernel.uses_scratch = number(json, "global_scratch_size", 0) != 0 || number(json, "profile_scratch_size", 0) != 0;
+  return kernel;
+}
+
+TritonFiles open_triton(const std::filesystem::path& json_path, const Bytes& json) {
+  TritonKernel kernel = within(json_path.native(), [&] { return parse_triton_json(json.data); });
+  kernel.json_name = json_path;
+
+  std::error_code ignored;
+  const auto beside = [&](const char* extension) {
+    return std::filesystem::path(json_path).replace_extension(extension);
+  };
+  const std::filesystem::path ttir_path = beside(".ttir"), code_path = beside(".hsaco");
+  if (std::filesystem::exists(ttir_path, ignored))
+    kernel.parameters = within(ttir_path.native(), [&] {
+      const Bytes ttir = map_file(ttir_path);
+      kSideFileBytes.check(ttir.size(), 0);
+      return read_ttir_signature(ttir.data, kernel.name);
+    });
+  if (!std::filesystem::exists(code_path, ignored))
+    throw abi::error(Errc::bad_file, "{file} needs its code object beside it, and there is no {code}",
+                     {{"file", json_path.native()}, {"code", code_path.native()}});
+  return {std::make_shared<const TritonKernel>(std::move(kernel)), code_path,
+          within(code_path.native(), [&] { return map_file(code_path); })};
+}
+
+void amend(std::vector<KernelInfo>& kernels, const std::shared_ptr<const TritonKernel>& triton) {
+  const auto kernel = std::find_if(kernels.begin(), kernels.end(), [&](auto& k) { return k.name == triton->name; });
+  if (kernel == kernels.end()) mismatch(*triton, fmt::format("there is no kernel '{}'", triton->name));
+  if (kernel->wave_size != triton->wave_size)
+    mismatch(*triton, fmt::format("warp_size is {} and the kernel's is {}", triton->wave_size, kernel->wave_size));
+  kernel->required_block = {triton->block_size, 1, 1};
+  kernel->required_lds = triton->lds;
+  add_parameters(*kernel, *triton);
+  kernel->storage = std::make_shared<std::array<std::shared_ptr<const void>, 2>>(
+      std::array<std::shared_ptr<const void>, 2>{kernel->storage, triton});
+}
+
+}  // namespace aqlet::object
