@@ -22,6 +22,7 @@ find_package(nlohmann_json REQUIRED)
 
 add_subdirectory(src/abi)
 add_subdirectory(src/object)
+add_subdirectory(src/plan)
 
 if(AQLET_BUILD_TESTS)
   enable_testing()

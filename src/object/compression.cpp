@@ -56,7 +56,7 @@ class Decompressor {
 
  private:
   size_t step_zstd(std::span<char> out) {
-    ZSTD_inBuffer input{stream_.data.data(), stream_.size(), consumed_};
+    ZSTD_inBuffer input{stream_.data.data(), stream_.data.size(), consumed_};
     ZSTD_outBuffer output{out.data(), out.size(), 0};
     const size_t result = ZSTD_decompressStream(zstd_.get(), &output, &input);
     if (ZSTD_isError(result)) fail(std::string("zstd says: ") + ZSTD_getErrorName(result));

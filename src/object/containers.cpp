@@ -118,7 +118,8 @@ class Finder {
         throw damaged(row, "a bundle entry of " + std::to_string(size) + " bytes at " + std::to_string(offset) +
                                " ends beyond the " + std::to_string(available) + " bytes that are there");
       end = std::max(end, offset + size);
-      if ((payload += size) > available) throw damaged(row, "bundle entries overlap");
+      payload += size;
+      if (payload > available) throw damaged(row, "bundle entries overlap");
       if (id.starts_with("host-")) continue;
 
       Entry entry{abi::split_target(id), bundle_, {}, compressed, offset, size};

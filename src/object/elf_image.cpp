@@ -60,8 +60,8 @@ struct SymbolTable {
       const unsigned type = symbol.getType();
       if (symbol.isUndefined() || (type != elf::STT_FUNC && type != elf::STT_OBJECT)) continue;
       found.push_back({name_of(symbol), symbol.st_value, symbol.st_size, type == elf::STT_FUNC});
-      if ((name_bytes += found.back().name.size()) > 16 * bytes.size())
-        throw damaged(bytes.offset_of(&symbol), "symbol names overlap");
+      name_bytes += found.back().name.size();
+      if (name_bytes > 16 * bytes.size()) throw damaged(bytes.offset_of(&symbol), "symbol names overlap");
     }
     return found;
   }
@@ -129,7 +129,8 @@ std::vector<Note> ElfImage::notes() const {
   for (const Elf::Elf_Phdr& header : program_headers(bytes_)) {
     if (header.p_type != elf::PT_NOTE) continue;
     const Bytes segment = bytes_.slice(header.p_offset, header.p_filesz, "a note segment");
-    if ((total += segment.size()) > bytes_.size()) throw damaged(segment.origin, "note segments overlap");
+    total += segment.size();
+    if (total > bytes_.size()) throw damaged(segment.origin, "note segments overlap");
     const uint64_t alignment = header.p_align == 8 ? 8 : 4;
     for (uint64_t at = 0; at < segment.size();) {
       const auto note = segment.read<elf::Elf64_Nhdr>(at, "a note's header");

@@ -1,0 +1,140 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "abi/error.hpp"
+#include "plan/kernarg.hpp"
+
+namespace aqlet::plan {
+namespace {
+
+std::string_view name_of(ValueType type) {
+  constexpr std::string_view kNames[] = {"plain bytes", "a pointer", "a bool",   "an integer",     "an f16",
+                                         "a bf16",      "a float",   "a double", "a __local block"};
+  return static_cast<size_t>(type) < std::size(kNames) ? kNames[static_cast<size_t>(type)] : "of no known type";
+}
+
+[[noreturn]] void refuse(const KernelPlan& plan, size_t index, Errc code, std::string_view problem,
+                         std::vector<Field> fields) {
+  const ArgInfo& arg = *plan.explicit_args[index];
+  std::string label =
+      fmt::format("{}{}{}", arg.type_name, arg.type_name.empty() || arg.name.empty() ? "" : " ", arg.name);
+  if (label.empty()) label = fmt::format("{} at offset {}", to_string(arg.kind), arg.offset);
+  fields.insert(fields.end(), {{"kernel", plan.info.name}, {"argument", index}, {"name", arg.name}, {"label", label}});
+  throw abi::error(code, "argument {argument} ({label}) of kernel '{kernel}' " + std::string(problem),
+                   std::move(fields));
+}
+
+bool is_float(ValueType type) { return type >= ValueType::f16 && type <= ValueType::f64; }
+
+// Metadata knows only pointers from values, and Tensile declares even its pointers as values.
+bool accepts(const ArgInfo& arg, ValueType given) {
+  if (given == ValueType::bytes || given == arg.type) return true;
+  if (arg.kind != ArgKind::by_value) return given == ValueType::pointer || given == ValueType::integer;
+  return arg.type == ValueType::bytes || (arg.type == ValueType::boolean && given == ValueType::integer);
+}
+
+// Most hosts have no 16-bit float to pass, so a wider one is rounded where the signature is known.
+Arg convert(const ArgInfo& arg, const Arg& value) {
+  if (arg.type != ValueType::f16 && arg.type != ValueType::bf16) return value;
+  double real = 0;
+  if (value.type() == ValueType::f32 && value.size() == 4)
+    real = abi::load_unaligned<float>(value.data());
+  else if (value.type() == ValueType::f64 && value.size() == 8)
+    real = abi::load_unaligned<double>(value.data());
+  else
+    return value;
+  return arg.type == ValueType::f16 ? Arg::f16(real) : Arg::bf16(real);
+}
+
+void check_packed_size(const KernelPlan& plan, size_t given) {
+  uint64_t end = 0, widest = 1;
+  for (const ArgInfo* arg : plan.explicit_args) {
+    end = std::max<uint64_t>(end, uint64_t{arg->offset} + arg->size);
+    // An argument's alignment is not recorded, but it divides the size.
+    if (arg->size != 0) widest = std::max<uint64_t>(widest, uint64_t{1} << std::countr_zero(arg->size));
+  }
+  const uint64_t padded = abi::align_up(end, std::min<uint64_t>(widest, std::max(plan.info.kernarg_align, 8U)));
+  if (given < end || given > padded)
+    throw abi::error(Errc::argument_size,
+                     "the arguments of kernel '{kernel}' take {expected} bytes ({padded} as a struct), and the packed "
+                     "block has {given}; `aqlet inspect --kernel` shows their offsets",
+                     {{"kernel", plan.info.name}, {"expected", end}, {"padded", padded}, {"given", given}});
+}
+
+Arg fetch(const KernelPlan& plan, const Args& args, size_t index) {
+  const ArgInfo& arg = *plan.explicit_args[index];
+  const bool is_local = arg.kind == ArgKind::dynamic_shared_pointer;
+  if (args.form() == Args::Form::list) return list_of(args)[index];
+  if (args.form() == Args::Form::packed) {
+    const std::byte* value = static_cast<const std::byte*>(ArgBits::data(args)) + arg.offset;
+    return is_local ? Arg::local(abi::load_unaligned<uint32_t>(value)) : Arg(ValueType::bytes, value, arg.size);
+  }
+  const void* value = static_cast<const void* const*>(ArgBits::data(args))[index];
+  const size_t size = ArgBits::sizes(args)[index];
+  return value ? Arg(ValueType::bytes, value, size) : Arg::local(size);
+}
+
+}  // namespace
+
+void refuse_count(const KernelPlan& plan, size_t given) {
+  throw abi::error(Errc::argument_count,
+                   "kernel '{kernel}' has the wrong number of arguments: {expected} expected, {given} given; `aqlet "
+                   "inspect --kernel` lists them",
+                   {{"kernel", plan.info.name}, {"expected", plan.explicit_args.size()}, {"given", given}});
+}
+
+void write_argument(const KernelPlan& plan, size_t index, const Arg& given, std::byte* block) {
+  const ArgInfo& arg = *plan.explicit_args[index];
+  const Arg value = convert(arg, given);
+  if (arg.kind == ArgKind::dynamic_shared_pointer)
+    refuse(plan, index, Errc::argument_type, "is a __local block and was given {given}; pass its size as local bytes",
+           {{"given", name_of(value.type())}});
+  if (value.type() == ValueType::local)
+    refuse(plan, index, Errc::argument_type, "needs a value, and was given a __local size or a null address", {});
+  if (value.size() != arg.size)
+    refuse(plan, index, Errc::argument_size,
+           "has the wrong size: {given} bytes given, {expected} expected; pass the type that the kernel declares",
+           {{"given", value.size()}, {"expected", arg.size}});
+  if (!accepts(arg, value.type()))
+    refuse(plan, index, Errc::argument_type, "is {expected} and was given {given}; {remedy}",
+           {{"expected", name_of(arg.kind == ArgKind::by_value ? arg.type : ValueType::pointer)},
+            {"given", name_of(value.type())},
+            {"remedy", is_float(arg.type) ? "convert it" : "check the order of the arguments"}});
+  if (arg.size <= 8 && (ArgBits::bits(value) & (arg.divisibility - 1)) != 0)
+    refuse(plan, index, Errc::argument_value,
+           "is {value}, but the kernel was compiled for multiples of {divisibility}; use a variant that was compiled "
+           "without that promise",
+           {{"value", ArgBits::bits(value)}, {"divisibility", arg.divisibility}});
+  std::memcpy(block + arg.offset, value.data(), arg.size);
+}
+
+uint32_t write_any_arguments(const KernelPlan& plan, const Args& args, uint32_t lds_end, std::byte* block,
+                             std::vector<LocalBlock>* locals) {
+  const size_t count = plan.explicit_args.size();
+  if (args.form() == Args::Form::packed)
+    check_packed_size(plan, ArgBits::count(args));
+  else if (ArgBits::count(args) != count)
+    refuse_count(plan, ArgBits::count(args));
+
+  // 64 bits and saturating, so that an absurd request fails the limit check instead of wrapping under it.
+  uint64_t end = lds_end;
+  for (size_t index = 0; index < count; ++index) {
+    const ArgInfo& arg = *plan.explicit_args[index];
+    const Arg value = fetch(plan, args, index);
+    if (arg.kind != ArgKind::dynamic_shared_pointer || value.type() != ValueType::local) {
+      write_argument(plan, index, value, block);
+      continue;
+    }
+    const uint64_t offset = abi::align_up(end, arg.pointee_align), size = ArgBits::bits(value);
+    end = std::min<uint64_t>(offset + std::min<uint64_t>(size, INT64_MAX), INT64_MAX);
+    abi::store_unaligned(block + arg.offset, static_cast<uint32_t>(offset));
+    if (locals)
+      locals->push_back({static_cast<uint32_t>(index), static_cast<uint32_t>(offset), static_cast<uint32_t>(size)});
+  }
+  if (end > plan.limits.max_lds) refuse_lds(plan, end - plan.dynamic_base);
+  return static_cast<uint32_t>(end);
+}
+
+}  // namespace aqlet::plan

@@ -1,0 +1,103 @@
+// Packs the kernarg segment: every argument at the offset that the metadata gives, and zeros everywhere else.
+//
+// Hidden arguments are how code object v5 learns its geometry; v4 reads the packet instead. A compiler declares all of
+// them whenever it cannot prove one unused, so a declaration is no reason to refuse a launch. Those for services that
+// aqlet does not offer (heap, OpenCL printf, multigrid, device enqueue) stay null, as HIP leaves most of them.
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+#include <vector>
+
+#include "abi/bits.hpp"
+#include "aqlet/plan.hpp"
+#include "plan/kernel_plan.hpp"
+#include "plan/shape.hpp"
+
+namespace aqlet::plan {
+
+// The hidden arguments that depend on where the kernel runs.
+struct QueueValues {
+  uint64_t queue = 0, hostcall_buffer = 0;
+  uint32_t private_aperture = 0, lds_aperture = 0;
+};
+
+// Checks and stores any form of arguments. Places __local blocks after `lds_end` and returns the new end.
+uint32_t write_any_arguments(const KernelPlan& plan, const Args& args, uint32_t lds_end, std::byte* block,
+                             std::vector<LocalBlock>* locals = nullptr);
+// Checks and stores one argument that is not a __local block. `index` counts the explicit arguments.
+void write_argument(const KernelPlan& plan, size_t index, const Arg& value, std::byte* block);
+[[noreturn, gnu::cold]] void refuse_count(const KernelPlan& plan, size_t given);
+
+// False, with some of them stored, if an argument needs a closer look.
+[[gnu::always_inline]] inline bool write_quick_arguments(const KernelPlan& plan, std::span<const Arg> args,
+                                                         std::byte* block) {
+  if (args.size() != plan.quick_count) return false;
+  const QuickArg* row = plan.quick_args.data();
+  for (const Arg& arg : args) {
+    const uint64_t bits = ArgBits::bits(arg);
+    if ((static_cast<uint32_t>(ArgBits::shape(arg)) & row->shape_mask) != row->shape || (bits & row->low_bits) != 0)
+        [[unlikely]]
+      return false;
+    abi::store_unaligned(block + row->offset, bits);
+    ++row;
+  }
+  return true;
+}
+
+[[gnu::always_inline]] inline void clear_block(const KernelPlan& plan, std::byte* block) {
+  // Blocks are a few cache lines long, so a call to memset would cost more than the stores.
+  std::byte* const end = block + plan.block_bytes;
+  do {
+    std::memset(block, 0, 64);
+    asm("" : "+r"(block));
+  } while ((block += 64) != end);
+}
+
+// `block` holds zeros wherever the launch has none to write.
+[[gnu::always_inline]] inline void write_geometry(const KernelPlan& plan, const Launch& launch, const Shape& shape,
+                                                  std::byte* block) {
+  using enum ArgKind;
+  const auto put = [&](ArgKind kind, auto value) { abi::store_unaligned(block + plan.offset_of(kind), value); };
+  put(hidden_block_count_x, shape.full_groups[0]);
+  put(hidden_block_count_y, shape.full_groups[1]);
+  put(hidden_block_count_z, shape.full_groups[2]);
+  put(hidden_group_size_x, axis_of(shape.block, 0));
+  put(hidden_group_size_y, axis_of(shape.block, 1));
+  put(hidden_group_size_z, axis_of(shape.block, 2));
+  put(hidden_grid_dims, uint16_t{launch.dimensions});
+  put(hidden_dynamic_lds_size, shape.dynamic_lds);
+  if ((shape.remainder | launch.global_offset[0] | launch.global_offset[1] | launch.global_offset[2]) == 0) [[likely]]
+    return;
+  put(hidden_remainder_x, axis_of(shape.remainder, 0));
+  put(hidden_remainder_y, axis_of(shape.remainder, 1));
+  put(hidden_remainder_z, axis_of(shape.remainder, 2));
+  put(hidden_global_offset_x, launch.global_offset[0]);
+  put(hidden_global_offset_y, launch.global_offset[1]);
+  put(hidden_global_offset_z, launch.global_offset[2]);
+}
+
+inline void write_queue_values(const KernelPlan& plan, const QueueValues& values, std::byte* block) {
+  abi::store_unaligned(block + plan.offset_of(ArgKind::hidden_queue_ptr), values.queue);
+  abi::store_unaligned(block + plan.offset_of(ArgKind::hidden_hostcall_buffer), values.hostcall_buffer);
+  abi::store_unaligned(block + plan.offset_of(ArgKind::hidden_private_base), values.private_aperture);
+  abi::store_unaligned(block + plan.offset_of(ArgKind::hidden_shared_base), values.lds_aperture);
+}
+
+inline std::span<const Arg> list_of(const Args& args) {
+  return {static_cast<const Arg*>(ArgBits::data(args)), ArgBits::count(args)};
+}
+
+// Fills plan.block_bytes at `block`, apart from the queue's values, and adds __local blocks to the shape.
+[[gnu::always_inline]] inline void pack(const KernelPlan& plan, const Launch& launch, const Args& args, Shape& shape,
+                                        std::byte* block, std::vector<LocalBlock>* locals = nullptr) {
+  clear_block(plan, block);
+  if (args.form() != Args::Form::list || !write_quick_arguments(plan, list_of(args), block)) [[unlikely]]
+    shape.total_lds = write_any_arguments(plan, args, shape.total_lds, block, locals);
+  if (plan.has_hidden) write_geometry(plan, launch, shape, block);
+}
+
+// For a launch that is not sent: the same checks and bytes, in memory of its own.
+LaunchPlan describe(const KernelPlan& plan, const Launch& launch, const Args& args);
+
+}  // namespace aqlet::plan

@@ -1,0 +1,107 @@
+#include "plan/kernel_plan.hpp"
+
+#include <algorithm>
+
+#include "abi/arg_kinds.hpp"
+#include "abi/bits.hpp"
+#include "abi/error.hpp"
+#include "abi/target.hpp"
+#include "plan/shape.hpp"
+
+namespace aqlet::plan {
+namespace {
+
+// A whole cache line, so that the host never writes a line from which an earlier kernel still reads.
+constexpr uint32_t kLeastKernargAlign = 64;
+
+}  // namespace
+
+Limits limits_of(const Target& device) {
+  const abi::Processor& processor = abi::processor_of(device);
+  return {&processor, processor.max_lds};
+}
+
+KernelPlan::KernelPlan(const KernelInfo& kernel_info, const Limits& device_limits)
+    : info(kernel_info), limits(device_limits) {
+  if (info.clustered)
+    throw abi::error(Errc::unsupported,
+                     "kernel '{kernel}' was compiled for work-group clusters, which aqlet cannot launch; remove its "
+                     "cluster_dims attribute",
+                     {{"kernel", info.name}});
+
+  max_block_size = std::min(info.max_block_size, abi::kMaxBlockSize);
+  const auto [x, y, z] = info.required_block;
+  // A requirement beyond the device's limit packs to something that no valid block equals.
+  required_block = std::max({x, y, z}) > abi::kMaxBlockSize ? UINT64_MAX : pack_block(x, y, z);
+  for (size_t axis = 0; axis < 3; ++axis) max_groups[axis] = info.max_groups[axis] ? info.max_groups[axis] : UINT32_MAX;
+
+  max_private = limits.processor->per_lane(limits.processor->max_private, info.wave_size);
+  private_size = uint64_t{info.private_size} + (info.dynamic_stack ? Launch::kDefaultStack : 0);
+
+  place_dynamic_lds();
+  add_arguments();
+  add_quick_args();
+}
+
+// The base of dynamic LDS is compiled into the code, and the compiler leaves it in the descriptor as the static size.
+// The layout note's alignment can therefore only confirm it. Padding by the launcher would move nothing.
+void KernelPlan::place_dynamic_lds() {
+  const uint32_t alignment = info.lds_layout ? std::max(info.lds_layout->dynamic_align, 1U) : 1;
+  const uint32_t recorded = info.lds_layout ? info.lds_layout->static_size : 0;
+  if (abi::align_up(info.static_lds, alignment) != info.static_lds || recorded > info.static_lds)
+    throw abi::error(
+        Errc::bad_file,
+        "kernel '{kernel}' is inconsistent: its descriptor has {static} bytes of static LDS, but its "
+        "layout note has {recorded} and aligns dynamic LDS to {alignment}; rebuild the code object",
+        {{"kernel", info.name}, {"static", info.static_lds}, {"recorded", recorded}, {"alignment", alignment}});
+  dynamic_base = info.static_lds;
+  dynamic_bound = dynamic_base > limits.max_lds ? 0 : uint64_t{limits.max_lds} - dynamic_base + 1;
+  needs_dynamic_lds = info.required_lds != 0 || (info.lds_layout && info.lds_layout->dynamic_align != 0);
+}
+
+void KernelPlan::add_arguments() {
+  const auto spare = static_cast<uint32_t>(abi::align_up(info.kernarg_size, 8));
+  block_bytes = static_cast<uint32_t>(abi::align_up(spare + 8, 64));
+  block_align = std::max(info.kernarg_align, kLeastKernargAlign);
+  hidden_offsets.fill(spare);
+
+  for (const ArgInfo& arg : info.args) {
+    if (arg.kind == ArgKind::unknown)
+      throw abi::error(Errc::unsupported,
+                       "kernel '{kernel}' has an argument of kind '{kind}' at offset {offset}, which this release of "
+                       "aqlet cannot fill in; update aqlet, or build with an older code object version",
+                       {{"kernel", info.name}, {"kind", arg.type_name}, {"offset", arg.offset}});
+    if (!abi::fits(arg.offset, arg.size, info.kernarg_size) || arg.size < abi::fixed_size(arg.kind))
+      throw abi::error(Errc::bad_file, "kernel '{kernel}' has an argument at offset {offset} that does not fit",
+                       {{"kernel", info.name}, {"offset", arg.offset}});
+    if (!is_hidden(arg.kind)) explicit_args.push_back(&arg);
+    if (!is_hidden(arg.kind) || arg.kind == ArgKind::hidden_none || arg.kind == ArgKind::hidden_triton_scratch)
+      continue;
+    if (declares(arg.kind))
+      throw abi::error(Errc::bad_file, "kernel '{kernel}' declares {kind} twice; correct its metadata",
+                       {{"kernel", info.name}, {"kind", to_string(arg.kind)}});
+    hidden_offsets[hidden_index(arg.kind)] = arg.offset;
+    has_hidden = true;
+  }
+  needs_queue = declares(ArgKind::hidden_hostcall_buffer) || declares(ArgKind::hidden_queue_ptr) ||
+                declares(ArgKind::hidden_private_base) || declares(ArgKind::hidden_shared_base);
+}
+
+// The quick path stores eight zero-extended bytes for each argument, so it needs them in the order of their offsets.
+void KernelPlan::add_quick_args() {
+  quick_count = SIZE_MAX;
+  uint32_t end = 0;
+  for (const ArgInfo* arg : explicit_args) {
+    if (arg->size > 8 || arg->offset < end || arg->kind == ArgKind::dynamic_shared_pointer) return;
+    end = arg->offset + arg->size;
+    const ValueType type = arg->kind == ArgKind::by_value ? arg->type : ValueType::pointer;
+    // Where the type is not known, anything of the right size will do, except a __local block.
+    const uint64_t mask = type == ValueType::bytes ? ArgBits::shape(ValueType::local, ArgBits::kSizeMask) : UINT32_MAX;
+    static_assert(static_cast<int>(ValueType::local) == 8, "local is the only type with this bit");
+    quick_args.push_back({static_cast<uint32_t>(ArgBits::shape(type, arg->size)), static_cast<uint32_t>(mask),
+                          arg->divisibility - 1, arg->offset});
+  }
+  quick_count = quick_args.size();
+}
+
+}  // namespace aqlet::plan

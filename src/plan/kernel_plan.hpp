@@ -1,0 +1,99 @@
+// Everything about launching one kernel on one device that does not depend on the launch, worked out once.
+// Immutable; it borrows the KernelInfo.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "abi/processors.hpp"
+#include "aqlet/args.hpp"
+#include "aqlet/kernel_info.hpp"
+#include "aqlet/target.hpp"
+
+namespace aqlet {
+
+// The planner's view into arguments.
+struct ArgBits {
+  static uint64_t bits(const Arg& arg) { return arg.bits_; }
+  static uint64_t shape(const Arg& arg) { return arg.shape_; }
+  static constexpr uint64_t shape(ValueType type, uint64_t size) {
+    return static_cast<uint64_t>(type) << Arg::kTypeShift | size;
+  }
+  static constexpr uint64_t kSizeMask = Arg::kSizeMask;
+
+  static const void* data(const Args& args) { return args.data_; }
+  static size_t count(const Args& args) { return args.count_; }
+  static const size_t* sizes(const Args& args) { return args.sizes_; }
+};
+
+namespace plan {
+
+struct Limits {
+  const abi::Processor* processor;
+  uint32_t max_lds;
+};
+// Throws unsupported for an unknown processor.
+Limits limits_of(const Target& device);
+
+// Enough to accept and store the usual argument without looking at its ArgInfo.
+struct QuickArg {
+  uint32_t shape, shape_mask;
+  // The bits that a divisibility promise needs to be zero.
+  uint32_t low_bits;
+  uint32_t offset;
+};
+
+struct KernelPlan {
+  // Throws bad_file for an inconsistent object, and unsupported for a kernel that needs what aqlet does not offer.
+  KernelPlan(const KernelInfo& kernel_info, const Limits& device_limits);
+
+  // Where a hidden argument goes. One that is not declared goes to a spare word behind the segment, so that the launch
+  // needs no branch for it.
+  uint32_t offset_of(ArgKind kind) const { return hidden_offsets[hidden_index(kind)]; }
+  bool declares(ArgKind kind) const { return offset_of(kind) < info.kernarg_size; }
+
+  const KernelInfo& info;
+  Limits limits;
+
+  uint64_t max_block_size;
+  // As in the packet: three 16-bit sizes. 0 if any shape will do.
+  uint64_t required_block;
+  std::array<uint64_t, 3> max_groups;
+
+  uint32_t dynamic_base;
+  // One more than the most dynamic LDS that fits, so 0 if even the static part does not.
+  uint64_t dynamic_bound;
+  // True if a launch that gives no dynamic LDS cannot simply have none.
+  bool needs_dynamic_lds;
+
+  uint32_t max_private;
+  // With the default stack.
+  uint64_t private_size;
+
+  // The packer needs this many writable bytes, a multiple of 64, at this alignment.
+  uint32_t block_bytes, block_align;
+  // The arguments that the caller passes.
+  std::vector<const ArgInfo*> explicit_args;
+  // As many, unless one of them is a struct or a __local block, or they are out of order.
+  std::vector<QuickArg> quick_args;
+  // SIZE_MAX in that case, which no launch matches.
+  size_t quick_count;
+
+  bool has_hidden = false;
+  // Declares the hostcall buffer, the queue or its apertures.
+  bool needs_queue = false;
+
+ private:
+  static constexpr size_t hidden_index(ArgKind kind) {
+    return static_cast<size_t>(kind) - static_cast<size_t>(ArgKind::hidden_none);
+  }
+  void place_dynamic_lds();
+  void add_arguments();
+  void add_quick_args();
+
+  std::array<uint32_t, 32> hidden_offsets{};
+};
+
+}  // namespace plan
+}  // namespace aqlet

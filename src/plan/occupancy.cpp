@@ -1,0 +1,92 @@
+#include "abi/occupancy.hpp"
+
+#include "abi/error.hpp"
+#include "aqlet/plan.hpp"
+#include "plan/shape.hpp"
+
+namespace aqlet {
+namespace {
+
+// The smallest of several bounds, and which one it was. The first wins a tie.
+struct Bound {
+  uint32_t value;
+  OccupancyLimit cause;
+
+  void tighten(uint32_t other, OccupancyLimit other_cause) {
+    if (other < value) *this = {other, other_cause};
+  }
+};
+
+Occupancy occupancy_of(const plan::KernelPlan& plan, uint64_t block_size, uint64_t dynamic_lds) {
+  if (block_size == 0 || block_size > plan.max_block_size) plan::refuse_block(plan, block_size);
+  if (dynamic_lds >= plan.dynamic_bound) plan::refuse_lds(plan, dynamic_lds);
+  const abi::Processor& processor = *plan.limits.processor;
+  const KernelInfo& kernel = plan.info;
+
+  Bound waves{processor.waves_per_simd, OccupancyLimit::waves};
+  waves.tighten(abi::waves_by_vgprs(processor, kernel.wave_size, kernel.vgprs), OccupancyLimit::vgprs);
+  waves.tighten(abi::waves_by_sgprs(processor, kernel.sgprs), OccupancyLimit::sgprs);
+
+  const uint32_t simds = abi::simds_per_unit(processor, kernel.wgp_mode);
+  const auto waves_per_group = static_cast<uint32_t>(abi::ceil_div(block_size, kernel.wave_size));
+  Bound groups{simds * waves.value / waves_per_group, waves.cause};
+  groups.tighten(abi::groups_by_lds(processor, kernel.wgp_mode, plan.dynamic_base + dynamic_lds), OccupancyLimit::lds);
+  // A compute unit has 16 barriers, and a group of one wave needs none.
+  if (waves_per_group > 1) groups.tighten(kernel.wgp_mode ? 32 : 16, OccupancyLimit::barriers);
+  return {groups.value, static_cast<uint32_t>(abi::ceil_div(groups.value * waves_per_group, simds)), groups.cause};
+}
+
+}  // namespace
+
+std::string_view to_string(OccupancyLimit limit) noexcept {
+  constexpr std::string_view kNames[] = {"waves", "vgprs", "sgprs", "lds", "barriers"};
+  return kNames[static_cast<size_t>(limit)];
+}
+
+Occupancy occupancy(const KernelInfo& kernel, const Target& device, uint64_t block_size, uint64_t dynamic_lds) {
+  return occupancy_of({kernel, plan::limits_of(device)}, block_size,
+                      std::max<uint64_t>(dynamic_lds, kernel.required_lds));
+}
+
+uint32_t max_dynamic_lds(const KernelInfo& kernel, const Target& device, uint32_t groups_per_unit) {
+  if (groups_per_unit == 0)
+    throw abi::error(Errc::invalid_argument, "the number of groups per unit must be at least 1");
+  const plan::KernelPlan plan(kernel, plan::limits_of(device));
+  const abi::Processor& processor = *plan.limits.processor;
+  const uint32_t share = abi::lds_per_unit(processor, kernel.wgp_mode) / groups_per_unit;
+  const uint32_t most = std::min(share - share % processor.lds_granule, plan.limits.max_lds);
+  if (plan.dynamic_base > most)
+    throw abi::error(
+        Errc::lds_limit,
+        "kernel '{kernel}' has {static} bytes of static LDS, but {groups} groups on a unit of {target} can "
+        "have {limit} each; ask for fewer groups",
+        {{"kernel", kernel.name},
+         {"static", plan.dynamic_base},
+         {"groups", groups_per_unit},
+         {"target", processor.name},
+         {"limit", most}});
+  return most - plan.dynamic_base;
+}
+
+uint32_t suggest_block_size(const KernelInfo& kernel, const Target& device, uint64_t lds_per_group,
+                            uint64_t lds_per_item) {
+  const plan::KernelPlan plan(kernel, plan::limits_of(device));
+  const auto lds_for = [&](uint64_t size) {
+    return std::min<uint64_t>(lds_per_group, UINT32_MAX) + std::min<uint64_t>(lds_per_item, UINT32_MAX) * size;
+  };
+  const auto [x, y, z] = kernel.required_block;
+  const uint64_t smallest =
+      plan.required_block ? uint64_t{x} * y * z : std::min<uint64_t>(kernel.wave_size, plan.max_block_size);
+  const uint64_t largest = plan.required_block ? smallest : plan.max_block_size;
+
+  uint64_t best = smallest, best_resident = smallest * occupancy_of(plan, smallest, lds_for(smallest)).groups_per_unit;
+  for (uint64_t size = smallest; size <= largest && lds_for(size) < plan.dynamic_bound; size += kernel.wave_size) {
+    const uint64_t resident = size * occupancy_of(plan, size, lds_for(size)).groups_per_unit;
+    if (resident < best_resident) continue;
+    best = size;
+    best_resident = resident;
+  }
+  return static_cast<uint32_t>(best);
+}
+
+}  // namespace aqlet
