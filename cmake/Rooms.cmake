@@ -24,17 +24,22 @@ if(AQLET_SANITIZE)
   add_link_options(-fsanitize=${AQLET_SANITIZE})
 endif()
 
-# aqlet_add_room(NAME SOURCE...) makes the static library aqlet_NAME from the current folder.
+# Makes the interface library aqlet_NAME_headers, which gives the headers of `path` as "FOLDER/header.hpp".
 #
-# A room's headers are included as "FOLDER/header.hpp". src/ itself is on nobody's include path: each room publishes a
-# folder that holds only a link to itself, so including a room that the target does not link is a compile error.
-function(aqlet_add_room name)
-  get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)
+# src/ itself is on nobody's include path: each room publishes a folder that holds only a link to itself, so including
+# a room that the target does not link is a compile error.
+function(aqlet_add_door name path)
+  get_filename_component(folder ${path} NAME)
   set(door ${PROJECT_BINARY_DIR}/rooms/${name})
   file(MAKE_DIRECTORY ${door})
-  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${door}/${folder} SYMBOLIC)
+  file(CREATE_LINK ${path} ${door}/${folder} SYMBOLIC)
   add_library(aqlet_${name}_headers INTERFACE)
   target_include_directories(aqlet_${name}_headers INTERFACE ${door} ${PROJECT_SOURCE_DIR}/include)
+endfunction()
+
+# aqlet_add_room(NAME SOURCE...) makes the static library aqlet_NAME from the current folder.
+function(aqlet_add_room name)
+  aqlet_add_door(${name} ${CMAKE_CURRENT_SOURCE_DIR})
   add_library(aqlet_${name} STATIC ${ARGN})
   target_link_libraries(aqlet_${name} PUBLIC aqlet_${name}_headers)
 endfunction()

@@ -133,6 +133,12 @@ Error combine(std::vector<Error> errors) {
   return {first.code(), first.what(), {first.fields().begin(), first.fields().end()}, std::move(errors)};
 }
 
+bool same_finding(const Error& one, const Error& other) {
+  if (one.code() != other.code()) return false;
+  if (!one.number("pc")) return std::string_view(one.what()) == other.what();
+  return one.number("pc") == other.number("pc") && one.text("kernel") == other.text("kernel");
+}
+
 std::string printable(std::string_view text) {
   std::string safe;
   while (!text.empty()) {

@@ -19,6 +19,9 @@ namespace aqlet::abi {
 // The first of `errors`, which is not empty, with the rest as its others().
 Error combine(std::vector<Error> errors);
 
+// Whether two findings are about the same instruction, so that one report serves both.
+bool same_finding(const Error& one, const Error& other);
+
 // Text from a file, safe for a terminal: control characters and bytes that are not UTF-8 become \xNN.
 std::string printable(std::string_view text);
 

@@ -1,0 +1,124 @@
+// An AMD GPU, or the software GPU. Device is a shared handle that any thread may use, and everything that is made from
+// it keeps it open. After a fork the child may drop handles, and every other call throws `forked`.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <iterator>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "aqlet/export.h"
+#include "aqlet/file.hpp"
+#include "aqlet/memory.hpp"
+#include "aqlet/module.hpp"
+#include "aqlet/queue.hpp"
+#include "aqlet/target.hpp"
+
+namespace aqlet {
+
+namespace detail {
+class DeviceState;
+}
+
+struct DeviceInfo {
+  // What opens it: "gpu:0" or "sim:gfx942".
+  std::string name;
+  std::string product;
+  Target target;
+  // True for the software GPU, also when ROCr presents it as gpu:N under `aqlet exec`.
+  bool simulated = false;
+  uint32_t compute_units = 0;
+  uint32_t max_lds = 0;
+  uint64_t memory_bytes = 0;
+  // The newest that the runtime loads.
+  unsigned code_object_version = 0;
+  // As in "0000:03:00.0"; empty for sim:.
+  std::string pci_address;
+  // The library that drives it, as really loaded.
+  std::string runtime_path, runtime_version;
+};
+
+// What the software GPU looks for. `none` behaves as hardware does; `all` adds races and uninitialised LDS.
+enum class Checks : uint8_t { none, bounds, all };
+
+struct DeviceOptions {
+  // These three apply to sim: devices only. 0 threads means one for each core.
+  Checks checks = Checks::bounds;
+  unsigned threads = 0;
+  // A kernel that runs longer is stopped, and reported with the place that it had reached.
+  Timeout kernel_deadline = {};
+
+  // ROCr aborts the process on a GPU memory fault unless somebody claims it. aqlet claims one that happens while it has
+  // work in flight on that GPU, and throws it from the waits.
+  bool claim_memory_faults = true;
+  // How long closing the device waits for work that is still in flight, before it abandons that work.
+  std::chrono::nanoseconds drain_timeout = std::chrono::seconds(10);
+};
+
+enum class OutputStream : uint8_t { out, err };
+// Gets the text of one device printf or assert, on a thread of aqlet's, one call at a time. The wave waits meanwhile.
+using OutputSink = std::function<void(OutputStream stream, std::string_view text)>;
+
+class AQLET_API Device {
+ public:
+  // Takes "gpu:N" or "sim:TARGET"; by default $AQLET_DEVICE, else "gpu:0". Throws no_such_device.
+  // Opening a gpu: that is open already gives the same device, with its first options. Each sim: is a new GPU.
+  static Device open(std::string_view name = {}, const DeviceOptions& options = {});
+  // The GPUs that ROCr shows, which follows $ROCR_VISIBLE_DEVICES. Empty if there is no ROCr or no driver.
+  static std::vector<DeviceInfo> list();
+
+  const DeviceInfo& info() const noexcept;
+
+  Module load(const File& file) const;
+  Module load(const std::filesystem::path& path) const { return load(File::open(path)); }
+
+  // The contents are undefined.
+  Memory allocate_bytes(size_t size) const;
+  Memory allocate_host_bytes(size_t size) const;
+  template <class T>
+  Buffer<T> allocate(size_t count) const {
+    return Buffer<T>(allocate_bytes(detail::saturating_product(count, sizeof(T))));
+  }
+  template <class T>
+  HostBuffer<T> allocate_host(size_t count) const {
+    return HostBuffer<T>(allocate_host_bytes(detail::saturating_product(count, sizeof(T))));
+  }
+
+  // New device memory that holds zeros, or a copy of a vector, array or span.
+  template <class T>
+  Buffer<T> zeros(size_t count) const {
+    return Buffer<T>(initialised(nullptr, detail::saturating_product(count, sizeof(T))));
+  }
+  template <class Values>
+  auto upload(const Values& values) const {
+    using T = std::remove_cvref_t<decltype(*std::data(values))>;
+    return Buffer<T>(initialised(std::data(values), std::size(values) * sizeof(T)));
+  }
+
+  Queue queue(const QueueOptions& options = {}) const;
+  // Waits for all the queues of this device.
+  void synchronize(Timeout timeout = {}) const;
+
+  // Whether Memory::share_with can give this device the device memory of `owner`.
+  bool can_access(const Device& owner) const;
+
+  // Without a sink, the output of kernels collects for take_output(), up to 16 MiB.
+  void set_output(OutputSink sink) const;
+  std::string take_output() const;
+
+  friend bool operator==(const Device&, const Device&) = default;
+
+ private:
+  friend struct detail::Access;
+  explicit Device(std::shared_ptr<detail::DeviceState> state) : state_(std::move(state)) {}
+  Memory initialised(const void* values, size_t size) const;
+
+  std::shared_ptr<detail::DeviceState> state_;
+};
+
+}  // namespace aqlet

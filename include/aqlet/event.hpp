@@ -1,0 +1,36 @@
+// A point in a queue. A shared handle that any thread may use, and that may outlive its queue.
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <optional>
+
+#include "aqlet/export.h"
+
+namespace aqlet {
+
+namespace detail {
+struct Access;
+struct EventState;
+}  // namespace detail
+
+// Left out, it is the queue's own QueueOptions::timeout.
+using Timeout = std::optional<std::chrono::nanoseconds>;
+
+class AQLET_API Event {
+ public:
+  // Whether all the work before the event has finished, with its results visible to the host and to other devices.
+  // Both throw what went wrong on the queue, as Queue::wait does.
+  bool ready() const;
+  void wait(Timeout timeout = {}) const;
+
+  // From the device's own timestamps. Waits for both events.
+  std::chrono::nanoseconds since(const Event& start) const;
+
+ private:
+  friend struct detail::Access;
+  explicit Event(std::shared_ptr<const detail::EventState> state) : state_(std::move(state)) {}
+  std::shared_ptr<const detail::EventState> state_;
+};
+
+}  // namespace aqlet

@@ -1,0 +1,126 @@
+// An AQL queue. Work on it runs in order, unless a launch drops its barrier bit.
+//
+// Queue is a shared handle, and any number of threads may use one at once. Dropping the last handle does not wait: the
+// work goes on, and the device's synchronize() and blocking transfers still wait for it.
+//
+// A launch that is refused throws and submits nothing. What goes wrong later is thrown by a wait. A finding about LDS
+// is thrown once and leaves the queue usable; after a fault, a trap or a bad packet every further call throws.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "aqlet/args.hpp"
+#include "aqlet/event.hpp"
+#include "aqlet/export.h"
+#include "aqlet/launch.hpp"
+#include "aqlet/memory.hpp"
+#include "aqlet/module.hpp"
+#include "aqlet/recording.hpp"
+
+namespace aqlet {
+
+namespace detail {
+class QueueCore;
+}
+
+struct QueueOptions {
+  // Packets in the ring: a power of two, at least 64.
+  uint32_t slots = 4096;
+  // Room for the arguments of launches in flight: a power of two, at least 4096. One launch may take half of it.
+  uint32_t kernarg_bytes = 2 << 20;
+  // Spares the GPU a read over PCIe for each launch, and costs the host a flush. Needs a large BAR.
+  bool device_kernargs = false;
+  // For waits that state none, and for a full ring. By default there is no limit.
+  Timeout timeout = {};
+};
+
+// Of the oldest kernel that is running. Only the software GPU knows it; elsewhere both are 0.
+struct Progress {
+  uint64_t groups_done = 0, groups_total = 0;
+};
+
+class Batch;
+
+class AQLET_API Queue {
+ public:
+  // Checks the launch, copies the arguments, and rings the doorbell. It waits only if the ring is full.
+  template <KernelArgument... A>
+  void launch(const Kernel& kernel, const Launch& config, const A&... args) const {
+    const std::array<Arg, sizeof...(A)> list = {args...};
+    launch_list(kernel, config, list.data(), list.size());
+  }
+  void launch(const Kernel& kernel, const Launch& config, const Args& args) const;
+
+  // The same, but returns false instead of waiting for room.
+  template <KernelArgument... A>
+  [[nodiscard]] bool try_launch(const Kernel& kernel, const Launch& config, const A&... args) const {
+    return try_launch(kernel, config, Args{Arg(args)...});
+  }
+  [[nodiscard]] bool try_launch(const Kernel& kernel, const Launch& config, const Args& args) const;
+
+  Batch batch() const;
+
+  // Checks the settings, then replays. A recording that is longer than the ring goes in pieces, waiting for room.
+  void submit(const Recording& recording, std::span<const Setting> settings = {}) const;
+  void submit(const Recording& recording, std::initializer_list<Setting> settings) const {
+    submit(recording, std::span(settings.begin(), settings.size()));
+  }
+  // Submits all of it, or nothing and returns false. Throws limit_exceeded for a recording that could never fit.
+  [[nodiscard]] bool try_submit(const Recording& recording, std::span<const Setting> settings = {}) const;
+  [[nodiscard]] bool try_submit(const Recording& recording, std::initializer_list<Setting> settings) const {
+    return try_submit(recording, std::span(settings.begin(), settings.size()));
+  }
+
+  // Copies in queue order, without waiting. The sizes must be equal, and the device must be able to reach both.
+  void copy(const Memory& destination, const Memory& source) const;
+
+  // An event that is ready when all the work submitted so far has finished.
+  Event mark() const;
+  // Later work on this queue starts after the event, which may be from another queue or device. The host does not wait.
+  void after(const Event& event) const;
+
+  // Waits for the work submitted so far. A timeout throws, and leaves the work running and the queue usable.
+  void wait(Timeout timeout = {}) const;
+  // Whether a wait would return at once. It throws what the wait would.
+  bool idle() const;
+  Progress progress() const;
+
+  // Stops the queue for good and abandons its work, such as a kernel that never ends.
+  void abort() const;
+
+ private:
+  friend struct detail::Access;
+  explicit Queue(std::shared_ptr<detail::QueueCore> state) : state_(std::move(state)) {}
+  void launch_list(const Kernel& kernel, const Launch& config, const Arg* args, size_t count) const;
+
+  std::shared_ptr<detail::QueueCore> state_;
+};
+
+// Launches that share one doorbell. A batch holds nothing back: the device may start on them before submit().
+// It belongs to one thread, and its destructor submits.
+class AQLET_API Batch {
+ public:
+  explicit Batch(Queue queue) : queue_(std::move(queue)) {}
+  Batch(const Batch&) = delete;
+  Batch& operator=(const Batch&) = delete;
+  ~Batch() { submit(); }
+
+  template <KernelArgument... A>
+  void launch(const Kernel& kernel, const Launch& config, const A&... args) {
+    launch(kernel, config, Args{Arg(args)...});
+  }
+  void launch(const Kernel& kernel, const Launch& config, const Args& args);
+
+  // The batch can be used again afterwards.
+  void submit() noexcept;
+
+ private:
+  Queue queue_;
+};
+
+inline Batch Queue::batch() const { return Batch(*this); }
+
+}  // namespace aqlet

@@ -1,0 +1,128 @@
+#include "drivers/hsa/agent.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "abi/bits.hpp"
+#include "abi/error.hpp"
+#include "abi/target.hpp"
+#include "abi/virtual_device.hpp"
+
+namespace aqlet::hsa {
+namespace {
+
+using Name = std::array<char, 256>;
+
+template <class Value>
+Value ask(hsa_agent_t agent, int attribute) {
+  Value value{};
+  AQLET_HSA(hsa_agent_get_info, agent, static_cast<hsa_agent_info_t>(attribute), &value);
+  return value;
+}
+
+struct Pool {
+  hsa_amd_memory_pool_t handle{};
+  hsa_amd_segment_t segment{};
+  uint32_t flags = 0;
+  size_t size = 0;
+  bool allocates = false;
+};
+
+std::vector<Pool> pools_of(hsa_agent_t agent) {
+  std::vector<hsa_amd_memory_pool_t> handles;
+  AQLET_HSA(hsa_amd_agent_iterate_memory_pools, agent, collect<hsa_amd_memory_pool_t>, &handles);
+  std::vector<Pool> pools;
+  for (const hsa_amd_memory_pool_t handle : handles) {
+    Pool& pool = pools.emplace_back(Pool{handle});
+    AQLET_HSA(hsa_amd_memory_pool_get_info, handle, HSA_AMD_MEMORY_POOL_INFO_SEGMENT, &pool.segment);
+    AQLET_HSA(hsa_amd_memory_pool_get_info, handle, HSA_AMD_MEMORY_POOL_INFO_SIZE, &pool.size);
+    if (pool.segment != HSA_AMD_SEGMENT_GLOBAL) continue;
+    AQLET_HSA(hsa_amd_memory_pool_get_info, handle, HSA_AMD_MEMORY_POOL_INFO_GLOBAL_FLAGS, &pool.flags);
+    AQLET_HSA(hsa_amd_memory_pool_get_info, handle, HSA_AMD_MEMORY_POOL_INFO_RUNTIME_ALLOC_ALLOWED, &pool.allocates);
+  }
+  return pools;
+}
+
+const Pool* find_pool(const std::vector<Pool>& pools, uint32_t with, uint32_t without = 0) {
+  for (const Pool& pool : pools)
+    if (pool.allocates && (pool.flags & with) != 0 && (pool.flags & without) == 0) return &pool;
+  return nullptr;
+}
+
+Target target_of(hsa_agent_t gpu) {
+  Name name{};
+  AQLET_HSA(hsa_isa_get_info_alt, ask<hsa_isa_t>(gpu, HSA_AGENT_INFO_ISA), HSA_ISA_INFO_NAME, name.data());
+  if (const std::optional<Target> target = abi::split_target(name.data())) return *target;
+  throw abi::error(Errc::unsupported, "ROCr names the GPU's instruction set '{isa}', which is no target ID",
+                   {{"isa", name.data()}});
+}
+
+// Newer releases know which CPU is nearest. A NUMA node may also have no memory at all.
+std::vector<hsa_agent_t> cpus_by_preference(const System& system, hsa_agent_t gpu) {
+  constexpr auto kNearestCpu = static_cast<hsa_agent_info_t>(0xA113);
+  std::vector<hsa_agent_t> cpus = system.cpus;
+  if (hsa_agent_t nearest{}; api.hsa_agent_get_info(gpu, kNearestCpu, &nearest) == HSA_STATUS_SUCCESS && nearest.handle)
+    cpus.insert(cpus.begin(), nearest);
+  return cpus;
+}
+
+}  // namespace
+
+Agent::Agent(const System& system, size_t index) {
+  if (index >= system.gpus.size())
+    throw abi::error(Errc::no_such_device, "there is no gpu:{index}: ROCr shows {count} GPUs{hint}",
+                     {{"index", index},
+                      {"count", system.gpus.size()},
+                      {"hint", std::getenv("ROCR_VISIBLE_DEVICES") ? ", and ROCR_VISIBLE_DEVICES is set" : ""}});
+  gpu = system.gpus[index];
+
+  constexpr uint32_t kKernarg = HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_KERNARG_INIT;
+  for (const hsa_agent_t candidate : cpus_by_preference(system, gpu)) {
+    const std::vector<Pool> pools = pools_of(candidate);
+    const Pool* kernarg = find_pool(pools, kKernarg);
+    if (!kernarg) continue;
+    const Pool* coherent = find_pool(pools, HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_FINE_GRAINED, kKernarg);
+    cpu = candidate;
+    kernarg_pool = kernarg->handle;
+    // An APU has no memory of its own.
+    device_pool = host_pool = (coherent ? coherent : kernarg)->handle;
+    info.memory_bytes = kernarg->size;
+    break;
+  }
+  if (cpu.handle == 0) throw abi::error(Errc::no_such_device, "ROCr offers no host memory for kernel arguments");
+
+  const std::vector<Pool> pools = pools_of(gpu);
+  if (const Pool* own = find_pool(pools, HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED)) {
+    device_pool = own->handle;
+    info.memory_bytes = own->size;
+  }
+  for (const Pool& pool : pools)
+    if (pool.segment == HSA_AMD_SEGMENT_GROUP) info.max_lds = static_cast<uint32_t>(pool.size);
+
+  const auto location = ask<uint32_t>(gpu, HSA_AMD_AGENT_INFO_BDFID);
+  info.name = fmt::format("gpu:{}", index);
+  info.product = ask<Name>(gpu, HSA_AMD_AGENT_INFO_PRODUCT_NAME).data();
+  info.target = target_of(gpu);
+  info.simulated = std::string_view(ask<Name>(gpu, HSA_AMD_AGENT_INFO_UUID).data())
+                       .starts_with(fmt::format("GPU-{:x}", abi::kVirtualGpuId >> 24));
+  info.compute_units = ask<uint32_t>(gpu, HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT);
+  info.code_object_version = system.code_object_version;
+  info.pci_address = fmt::format("{:04x}:{:02x}:{:02x}.{:x}", ask<uint32_t>(gpu, HSA_AMD_AGENT_INFO_DOMAIN),
+                                 abi::bit_field(location, 8, 8), abi::bit_field(location, 3, 5), location & 7);
+  info.runtime_path = system.path;
+  info.runtime_version = system.version;
+
+  max_waves = info.compute_units * ask<uint32_t>(gpu, HSA_AMD_AGENT_INFO_MAX_WAVES_PER_CU);
+  least_slots = ask<uint32_t>(gpu, HSA_AGENT_INFO_QUEUE_MIN_SIZE);
+  most_slots = ask<uint32_t>(gpu, HSA_AGENT_INFO_QUEUE_MAX_SIZE);
+  hdp_flush = ask<hsa_amd_hdp_flush_t>(gpu, HSA_AMD_AGENT_INFO_HDP_FLUSH).HDP_MEM_FLUSH_CNTL;
+}
+
+bool Agent::is_reachable_from(hsa_agent_t other) const {
+  hsa_amd_memory_pool_access_t access{};
+  AQLET_HSA(hsa_amd_agent_memory_pool_get_info, other, device_pool, HSA_AMD_AGENT_MEMORY_POOL_INFO_ACCESS, &access);
+  return access != HSA_AMD_MEMORY_POOL_ACCESS_NEVER_ALLOWED;
+}
+
+}  // namespace aqlet::hsa

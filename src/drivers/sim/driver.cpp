@@ -1,0 +1,232 @@
+#include "drivers/sim/driver.hpp"
+
+#include <unistd.h>
+
+#include "abi/access.hpp"
+#include "abi/shared_library.hpp"
+#include "abi/target.hpp"
+#include "drivers/sim/copy_engine.hpp"
+#include "object/code_object.hpp"
+#include "runtime/process.hpp"
+
+namespace aqlet::sim {
+namespace {
+
+using runtime::CopyEnd;
+using runtime::MemoryKind;
+using runtime::SignalHandle;
+
+// Memory that goes back to its driver.
+struct Release {
+  runtime::Driver* driver;
+  void operator()(void* memory) const { driver->release(memory); }
+};
+template <class T>
+using Owned = std::unique_ptr<T, Release>;
+
+template <class T>
+Owned<T> own(runtime::Driver& driver, MemoryKind kind, size_t count) {
+  return Owned<T>(static_cast<T*>(driver.allocate(kind, count * sizeof(T))), Release{&driver});
+}
+
+class Code : public runtime::LoadedCode {
+ public:
+  Code(runtime::Driver& driver, Machine& machine, const CodeObject& code) : machine_(machine) {
+    const object::ElfImage& image = detail::Access::state(code)->image();
+    // Hardware prefetches instructions, so loaders map whole pages.
+    const size_t size = abi::align_up(image.loaded_size() + 1, 4096);
+    memory_ = own<std::byte>(driver, MemoryKind::device, size);
+    std::memset(memory_.get(), 0, std::min(size, System::kMostDirty));
+    image.load({memory_.get(), size}, Code::load_bias());
+    machine_.add_code(Code::load_bias(), code.image());
+  }
+  ~Code() override { machine_.remove_code(Code::load_bias()); }
+
+  uint64_t load_bias() const override { return abi::address_of(memory_.get()); }
+
+ private:
+  Machine& machine_;
+  Owned<std::byte> memory_;
+};
+
+class SimQueue : public runtime::HardwareQueue, private QueueListener {
+ public:
+  SimQueue(runtime::Driver& driver, System& system, Gpu& gpu, uint32_t slots, runtime::Health& health)
+      : system_(system),
+        health_(health),
+        record_(own<abi::AmdQueue>(driver, MemoryKind::host, 1)),
+        ring_(own<abi::PacketSlot>(driver, MemoryKind::host, slots)) {
+    static std::atomic<uint64_t> next_id = 0;
+    *record_ = {};
+    record_->ring = abi::address_of(ring_.get());
+    record_->slots = slots;
+    record_->id = next_id++;
+    record_->lds_aperture_high = kLdsAperture >> 32;
+    record_->private_aperture_high = kPrivateAperture >> 32;
+    record_->properties = abi::AmdQueue::kProfiling;
+    for (abi::PacketSlot& slot : std::span(ring_.get(), slots))
+      slot.header_and_setup = uint32_t(abi::PacketType::invalid);
+    queue_ = gpu.add_queue({.queue = record_.get(), .doorbell = &doorbell_, .wakes = true, .listener = this});
+  }
+  // First, while this is still a whole listener.
+  ~SimQueue() override { queue_.reset(); }
+
+  abi::AmdQueue& record() const override { return *record_; }
+  Doorbell doorbell() const override {
+    return {[](uint64_t handle, uint64_t index) noexcept {
+              auto* const self = abi::pointer_to<SimQueue>(handle);
+              std::atomic_ref(self->doorbell_).store(index, std::memory_order_seq_cst);
+              self->queue_->wake();
+            },
+            abi::address_of(this)};
+  }
+  aqlet::Progress progress() const override {
+    const Progress seen = queue_->progress();
+    return {seen.groups_done, seen.groups_total};
+  }
+
+ private:
+  void interrupt(uint32_t) override { system_.interrupt(); }
+  void wave_interrupt() override { system_.interrupt(); }
+
+  // Only after an LDS finding does the kernel go on. Any other says more than the status that follows it.
+  void finding(const Error& error) override {
+    const Errc code = error.code();
+    if (code == Errc::lds_out_of_bounds || code == Errc::lds_race || code == Errc::lds_uninitialised)
+      health_.add_finding(error);
+    else
+      fatal_.push_back(error);
+  }
+  void stopped(abi::QueueStatus status) override { fail(runtime::queue_status_error(status)); }
+  void memory_fault(uint64_t address, bool) override { fail(runtime::memory_fault_error(address)); }
+  void fail(const Error& otherwise) {
+    for (size_t i = 1; i < fatal_.size(); ++i) health_.add_finding(fatal_[i]);
+    health_.fail(fatal_.empty() ? otherwise : fatal_.front());
+  }
+
+  System& system_;
+  runtime::Health& health_;
+  std::vector<Error> fatal_;
+  const Owned<abi::AmdQueue> record_;
+  const Owned<abi::PacketSlot> ring_;
+  alignas(64) uint64_t doorbell_ = kDoorbellIdle;
+  alignas(64) std::unique_ptr<Queue> queue_;
+};
+
+class Driver : public runtime::Driver {
+ public:
+  Driver(const Target& target, const DeviceOptions& options, std::string_view fault)
+      : system_(runtime::shared_instance<System>()), index_(system_->claim_gpu()), copies_(*system_) {
+    const std::unique_ptr<System, std::function<void(System*)>> unclaim(system_.get(), [this](System* system) {
+      if (!gpu_) system->release_gpu(index_);
+    });
+    static_assert(int(aqlet::Checks::all) == int(Checks::all) && int(aqlet::Checks::none) == int(Checks::none));
+    gpu_ = system_->machine().add_gpu({.processor = target.processor,
+                                       .index = index_,
+                                       .checks = static_cast<Checks>(options.checks),
+                                       .threads = options.threads,
+                                       .deadline = options.kernel_deadline.value_or(std::chrono::nanoseconds(0)),
+                                       .fault = std::string(fault)});
+    processor_ = &abi::processor_of(target);
+    info_ = {.name = "sim:" + target.id(),
+             .product = "aqlet software GPU",
+             .target = target,
+             .simulated = true,
+             .compute_units = kComputeUnits,
+             .max_lds = processor_->max_lds,
+             .memory_bytes = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE),
+             .code_object_version = 6,
+             .pci_address = "",
+             .runtime_path = abi::file_holding(*reinterpret_cast<void**>(&system_->machine())),
+             .runtime_version = "the software GPU"};
+  }
+  ~Driver() override {
+    gpu_.reset();
+    system_->release_gpu(index_);
+  }
+
+  const DeviceInfo& info() const override { return info_; }
+  uint32_t max_waves() const override { return kComputeUnits * 4 * processor_->waves_per_simd; }
+
+  void* allocate(MemoryKind kind, size_t size) override {
+    void* const memory = size <= info_.memory_bytes ? system_->allocate(size, mask()) : nullptr;
+    if (!memory) throw runtime::out_of_memory_error(info_, kind, size);
+    return memory;
+  }
+  void release(void* memory) noexcept override { system_->release(memory); }
+  // Its memory is the host's, so there is nothing to flush.
+  void flush_kernargs(std::byte*) noexcept override {}
+
+  bool same_system(const runtime::Driver& other) const override {
+    return dynamic_cast<const Driver*>(&other) != nullptr;
+  }
+  bool can_access(const runtime::Driver&) const override { return true; }
+  void share(void* memory, std::span<runtime::Driver* const> users) override {
+    uint64_t gpus = 0;
+    for (const runtime::Driver* user : users) gpus |= static_cast<const Driver*>(user)->mask();
+    system_->set_access(memory, gpus);
+  }
+
+  void write(void* device, const void* host, size_t size) override { std::memcpy(device, host, size); }
+  void read(void* host, const void* device, size_t size) override { std::memcpy(host, device, size); }
+  void fill(void* device, uint32_t word, size_t words) override {
+    std::fill_n(static_cast<uint32_t*>(device), words, word);
+  }
+  void copy_now(CopyEnd destination, CopyEnd source, size_t size) override {
+    std::memcpy(destination.address, source.address, size);
+  }
+  void copy(CopyEnd destination, CopyEnd source, size_t size, SignalHandle after, SignalHandle done) override {
+    copies_.submit({destination.address, source.address, size, after, done});
+  }
+
+  std::unique_ptr<runtime::LoadedCode> load(const CodeObject& code) override {
+    return std::make_unique<Code>(*this, system_->machine(), code);
+  }
+
+  SignalHandle create_signal(int64_t value) override {
+    const SignalHandle signal = abi::address_of(system_->create_signal());
+    value_of(signal) = value;
+    return signal;
+  }
+  void destroy_signal(SignalHandle signal) noexcept override {
+    system_->destroy_signal(abi::pointer_to<abi::AmdSignal>(signal));
+  }
+  int64_t load_signal(SignalHandle signal) noexcept override { return value_of(signal); }
+  void store_signal(SignalHandle signal, int64_t value) noexcept override {
+    value_of(signal) = value;
+    system_->interrupt();
+  }
+  void wait_signal(SignalHandle signal, int64_t value, std::chrono::nanoseconds slice) noexcept override {
+    system_->sleep(slice, [&] { return value_of(signal) <= value; });
+  }
+  void wait_signal_change(SignalHandle signal, int64_t value, std::chrono::nanoseconds slice) noexcept override {
+    system_->sleep(slice, [&] { return value_of(signal) != value; });
+  }
+  std::chrono::nanoseconds completion_time(SignalHandle signal) override {
+    return std::chrono::nanoseconds(abi::pointer_to<abi::AmdSignal>(signal)->end_time);
+  }
+
+  std::unique_ptr<runtime::HardwareQueue> create_queue(uint32_t slots, runtime::Health& health) override {
+    runtime::check_slots(info_, slots, 1 << 17);
+    return std::make_unique<SimQueue>(*this, *system_, *gpu_, slots, health);
+  }
+
+ private:
+  uint64_t mask() const { return uint64_t{1} << index_; }
+
+  const std::shared_ptr<System> system_;
+  const unsigned index_;
+  CopyEngine copies_;
+  std::unique_ptr<Gpu> gpu_;
+  const abi::Processor* processor_ = nullptr;
+  DeviceInfo info_;
+};
+
+}  // namespace
+
+std::unique_ptr<runtime::Driver> open_driver(const Target& target, const DeviceOptions& options,
+                                             std::string_view fault) {
+  return std::make_unique<Driver>(target, options, fault);
+}
+
+}  // namespace aqlet::sim

@@ -1,0 +1,53 @@
+// The virtual /dev/kfd of one process. Thread-safe, and never destroyed: ROCr's threads sleep in it until exit.
+#pragma once
+
+#include <sys/types.h>
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "kfd/events.hpp"
+#include "kfd/memory.hpp"
+#include "kfd/queue.hpp"
+
+namespace aqlet::kfd {
+
+class Device {
+ public:
+  // This process's device, made at the first call. A forked child gets a new one, as it does from the real driver.
+  static Device& open();
+  // Null if this process has opened none.
+  static Device* current();
+
+  sim::Machine& machine() const { return *machine_; }
+  const DeviceFile& file() const { return file_; }
+  const DeviceFile& render_node() const { return memory_.render_node(); }
+
+  // Returns 0 or an errno value.
+  int ioctl(unsigned number, void* argument);
+
+ private:
+  Device();
+
+  int create_queue(kfd_ioctl_create_queue_args& args);
+  int update_queue(const kfd_ioctl_update_queue_args& args);
+  int destroy_queue(uint32_t id);
+  int release_memory(uint64_t handle);
+  template <class Arguments>
+  int set_access(Arguments& args, bool allowed);
+
+  const pid_t process_;
+  const std::unique_ptr<sim::Machine> machine_;
+  std::vector<std::unique_ptr<sim::Gpu>> gpus_;
+  const DeviceFile file_;
+  std::vector<uint64_t*> doorbells_;
+  Memory memory_;
+  Events events_;
+
+  std::mutex queues_mutex_;
+  std::map<uint32_t, std::unique_ptr<Queue>> queues_;
+};
+
+}  // namespace aqlet::kfd

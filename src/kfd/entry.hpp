@@ -1,0 +1,29 @@
+// Between the preload, which only recognises calls, and libaqlet-kfd.so, which it loads to answer them.
+// Every function is thread-safe, and fails as its libc counterpart does: with -1 and errno.
+#pragma once
+
+#include "aqlet/export.h"
+
+namespace aqlet::kfd {
+
+constexpr const char* kDevicePath = "/dev/kfd";
+constexpr const char* kTopologyPath = "/sys/devices/virtual/kfd/kfd/topology";
+constexpr const char* kModuleStatePath = "/sys/module/amdgpu/initstate";
+// The virtual render nodes are the last that ROCm accepts, so that a real graphics card keeps its own.
+constexpr const char* kRenderPathPrefix = "/dev/dri/renderD";
+constexpr unsigned kFirstRenderMinor = 240;
+
+struct Entry {
+  // For one of the paths above, or one below the topology. It may be a folder.
+  int (*open)(const char* path, int flags);
+  // Whether a descriptor is the virtual /dev/kfd, or the virtual render node.
+  bool (*is_kfd)(int descriptor);
+  bool (*is_render_node)(int descriptor);
+  int (*ioctl)(unsigned long request, void* argument);
+  // What libdrm calls the GPU's family.
+  unsigned (*family)();
+};
+
+extern "C" AQLET_API const Entry* aqlet_kfd_entry();
+
+}  // namespace aqlet::kfd

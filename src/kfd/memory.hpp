@@ -1,0 +1,68 @@
+// The driver's memory. ROCm chooses every address; the driver supplies the pages and shows them to the GPUs.
+// Thread-safe. The ioctls return 0 or an errno value.
+#pragma once
+
+#include <linux/kfd_ioctl.h>
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "sim/machine.hpp"
+
+namespace aqlet::kfd {
+
+// A sparse memory file that stands in for a device node, so that ROCm's own mmap calls just work.
+class DeviceFile {
+ public:
+  DeviceFile(const char* name, uint64_t size);
+  DeviceFile(const DeviceFile&) = delete;
+  DeviceFile& operator=(const DeviceFile&) = delete;
+
+  int duplicate(int open_flags) const;
+  bool is(int descriptor) const;
+  // Null on failure.
+  void* map(uint64_t offset, uint64_t size) const;
+  void discard(uint64_t offset, uint64_t size) const;
+
+ private:
+  int descriptor_;
+  uint64_t device_ = 0, inode_ = 0;
+};
+
+class Memory {
+ public:
+  // Each GPU's page of registers, in the KFD file.
+  static constexpr uint64_t kRegisterPage = 0x1000;
+
+  explicit Memory(sim::Machine& machine);
+
+  const DeviceFile& render_node() const { return render_node_; }
+
+  int allocate(kfd_ioctl_alloc_memory_of_gpu_args& args, unsigned gpu);
+  int release(uint64_t handle);
+  int set_access(uint64_t handle, uint64_t gpus, bool allowed);
+  uint64_t available(unsigned gpu);
+  // Null for an unknown handle.
+  void* host_address(uint64_t handle);
+
+ private:
+  struct Buffer {
+    sim::Mapping mapping;
+    unsigned gpu;
+    // 0 unless the pages are the render node's.
+    uint64_t file_offset = 0;
+    bool is_vram = false;
+  };
+
+  sim::Machine& machine_;
+  const DeviceFile render_node_;
+
+  std::mutex mutex_;
+  std::map<uint64_t, Buffer> buffers_;
+  std::vector<uint64_t> vram_used_;
+  uint64_t next_handle_ = 1, next_offset_ = 0x1000;
+};
+
+}  // namespace aqlet::kfd

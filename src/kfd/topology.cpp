@@ -1,0 +1,130 @@
+#include "kfd/topology.hpp"
+
+#include <fmt/format.h>
+#include <linux/kfd_sysfs.h>
+#include <unistd.h>
+
+#include <map>
+
+#include "abi/virtual_device.hpp"
+#include "kfd/entry.hpp"
+#include "kfd/settings.hpp"
+
+namespace aqlet::kfd {
+namespace {
+
+using Files = std::map<std::string, std::string, std::less<>>;
+
+// ROCm trusts a PCI ID that it knows more than the stated version, so the two must agree.
+struct Board {
+  std::string_view processor;
+  uint32_t pci_id, drm_family;
+};
+constexpr Board kBoards[] = {{"gfx90a", 0x740f, 141},  {"gfx942", 0x74a1, 141},  {"gfx950", 0x75a0, 141},
+                             {"gfx1030", 0x73bf, 143}, {"gfx1100", 0x744c, 145}, {"gfx1201", 0x7550, 152}};
+
+Board board() {
+  for (const Board& known : kBoards)
+    if (known.processor == settings().target.processor) return known;
+  return {};
+}
+
+std::string properties(std::initializer_list<std::pair<std::string_view, uint64_t>> values) {
+  std::string text;
+  for (const auto& [name, value] : values) text += fmt::format("{} {}\n", name, value);
+  return text;
+}
+
+// A PCIe link implies the atomics that device printf needs.
+std::string link(uint64_t from, uint64_t to) {
+  return properties({{"type", HSA_IOLINK_TYPE_PCIEXPRESS},
+                     {"node_from", from},
+                     {"node_to", to},
+                     {"weight", 20},
+                     {"flags", HSA_IOLINK_FLAGS_ENABLED}});
+}
+
+void add_cpu(Files& files) {
+  files["/nodes/0/gpu_id"] = "0\n";
+  files["/nodes/0/properties"] = properties({{"cpu_cores_count", sysconf(_SC_NPROCESSORS_ONLN)},
+                                             {"simd_count", 0},
+                                             {"mem_banks_count", 1},
+                                             {"io_links_count", settings().gpus}});
+  files["/nodes/0/mem_banks/0/properties"] = properties(
+      {{"heap_type", HSA_MEM_HEAP_TYPE_SYSTEM}, {"size_in_bytes", sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)}});
+}
+
+// ROCm divides by most of these, or crashes without them.
+void add_gpu(Files& files, unsigned index) {
+  const abi::Processor& processor = *settings().processor;
+  const uint64_t node = index + 1, simds_per_unit = processor.major >= 10 ? 2 : 4,
+                 first_simd = 0x80000000 + node * 0x1000;
+  const bool sramecc = processor.has_sramecc() && settings().target.sramecc != Feature::off;
+  const std::string folder = fmt::format("/nodes/{}", node);
+
+  files[folder + "/gpu_id"] = fmt::format("{}\n", kFirstGpuId + index);
+  files[folder + "/properties"] = properties({
+      {"cpu_cores_count", 0},
+      {"simd_count", sim::kComputeUnits * 4},
+      {"mem_banks_count", 1},
+      {"caches_count", 1},
+      {"io_links_count", 1},
+      {"simd_id_base", first_simd},
+      {"max_waves_per_simd", processor.waves_per_simd},
+      {"lds_size_in_kb", processor.max_lds / 1024},
+      {"wave_front_size", processor.wave_size},
+      {"array_count", 1},
+      {"simd_arrays_per_engine", 1},
+      {"cu_per_simd_array", sim::kComputeUnits * 4 / simds_per_unit},
+      {"simd_per_cu", simds_per_unit},
+      {"max_slots_scratch_cu", 32},
+      {"gfx_target_version", processor.major * 10000 + processor.minor * 100 + processor.stepping},
+      {"vendor_id", 0x1002},
+      {"device_id", board().pci_id},
+      {"location_id", (3 + index) << 8},
+      {"domain", 0},
+      {"drm_render_minor", kFirstRenderMinor + index},
+      {"num_sdma_engines", 2},
+      {"num_sdma_queues_per_engine", 8},
+      {"num_cp_queues", 24},
+      {"max_engine_clk_fcompute", 1700},
+      {"fw_version", 100},
+      {"sdma_fw_version", 8},
+      // Doorbells of 64 bits, which carry the packet index.
+      {"capability",
+       HSA_CAP_DOORBELL_TYPE_2_0 << HSA_CAP_DOORBELL_TYPE_TOTALBITS_SHIFT | (sramecc ? HSA_CAP_SRAM_EDCSUPPORTED : 0)},
+      {"unique_id", abi::kVirtualGpuId + index},
+      {"num_xcc", 1},
+  });
+  files[folder + "/mem_banks/0/properties"] = properties({{"heap_type", HSA_MEM_HEAP_TYPE_FB_PUBLIC},
+                                                          {"size_in_bytes", kVramBytes},
+                                                          {"width", 4096},
+                                                          {"mem_clk_max", 1600}});
+  files[folder + "/caches/0/properties"] = properties({{"processor_id_low", first_simd},
+                                                       {"level", 1},
+                                                       {"size", 16},
+                                                       {"cache_line_size", 64},
+                                                       {"type", HSA_CACHE_TYPE_DATA | HSA_CACHE_TYPE_HSACU}});
+  files[folder + "/io_links/0/properties"] = link(node, 0);
+  files[fmt::format("/nodes/0/io_links/{}/properties", index)] = link(0, node);
+}
+
+Files make_files() {
+  Files files = {{"/generation_id", "1\n"},
+                 {"/system_properties", properties({{"platform_oem", 0}, {"platform_id", 0}, {"platform_rev", 0}})}};
+  add_cpu(files);
+  for (unsigned index = 0; index < settings().gpus; ++index) add_gpu(files, index);
+  return files;
+}
+
+}  // namespace
+
+std::optional<std::string> topology_file(std::string_view path) {
+  static const Files* const files = new Files(make_files());
+  const auto found = files->find(path);
+  return found == files->end() ? std::nullopt : std::optional(found->second);
+}
+
+unsigned drm_family() { return board().drm_family; }
+
+}  // namespace aqlet::kfd

@@ -1,0 +1,31 @@
+#include "library/internal.hpp"
+
+#include "abi/access.hpp"
+#include "drivers/sim/system.hpp"
+#include "runtime/memory.hpp"
+#include "runtime/queue_core.hpp"
+
+namespace aqlet::internal {
+
+using detail::Access;
+
+std::vector<std::string> faults() { return runtime::shared_instance<sim::System>()->machine().faults(); }
+
+uint64_t kernel_object(const Kernel& kernel) { return Access::state(kernel)->kernel_object; }
+void submit_packet(const Queue& queue, const abi::PacketSlot& packet) { Access::state(queue)->submit_raw(packet); }
+uint64_t queue_address(const Queue& queue) { return Access::state(queue)->queue_values().queue; }
+
+Signal::Signal(const Device& device, int64_t value)
+    : device_(device), signal_(Access::state(device)->context->take_signal()) {
+  store(value);
+}
+int64_t Signal::load() const { return Access::state(device_)->context->driver->load_signal(*signal_); }
+void Signal::store(int64_t value) const { Access::state(device_)->context->driver->store_signal(*signal_, value); }
+
+Memory allocate_kernargs(const Device& device, size_t size) {
+  const auto& state = Access::state(device);
+  return runtime::make_memory(state, runtime::allocate(state->context, runtime::MemoryKind::kernarg, size), size,
+                              detail::Allocation::Place::host);
+}
+
+}  // namespace aqlet::internal

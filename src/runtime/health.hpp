@@ -1,0 +1,43 @@
+// What has gone wrong on one queue. Drivers write it from their own threads, and launches and waits read it.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "abi/amd_queue.hpp"
+#include "aqlet/error.hpp"
+
+namespace aqlet::runtime {
+
+class Health {
+ public:
+  // The queue is dead, and its signals will never fire. The first failure sticks.
+  void fail(const Error& error);
+  // Something that the queue survives. The next wait takes it.
+  void add_finding(const Error& finding);
+
+  bool failed() const { return failed_.load(std::memory_order_acquire); }
+  std::optional<Error> failure() const;
+  bool has_findings() const;
+  std::vector<Error> take_findings();
+
+  // Whether the queue may have work in flight: a memory fault is claimed only then.
+  std::atomic<uint64_t> retired_index = 0;
+  bool busy(abi::AmdQueue& queue) const {
+    return std::atomic_ref(queue.write_index).load(std::memory_order_relaxed) != retired_index;
+  }
+
+ private:
+  std::atomic<bool> failed_ = false;
+  mutable std::mutex mutex_;
+  std::optional<Error> failure_;
+  std::vector<Error> findings_;
+};
+
+// The errors that both drivers report for a stopped queue.
+Error queue_status_error(abi::QueueStatus status);
+Error memory_fault_error(uint64_t address);
+
+}  // namespace aqlet::runtime

@@ -1,0 +1,186 @@
+#include "runtime/memory.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "abi/access.hpp"
+#include "abi/bits.hpp"
+#include "abi/error.hpp"
+#include "runtime/process.hpp"
+
+namespace aqlet {
+namespace {
+
+using detail::Access;
+using detail::Allocation;
+
+bool can_reach(const runtime::Context& context, const Memory& memory) {
+  const auto users = Access::state(memory)->users();
+  return std::any_of(users.begin(), users.end(), [&](const auto& user) { return user.get() == &context; });
+}
+
+// The wait ends with a system-scope release, which is what makes the kernels' results visible to a transfer.
+void wait_for_users(const Memory& memory) {
+  runtime::check_not_forked();
+  for (const auto& user : Access::state(memory)->users()) runtime::synchronize(*user);
+}
+
+void note_written(const Memory& memory) {
+  for (const auto& user : Access::state(memory)->users()) user->host_writes.note_write();
+}
+
+}  // namespace
+
+namespace detail {
+
+Allocation::Allocation(std::shared_ptr<DeviceState> device, std::shared_ptr<std::byte> bytes, Place place)
+    : device_(std::move(device)), bytes_(std::move(bytes)), place_(place), users_{device_->context} {
+  if (place_ == Place::host) owner().host_writes.add_unseen_writer();
+}
+
+Allocation::~Allocation() {
+  if (place_ == Place::host || users_.size() > 1)
+    for (const auto& user : users_) user->host_writes.remove_unseen_writer();
+  // A module sees to its own memory.
+  if (place_ != Place::module) runtime::release_after_work(std::move(bytes_));
+}
+
+std::vector<std::shared_ptr<runtime::Context>> Allocation::users() const {
+  const std::lock_guard lock(mutex_);
+  return users_;
+}
+
+void Allocation::share_with(const std::shared_ptr<runtime::Context>& peer) {
+  const std::lock_guard lock(mutex_);
+  if (std::count(users_.begin(), users_.end(), peer) != 0) return;
+  runtime::require_same_system(owner(), *peer, "memory");
+  if (place_ == Place::module || (place_ == Place::device && !peer->driver->can_access(*owner().driver)))
+    throw abi::error(Errc::unsupported, "{peer} cannot access {what} of {device}; copy it through a host buffer",
+                     {{"peer", peer->driver->info().name},
+                      {"what", place_ == Place::module ? "the globals" : "the memory"},
+                      {"device", owner().driver->info().name}});
+
+  std::vector<runtime::Driver*> drivers = {peer->driver.get()};
+  for (const auto& user : users_) drivers.push_back(user->driver.get());
+  owner().driver->share(start(), drivers);
+  // From now on each of them may write it without the others' queues knowing.
+  if (place_ != Place::host && users_.size() == 1) owner().host_writes.add_unseen_writer();
+  peer->host_writes.add_unseen_writer();
+  users_.push_back(peer);
+}
+
+}  // namespace detail
+
+namespace runtime {
+
+Memory make_memory(const std::shared_ptr<detail::DeviceState>& device, std::shared_ptr<std::byte> bytes, size_t size,
+                   Allocation::Place place) {
+  void* const start = bytes.get();
+  return Access::make<Memory>(make_guarded<Allocation>(device, std::move(bytes), place), start, size);
+}
+
+void check_copy(const Context& copier, const Memory& destination, const Memory& source) {
+  const uint64_t size = source.size_bytes(), to = abi::address_of(destination.data()),
+                 from = abi::address_of(source.data());
+  if (destination.size_bytes() != size)
+    throw abi::error(Errc::invalid_argument,
+                     "cannot copy {source_size} bytes into {destination_size}; slice the larger one to the same size",
+                     {{"source_size", size}, {"destination_size", destination.size_bytes()}});
+  if (to < from + size && from < to + size)
+    throw abi::error(Errc::invalid_argument,
+                     "the two ends of a copy of {size} bytes overlap; copy through another buffer", {{"size", size}});
+  for (const Memory* end : {&destination, &source})
+    if (!can_reach(copier, *end))
+      throw abi::error(
+          Errc::invalid_argument,
+          "{device} cannot copy memory that belongs to another device ({owner}); share it first",
+          {{"device", copier.driver->info().name}, {"owner", Access::state(*end)->owner().driver->info().name}});
+}
+
+void write_now(const Memory& memory, const void* source) {
+  if (memory.size_bytes() == 0) return;
+  if (memory.on_host())
+    std::memmove(memory.data(), source, memory.size_bytes());
+  else
+    Access::state(memory)->owner().driver->write(memory.data(), source, memory.size_bytes());
+  note_written(memory);
+}
+
+void fill_now(const Memory& memory, const void* pattern, size_t pattern_size) {
+  constexpr size_t kStagingBytes = 1 << 20;
+  const size_t size = memory.size_bytes();
+  const auto repeated = [&](size_t length) {
+    std::vector<std::byte> bytes(length);
+    for (size_t at = 0; at < length; at += pattern_size) std::memcpy(&bytes[at], pattern, pattern_size);
+    return bytes;
+  };
+
+  // The device fills whole aligned words by itself. Anything else is uploaded.
+  size_t done = 0;
+  if (!memory.on_host() && size >= 4 && abi::address_of(memory.data()) % 4 == 0) {
+    const std::vector<std::byte> sample = repeated(4 * pattern_size);
+    if (std::equal(sample.begin() + 4, sample.end(), sample.begin()) && (4 % pattern_size == 0 || size % 4 == 0)) {
+      Access::state(memory)->owner().driver->fill(memory.data(), abi::load_unaligned<uint32_t>(sample.data()),
+                                                  size / 4);
+      note_written(memory);
+      done = size / 4 * 4;
+    }
+  }
+  const std::vector<std::byte> staging =
+      repeated(std::min<size_t>(size - done, abi::round_up(kStagingBytes, pattern_size)));
+  for (; done < size; done += staging.size())
+    write_now(memory.slice_bytes(done, std::min(staging.size(), size - done)), staging.data());
+}
+
+}  // namespace runtime
+
+bool Memory::on_host() const noexcept { return state_->place() == Allocation::Place::host; }
+
+Memory Memory::slice_bytes(size_t offset, size_t size) const {
+  if (!abi::fits(offset, size, size_))
+    throw abi::error(Errc::invalid_argument, "{size} bytes at offset {offset} do not fit in a buffer of {available}",
+                     {{"size", size}, {"offset", offset}, {"available", size_}});
+  return {state_, static_cast<std::byte*>(data_) + offset, size};
+}
+
+void Memory::write(size_t offset, const void* source, size_t size) const {
+  const Memory range = slice_bytes(offset, size);
+  wait_for_users(range);
+  runtime::write_now(range, source);
+}
+
+void Memory::read(size_t offset, void* destination, size_t size) const {
+  const Memory range = slice_bytes(offset, size);
+  wait_for_users(range);
+  if (size == 0) return;
+  if (on_host())
+    std::memmove(destination, range.data(), size);
+  else
+    state_->owner().driver->read(destination, range.data(), size);
+}
+
+void Memory::fill_with(const void* pattern, size_t pattern_size) const {
+  if (pattern_size == 0 || size_ % pattern_size != 0)
+    throw abi::error(Errc::invalid_argument, "a pattern of {pattern_size} bytes does not divide a buffer of {size}",
+                     {{"pattern_size", pattern_size}, {"size", size_}});
+  wait_for_users(*this);
+  runtime::fill_now(*this, pattern, pattern_size);
+}
+
+void Memory::copy_from(const Memory& source) const {
+  runtime::check_not_forked();
+  runtime::Context& copier = can_reach(state_->owner(), source) ? state_->owner() : source.state_->owner();
+  runtime::check_copy(copier, *this, source);
+  wait_for_users(source);
+  wait_for_users(*this);
+  if (size_ == 0) return;
+  copier.driver->copy_now(runtime::end_of(*this), runtime::end_of(source), size_);
+  note_written(*this);
+}
+
+void Memory::share_with(const Device& peer) const {
+  runtime::check_not_forked();
+  state_->share_with(Access::state(peer)->context);
+}
+
+}  // namespace aqlet

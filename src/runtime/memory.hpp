@@ -1,0 +1,52 @@
+// What stands behind Memory. Thread-safe.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "aqlet/memory.hpp"
+#include "runtime/context.hpp"
+
+namespace aqlet::detail {
+
+class Allocation {
+ public:
+  enum class Place : uint8_t { device, host, module };
+
+  // `bytes` owns the memory, or the module that holds it.
+  Allocation(std::shared_ptr<DeviceState> device, std::shared_ptr<std::byte> bytes, Place place);
+  ~Allocation();
+
+  runtime::Context& owner() const { return *device_->context; }
+  std::byte* start() const { return bytes_.get(); }
+  Place place() const { return place_; }
+
+  // The owner first, then the devices that it has been shared with.
+  std::vector<std::shared_ptr<runtime::Context>> users() const;
+  void share_with(const std::shared_ptr<runtime::Context>& peer);
+
+ private:
+  const std::shared_ptr<DeviceState> device_;
+  std::shared_ptr<std::byte> bytes_;
+  const Place place_;
+  mutable std::mutex mutex_;
+  std::vector<std::shared_ptr<runtime::Context>> users_;
+};
+
+}  // namespace aqlet::detail
+
+namespace aqlet::runtime {
+
+Memory make_memory(const std::shared_ptr<detail::DeviceState>& device, std::shared_ptr<std::byte> bytes, size_t size,
+                   detail::Allocation::Place place);
+
+// Throws invalid_argument unless `copier` can copy the one to the other.
+void check_copy(const Context& copier, const Memory& destination, const Memory& source);
+inline CopyEnd end_of(const Memory& memory) { return {memory.data(), memory.on_host()}; }
+
+// These wait for nothing, which is right for memory that no kernel has seen yet.
+void write_now(const Memory& memory, const void* source);
+void fill_now(const Memory& memory, const void* pattern, size_t pattern_size);
+
+}  // namespace aqlet::runtime

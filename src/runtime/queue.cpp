@@ -1,0 +1,80 @@
+#include "aqlet/queue.hpp"
+
+#include "abi/access.hpp"
+#include "abi/error.hpp"
+#include "runtime/event.hpp"
+#include "runtime/memory.hpp"
+#include "runtime/queue_core.hpp"
+#include "runtime/replay.hpp"
+
+namespace aqlet {
+namespace {
+
+using detail::Access;
+using detail::QueueCore;
+
+// One copy of the launch path for everything but the typed call, which has its own.
+[[gnu::noinline]] bool launch_any(QueueCore& queue, const Kernel& kernel, const Launch& config, const Args& args,
+                                  QueueCore::Mode mode) {
+  return queue.launch(*Access::state(kernel), config, args, mode);
+}
+
+QueueCore& usable(const std::shared_ptr<QueueCore>& queue) {
+  runtime::check_not_forked();
+  return *queue;
+}
+
+}  // namespace
+
+void Queue::launch_list(const Kernel& kernel, const Launch& config, const Arg* args, size_t count) const {
+  state_->launch(*Access::state(kernel), config, std::span(args, count), QueueCore::Mode::ring);
+}
+
+void Queue::launch(const Kernel& kernel, const Launch& config, const Args& args) const {
+  launch_any(*state_, kernel, config, args, QueueCore::Mode::ring);
+}
+
+bool Queue::try_launch(const Kernel& kernel, const Launch& config, const Args& args) const {
+  return launch_any(*state_, kernel, config, args, QueueCore::Mode::no_wait);
+}
+
+void Batch::launch(const Kernel& kernel, const Launch& config, const Args& args) {
+  launch_any(*Access::state(queue_), kernel, config, args, QueueCore::Mode::defer_doorbell);
+}
+
+void Batch::submit() noexcept {
+  if (runtime::may_clean_up()) Access::state(queue_)->ring_doorbell();
+}
+
+void Queue::submit(const Recording& recording, std::span<const Setting> settings) const {
+  usable(state_).replay({*Access::state(recording), settings}, QueueCore::Mode::ring);
+}
+
+bool Queue::try_submit(const Recording& recording, std::span<const Setting> settings) const {
+  return usable(state_).replay({*Access::state(recording), settings}, QueueCore::Mode::no_wait);
+}
+
+void Queue::copy(const Memory& destination, const Memory& source) const {
+  QueueCore& queue = usable(state_);
+  runtime::check_copy(queue.context(), destination, source);
+  if (source.size_bytes() != 0) queue.copy(runtime::end_of(destination), runtime::end_of(source), source.size_bytes());
+}
+
+Event Queue::mark() const {
+  const runtime::OneShot signal = usable(state_).context().take_signal();
+  state_->signal(signal);
+  return Access::make<Event>(std::make_shared<const detail::EventState>(detail::EventState{state_, signal}));
+}
+
+void Queue::after(const Event& event) const {
+  const detail::EventState& other = *Access::state(event);
+  runtime::require_same_system(usable(state_).context(), other.queue->context(), "an event");
+  state_->after({other.signal, other.queue->health()});
+}
+
+void Queue::wait(Timeout timeout) const { usable(state_).wait(timeout); }
+bool Queue::idle() const { return usable(state_).idle(); }
+Progress Queue::progress() const { return usable(state_).progress(); }
+void Queue::abort() const { usable(state_).stop(); }
+
+}  // namespace aqlet

@@ -1,0 +1,56 @@
+// The subcommands, with their options as they were typed. Each returns its exit status or throws Error.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "aqlet/aqlet.hpp"
+#include "cli/arg_spec.hpp"
+
+namespace aqlet::cli {
+
+using Text = std::optional<std::string>;
+
+struct InspectOptions {
+  std::string file;
+  Text target, kernel;
+  bool json = false, all = false, unsupported = false;
+};
+int inspect(const InspectOptions& options);
+
+struct LaunchOptions {
+  std::string file, kernel;
+  Text groups, items, block, lds, stack, global_offset, dimensions;
+  std::vector<std::string> args;
+
+  Launch launch() const;
+  std::vector<ArgSpec> arg_specs() const;
+};
+// Buffers are null pointers here. The result borrows from `specs`.
+std::vector<Arg> placeholder_args(const std::vector<ArgSpec>& specs);
+Checks parse_checks(const std::string& text);
+// The first simulated GPU that runs some code of the file.
+std::optional<Target> simulated_target_for(const File& file);
+
+struct PlanOptions : LaunchOptions {
+  Text target;
+  bool json = false;
+};
+int plan(const PlanOptions& options);
+
+struct RunOptions : LaunchOptions {
+  Text device, check, timeout;
+  std::vector<std::string> saves;
+};
+int run(const RunOptions& options);
+
+struct ExecOptions {
+  std::string target = "gfx90a", gpus = "1", check = "bounds";
+  Text trace, timeout, inject;
+  bool retire_only = false;
+  std::vector<std::string> command;
+};
+int exec(const ExecOptions& options);
+
+}  // namespace aqlet::cli

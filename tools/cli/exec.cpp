@@ -1,0 +1,140 @@
+// aqlet exec: runs a program with the virtual KFD preloaded, and collects what its processes report.
+#include <fmt/format.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <fstream>
+#include <system_error>
+#include <utility>
+
+#include "abi/error.hpp"
+#include "abi/shared_library.hpp"
+#include "abi/virtual_device.hpp"
+#include "cli/commands.hpp"
+#include "cli/numbers.hpp"
+#include "cli/output_file.hpp"
+#include "cli/private_folder.hpp"
+#include "cli/terminal.hpp"
+
+namespace aqlet::cli {
+namespace {
+
+namespace fs = std::filesystem;
+namespace names = abi::exec;
+
+void set_variable(const char* name, const std::string& value) { setenv(name, value.c_str(), 1); }
+
+void extend_variable(const char* name, char separator, const std::string& value) {
+  const char* const present = std::getenv(name);
+  set_variable(name, present && *present ? present + (separator + value) : value);
+}
+
+Target checked_target(const std::string& text) {
+  Target target = Target::parse(text);
+  std::vector<std::string> available;
+  for (const Target& simulated : simulated_targets()) available.push_back(simulated.processor);
+  if (std::count(available.begin(), available.end(), target.processor) != 0) return target;
+  throw abi::error(Errc::no_such_device, "the software GPU cannot be '{target}'; it can be {available}",
+                   {{"target", text}, {"available", fmt::to_string(fmt::join(available, ", "))}});
+}
+
+// The lists that name these libraries are split at spaces and colons, so an awkward path goes through a link.
+fs::path listable_library(const char* name, const fs::path& folder) {
+  fs::path library = abi::file_holding(version().data()).replace_filename(name);
+  if (!fs::exists(library))
+    throw abi::error(Errc::no_such_device, "{library} is missing; install all of aqlet",
+                     {{"library", library.native()}});
+  if (PrivateFolder::is_plain(library)) return library;
+  fs::create_symlink(library, folder / name);
+  return folder / name;
+}
+
+void set_environment(const ExecOptions& options, const fs::path& folder) {
+  const uint64_t gpus = parse_count(options.gpus, "--gpus");
+  if (gpus < 1 || gpus > abi::kMostVirtualGpus)
+    bad_value(options.gpus, "--gpus", fmt::format("from 1 to {}", abi::kMostVirtualGpus));
+  const Target target = checked_target(options.target);
+  set_variable(names::kTarget, target.id());
+  set_variable(names::kGpus, std::to_string(gpus));
+  set_variable(names::kChecks, std::to_string(static_cast<int>(parse_checks(options.check))));
+  set_variable(names::kDeadlineNanoseconds,
+               std::to_string(options.timeout ? parse_duration(*options.timeout, "--timeout").count() : 0));
+  set_variable(names::kRetireOnly, options.retire_only ? "1" : "0");
+  set_variable(names::kTrace, options.trace ? "1" : "0");
+  set_variable(names::kFault, options.inject.value_or(""));
+  set_variable(names::kFolder, folder);
+  extend_variable("LD_PRELOAD", ':', listable_library("libaqlet-preload.so", folder));
+  extend_variable("HSA_TOOLS_LIB", ' ', listable_library("libaqlet-kfd.so", folder));
+
+  // So that a program which links ROCm gets the release that was asked for, with the C++ library that it needs.
+  const char* const rocm = std::getenv("ROCM_PATH");
+  if (rocm && *rocm && fs::exists(fs::path(rocm) / "lib/libhsa-runtime64.so.1"))
+    extend_variable("LD_LIBRARY_PATH", ':', fs::absolute(rocm) / "lib");
+  fmt::print(stderr, "Device: {} simulated {} behind a virtual driver{}\n", gpus, target.id(),
+             options.retire_only ? ", which retires kernels without running them" : "");
+}
+
+std::atomic<pid_t> g_child = 0;
+
+// Returns the status as a shell would.
+int run_to_end(const std::vector<std::string>& command) {
+  std::vector<char*> words;
+  words.reserve(command.size() + 1);
+  for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
+  words.push_back(nullptr);
+
+  // The program decides what these mean, and this process stays to clean up. A terminal signals both by itself.
+  struct sigaction forward{};
+  forward.sa_flags = SA_SIGINFO | SA_RESTART;
+  forward.sa_sigaction = [](int number, siginfo_t* info, void*) {
+    if (info->si_code != SI_KERNEL && g_child != 0) kill(g_child, number);
+  };
+  for (const int number : {SIGINT, SIGQUIT, SIGTERM, SIGHUP})
+    if (std::signal(number, SIG_IGN) != SIG_IGN) sigaction(number, &forward, nullptr);
+
+  pid_t child = 0;
+  if (const int failure = posix_spawnp(&child, words[0], nullptr, nullptr, words.data(), environ))
+    throw abi::error(Errc::invalid_argument, "cannot run {program}: {cause}",
+                     {{"program", command[0]}, {"cause", std::generic_category().message(failure)}});
+  g_child = child;
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+  g_child = 0;
+  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+void write_trace(const fs::path& events, const fs::path& destination) {
+  OutputFile file(destination);
+  std::string text = "{\"displayTimeUnit\": \"ns\", \"otherData\": {\"simulated\": true}, \"traceEvents\": [";
+  std::ifstream in(events);
+  // A process that was killed may have left half a line.
+  const char* separator = "\n";
+  for (std::string line; std::getline(in, line) && !in.eof(); separator = ",\n") {
+    text.append(separator).append(line);
+    if (text.size() > 1 << 20) file.write(std::exchange(text, {}));
+  }
+  file.write(text + "\n]}\n");
+  file.commit();
+}
+
+}  // namespace
+
+int exec(const ExecOptions& options) {
+  if (options.command.empty())
+    throw abi::error(Errc::invalid_argument, "name a program, as in: aqlet exec -- rocminfo");
+  if (options.trace) OutputFile::check_writable(*options.trace);
+  const PrivateFolder folder;
+  set_environment(options, folder.path());
+  const int status = run_to_end(options.command);
+  if (options.trace) write_trace(folder.path() / names::kTraceFile, *options.trace);
+
+  int worst = 0;
+  std::ifstream findings(folder.path() / names::kFindingsFile);
+  for (int code = 0; findings >> code;) worst = std::max(worst, exit_status(static_cast<Errc>(code)));
+  return worst ? worst : status;
+}
+
+}  // namespace aqlet::cli

@@ -1,0 +1,169 @@
+// The aqlet command: its options and its help.
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cstdio>
+#include <functional>
+
+#include "abi/error.hpp"
+#include "cli/commands.hpp"
+#include "cli/terminal.hpp"
+
+namespace aqlet::cli {
+namespace {
+
+constexpr const char* kFileHelp = "A code object, an offload bundle, a HIP program or library, or Triton's NAME.json";
+constexpr const char* kCheckHelp =
+    "none behaves as hardware does; bounds is the default; all adds races and uninitialised LDS";
+constexpr const char* kSpecHelp = R"(SPEC is one of:
+  TYPE=VALUE     a scalar. TYPE is bool i8 i16 i32 i64 u8 u16 u32 u64 f16 bf16 f32 f64
+  TYPE[COUNT]    a buffer of zeros; add =VALUE, =iota, =random or =@PATH (raw bytes, or .npy)
+  ptr=ADDRESS    a pointer
+  bytes=HEX      a struct or vector, in memory order
+  local=BYTES    an OpenCL __local block
+
+Examples:
+)";
+
+// The chosen subcommand, once the command line has been parsed.
+using Action = std::function<int()>;
+
+template <class Options>
+CLI::App* add_command(CLI::App& app, Action& action, const char* name, const char* summary, Options& options,
+                      int (*function)(const Options&)) {
+  return app.add_subcommand(name, summary)->callback([&action, &options, function] {
+    action = [&options, function] { return function(options); };
+  });
+}
+
+template <class Value>
+CLI::Option* add(CLI::App* command, const char* name, const char* type, Value& value, const char* help) {
+  return command->add_option(name, value, help)->type_name(type)->allow_extra_args(false);
+}
+
+void add_launch_options(CLI::App* command, LaunchOptions& options) {
+  add(command, "FILE", "", options.file, kFileHelp)->required();
+  add(command, "KERNEL", "", options.kernel, "Its name, mangled or demangled")->required();
+  CLI::Option* groups = add(command, "--groups", "X[,Y[,Z]]", options.groups, "The grid in work-groups");
+  add(command, "--items", "X[,Y[,Z]]", options.items, "The grid in work-items")->excludes(groups);
+  add(command, "--block", "X[,Y[,Z]]", options.block, "Work-items per group, unless the kernel requires one shape");
+  add(command, "--lds", "BYTES", options.lds, "Dynamic LDS (extern __shared__)");
+  add(command, "--arg", "SPEC", options.args, "One for each of the kernel's arguments, in order");
+  add(command, "--stack", "BYTES", options.stack,
+      "Stack per work-item for recursion and indirect calls (default 1024)");
+  add(command, "--global-offset", "X[,Y[,Z]]", options.global_offset, "OpenCL's global offset");
+  add(command, "--dimensions", "N", options.dimensions, "What OpenCL's get_work_dim() returns (default 3)");
+}
+
+void add_inspect(CLI::App& app, Action& action, InspectOptions& options) {
+  CLI::App* command =
+      add_command(app, action, "inspect", "List the code objects and kernels of a file", options, inspect);
+  add(command, "FILE", "", options.file, kFileHelp)->required();
+  add(command, "--target", "T", options.target, "Only the code that this GPU would run");
+  add(command, "--kernel", "NAME", options.kernel, "Show one kernel in full: arguments, LDS map and limits");
+  command->add_flag("--all", options.all, "List every kernel, however many there are");
+  command->add_flag("--unsupported", options.unsupported, "List the instructions that the simulated --target lacks");
+  command->add_flag("--json", options.json, "Print JSON");
+  command->footer(R"(Examples:
+  aqlet inspect librocblas.so
+  aqlet inspect app --kernel 'reduce<float>' --json
+  aqlet inspect librocrand.so --target gfx90a --unsupported)");
+}
+
+void add_plan(CLI::App& app, Action& action, PlanOptions& options) {
+  CLI::App* command = add_command(
+      app, action, "plan", "Check a launch and show its LDS, kernargs and packet, with no device", options, plan);
+  add_launch_options(command, options);
+  add(command, "--target", "T", options.target, "The GPU to plan for (default: the file's first)");
+  command->add_flag("--json", options.json, "Print JSON");
+  command->footer(std::string(kSpecHelp) +
+                  "  aqlet plan k.hsaco reduce --groups 4 --block 256 --lds 1K --arg ptr=0x1000 --arg u32=1024");
+}
+
+void add_run(CLI::App& app, Action& action, RunOptions& options) {
+  CLI::App* command = add_command(app, action, "run", "Launch one kernel and wait for it", options, run);
+  add_launch_options(command, options);
+  add(command, "--device", "D", options.device,
+      "gpu:N or sim:TARGET (default: $AQLET_DEVICE, else gpu:0, else the software GPU)");
+  add(command, "--check", "none|bounds|all", options.check, kCheckHelp);
+  add(command, "--save", "INDEX=PATH", options.saves,
+      "Write the buffer of that --arg, counted from 0: raw bytes, or .npy");
+  add(command, "--timeout", "SECONDS", options.timeout, "Give up on the kernel after this long");
+  command->footer(
+      std::string(kSpecHelp) +
+      "  aqlet run k.hsaco scale --groups 4 --block 256 --arg 'f32[1024]=iota' --arg f32=2 --save 0=out.npy\n"
+      "  aqlet run rms.json rms --groups 8 --device sim:gfx942 --check all --arg ...");
+}
+
+void add_exec(CLI::App& app, Action& action, ExecOptions& options) {
+  CLI::App* command =
+      add_command(app, action, "exec", "Run an unmodified HIP or HSA program on the software GPU", options, exec);
+  add(command, "--target", "T", options.target, "The GPU to simulate (default gfx90a)");
+  add(command, "--gpus", "N", options.gpus, "How many (default 1)");
+  add(command, "--check", "none|bounds|all", options.check, kCheckHelp);
+  add(command, "--trace", "PATH", options.trace, "Write every packet as Chrome trace JSON, which Perfetto opens");
+  add(command, "--timeout", "SECONDS", options.timeout, "Stop any kernel that runs longer");
+  add(command, "--inject", "FAULT", options.inject, "Plant one of `aqlet conform --list-faults` in the device");
+  command->add_flag("--retire-only", options.retire_only, "Complete kernels without running them, to time the host");
+  command->add_option("PROGRAM", options.command, "After --: the program and its arguments")->type_name("");
+  command->footer(R"(ROCM_PATH chooses the ROCm release. The status is the program's, or 1 after a finding.
+
+Examples:
+  aqlet exec -- rocminfo
+  aqlet exec --target gfx942 --check all --trace trace.json -- ./app --size 1024)");
+}
+
+int dispatch(std::vector<std::string> words) {
+  CLI::App app("Inspect, plan and launch AMDGPU kernels, on a GPU or on the software GPU.", "aqlet");
+  app.set_version_flag("--version", "aqlet " + std::string(version()));
+  app.get_formatter()->column_width(30);
+  app.require_subcommand(0, 1);
+  app.footer(R"(`aqlet COMMAND --help` has the options and examples.
+Exit status: 0 fine; 1 a kernel faulted or a check failed; 2 bad usage, a bad file or a refused launch;
+3 no such device, or something that the software GPU cannot do.)");
+
+  Action action;
+  InspectOptions inspect_options;
+  PlanOptions plan_options;
+  RunOptions run_options;
+  ExecOptions exec_options;
+  add_inspect(app, action, inspect_options);
+  add_plan(app, action, plan_options);
+  add_run(app, action, run_options);
+  add_exec(app, action, exec_options);
+
+  // What follows `exec ... --` is the program's, whatever it looks like.
+  const auto dashes = !words.empty() && words[0] == "exec" ? std::find(words.begin(), words.end(), "--") : words.end();
+  const std::vector<std::string> program(dashes == words.end() ? dashes : dashes + 1, words.end());
+  std::vector<std::string> reversed(std::make_reverse_iterator(dashes), words.rend());
+  try {
+    app.parse(reversed);
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() == 0) return app.exit(error);
+    const std::vector<CLI::App*> chosen = app.get_subcommands();
+    throw abi::error(Errc::invalid_argument, "{cause}; see `aqlet {command}--help`",
+                     {{"cause", error.what()}, {"command", chosen.empty() ? "" : chosen[0]->get_name() + " "}});
+  }
+  exec_options.command.insert(exec_options.command.end(), program.begin(), program.end());
+  if (action) return action();
+  std::fputs(app.help().c_str(), stderr);
+  return 2;
+}
+
+}  // namespace
+}  // namespace aqlet::cli
+
+int main(int count, char** words) {
+  using namespace aqlet;
+  try {
+    const int status = cli::dispatch({words + 1, words + count});
+    if (std::fflush(stdout) != 0 || std::ferror(stdout))
+      throw std::system_error(errno, std::generic_category(), "cannot write the output");
+    return status;
+  } catch (const Error& error) {
+    return cli::report(error);
+  } catch (const std::bad_alloc&) {
+    return cli::report({Errc::out_of_memory, "this process has run out of memory"});
+  } catch (const std::exception& error) {
+    return cli::report({Errc::io_error, abi::printable(error.what())});
+  }
+}

@@ -1,0 +1,98 @@
+#include "cli/scalar_type.hpp"
+
+#include <fmt/format.h>
+
+#include <bit>
+#include <cmath>
+
+#include "aqlet/args.hpp"
+#include "cli/numbers.hpp"
+
+namespace aqlet::cli {
+namespace {
+
+// NumPy has no bf16, so its bits travel as u2.
+constexpr ScalarType kTypes[] = {
+    {"bool", 1, ValueType::boolean, false, "b1"}, {"i8", 1, ValueType::integer, true, "i1"},
+    {"i16", 2, ValueType::integer, true, "i2"},   {"i32", 4, ValueType::integer, true, "i4"},
+    {"i64", 8, ValueType::integer, true, "i8"},   {"u8", 1, ValueType::integer, false, "u1"},
+    {"u16", 2, ValueType::integer, false, "u2"},  {"u32", 4, ValueType::integer, false, "u4"},
+    {"u64", 8, ValueType::integer, false, "u8"},  {"f16", 2, ValueType::f16, true, "f2"},
+    {"bf16", 2, ValueType::bf16, true, "u2"},     {"f32", 4, ValueType::f32, true, "f4"},
+    {"f64", 8, ValueType::f64, true, "f8"},
+};
+
+uint64_t encode(ValueType type, double value) {
+  const Arg arg = type == ValueType::f16    ? Arg::f16(value)
+                  : type == ValueType::bf16 ? Arg::bf16(value)
+                  : type == ValueType::f32  ? Arg(static_cast<float>(value))
+                                            : Arg(value);
+  uint64_t bits = 0;
+  std::memcpy(&bits, arg.data(), std::min(arg.size(), sizeof bits));
+  return bits;
+}
+
+double decode(ValueType type, uint64_t bits) {
+  if (type == ValueType::f64) return std::bit_cast<double>(bits);
+  if (type != ValueType::f16)
+    return std::bit_cast<float>(static_cast<uint32_t>(type == ValueType::bf16 ? bits << 16 : bits));
+  const int exponent = static_cast<int>(bits >> 10 & 31), fraction = static_cast<int>(bits & 1023);
+  const double magnitude = exponent == 31  ? (fraction ? NAN : INFINITY)
+                           : exponent == 0 ? std::ldexp(fraction, -24)
+                                           : std::ldexp(fraction + 1024, exponent - 25);
+  return bits & 0x8000 ? -magnitude : magnitude;
+}
+
+}  // namespace
+
+uint64_t ScalarType::parse(std::string_view text, std::string_view what) const {
+  const std::string lower = lower_case(trim(text));
+  if (is_float()) {
+    const double value = parse_real(lower, what);
+    if (std::isfinite(value) && std::isinf(decode(type, encode(type, value))))
+      bad_value(text, what, fmt::format("within the range of {}", name));
+    return encode(type, value);
+  }
+  if (type == ValueType::boolean) {
+    if (lower != "true" && lower != "false" && lower != "1" && lower != "0")
+      bad_value(text, what, "true, false, 1 or 0");
+    return lower == "true" || lower == "1";
+  }
+
+  const bool is_negative = lower.starts_with('-');
+  const uint64_t magnitude = parse_count(std::string_view(lower).substr(is_negative), what);
+  const uint64_t all = UINT64_MAX >> (64 - 8 * size), highest = is_signed ? all / 2 : all,
+                 lowest = is_signed ? highest + 1 : 0;
+  // Hexadecimal gives the bits, whatever the sign.
+  if (magnitude > (is_negative ? lowest : lower.starts_with("0x") ? all : highest))
+    bad_value(text, what, fmt::format("from {}{} to {} for {}", lowest ? "-" : "", lowest, highest, name));
+  return (is_negative ? -magnitude : magnitude) & all;
+}
+
+uint64_t ScalarType::from_index(uint64_t index) const {
+  return is_float() ? encode(type, static_cast<double>(index)) : type == ValueType::boolean ? index & 1 : index;
+}
+
+uint64_t ScalarType::from_random(uint64_t bits) const {
+  return is_float() ? encode(type, std::ldexp(static_cast<double>(bits >> 11), -53)) : from_index(bits);
+}
+
+std::string ScalarType::to_text(uint64_t bits) const {
+  if (is_float()) return fmt::format("{:g}", decode(type, bits));
+  const unsigned unused = 64 - 8 * size;
+  return is_signed ? std::to_string(static_cast<int64_t>(bits << unused) >> unused) : std::to_string(bits);
+}
+
+const ScalarType* find_scalar_type(std::string_view name) {
+  for (const ScalarType& type : kTypes)
+    if (type.name == name) return &type;
+  return nullptr;
+}
+
+std::string scalar_type_names() {
+  std::string names;
+  for (const ScalarType& type : kTypes) names.append(names.empty() ? "" : " ").append(type.name);
+  return names;
+}
+
+}  // namespace aqlet::cli
