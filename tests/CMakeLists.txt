@@ -19,3 +19,6 @@ function(aqlet_add_tests name)
 endfunction()
 
 add_subdirectory(abi)
+if(TARGET aqlet-sim)
+  add_subdirectory(sim)
+endif()

@@ -35,7 +35,7 @@ enum class Checks : uint8_t { none, bounds, all };
 
 struct GpuOptions {
   // One of abi::kSimulatedProcessors.
-  std::string processor;
+  std::string processor = {};
   // This GPU's bit in the access masks of mappings, from 0 to 63.
   unsigned index = 0;
   Checks checks = Checks::bounds;
@@ -46,7 +46,7 @@ struct GpuOptions {
   // For timing hosts: dispatches of kernels that add_code() knows are retired without being executed.
   bool retire_only = false;
   // One of Machine::faults(), or empty.
-  std::string fault;
+  std::string fault = {};
 };
 
 // A packet that has completed. The views are valid during the call.

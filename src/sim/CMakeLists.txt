@@ -1,0 +1,36 @@
+# The loops over lanes, which the compiler must vectorise.
+set(lane_sources
+    isa/cross_lane.cpp isa/matrix.cpp isa/memory/addressing.cpp isa/memory/transfer.cpp isa/vector/conversions.cpp
+    isa/vector/division.cpp isa/vector/float_operations.cpp isa/vector/integer_operations.cpp
+    isa/vector/media_operations.cpp isa/vector/pipeline.cpp check/races.cpp check/undefined_registers.cpp
+    check/uninitialised.cpp)
+
+aqlet_add_room(sim ${lane_sources}
+               check/checkers.cpp check/findings.cpp check/loaded_code.cpp check/missing_instructions.cpp
+               check/polling.cpp check/report.cpp check/source_lines.cpp
+               decode/decoder.cpp decode/disassembler.cpp decode/spellings.cpp decode/syntax.cpp
+               device/dispatch.cpp device/kernarg.cpp device/packet_processor.cpp device/software_gpu.cpp
+               exec/initial_state.cpp exec/interpreter.cpp exec/work_group.cpp
+               isa/control.cpp isa/scalar_alu.cpp isa/simd.cpp isa/memory/forms.cpp isa/memory/updates.cpp
+               isa/vector/forms.cpp isa/vector/table.cpp
+               memory/address_space.cpp memory/view.cpp)
+target_link_libraries(aqlet_sim_headers INTERFACE aqlet_abi_headers)
+target_link_libraries(aqlet_sim PUBLIC aqlet_object)
+aqlet_link_llvm(aqlet_sim 22 amdgpudisassembler amdgpudesc amdgpuinfo mcdisassembler debuginfodwarf)
+
+# A product must round before it is added to, and neither errno nor the exception flags are ever read.
+target_compile_options(aqlet_sim PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)
+if(AQLET_SANITIZE)
+  # Instrumented loops are not vectorised anyway.
+  target_compile_options(aqlet_sim PRIVATE -O1)
+elseif(NOT CMAKE_BUILD_TYPE STREQUAL Debug)
+  target_compile_options(aqlet_sim PRIVATE -O2)
+  set_source_files_properties(${lane_sources} PROPERTIES COMPILE_OPTIONS -O3)
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    target_compile_definitions(aqlet_sim PUBLIC AQLET_SIM_AVX2)
+  endif()
+endif()
+
+add_library(aqlet-sim SHARED machine.cpp)
+target_link_libraries(aqlet-sim PRIVATE aqlet_sim)
+aqlet_seal(aqlet-sim ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -1,0 +1,94 @@
+#include "sim/check/loaded_code.hpp"
+
+#include <algorithm>
+
+#include "abi/processors.hpp"
+
+namespace aqlet::sim {
+namespace {
+
+std::vector<bool> find_gaps(const KernelInfo& info) {
+  constexpr uint32_t kMostLds = abi::kCdna4.max_lds;
+  if (!info.lds_layout || info.static_lds > kMostLds) return {};
+  std::vector<bool> gaps(info.static_lds, true);
+  const auto at = [&](uint64_t offset) { return gaps.begin() + std::min<uint64_t>(offset, gaps.size()); };
+  for (const LdsVariable& variable : info.lds_layout->variables)
+    std::fill(at(variable.offset), at(uint64_t{variable.offset} + variable.size), false);
+  if (std::find(gaps.begin(), gaps.end(), true) == gaps.end()) gaps.clear();
+  return gaps;
+}
+
+// The kernel keeps the image alive, because its names point into it.
+struct OwnedKernel : LoadedKernel {
+  std::shared_ptr<const void> image;
+};
+
+}  // namespace
+
+// Code runs whether or not it can be described, so here and below a damaged file only makes the reports poorer.
+void LoadedCode::add(uint64_t load_bias, std::span<const std::byte> image) {
+  remove(load_bias);
+  try {
+    Object added{object::ElfImage(object::copy_bytes(object::as_text(image)))};
+    const std::lock_guard lock(mutex_);
+    objects_.emplace(load_bias, std::move(added));
+    ++generation_;
+  } catch (const Error&) {
+    return;
+  }
+}
+
+void LoadedCode::remove(uint64_t load_bias) {
+  const std::lock_guard lock(mutex_);
+  if (objects_.erase(load_bias) == 0) return;
+  kernels_.clear();
+  ++generation_;
+}
+
+LoadedCode::Objects::iterator LoadedCode::object_at(uint64_t address) {
+  auto found = objects_.upper_bound(address);
+  if (found == objects_.begin()) return objects_.end();
+  --found;
+  return address - found->first < found->second.image.loaded_size() ? found : objects_.end();
+}
+
+std::shared_ptr<const LoadedKernel> LoadedCode::kernel_at(uint64_t address) {
+  const std::lock_guard lock(mutex_);
+  if (const auto known = kernels_.find(address); known != kernels_.end()) return known->second;
+  const auto found = object_at(address);
+  if (found == objects_.end()) return nullptr;
+  Object& code = found->second;
+  try {
+    if (!code.metadata) {
+      code.metadata = File::borrow(std::as_bytes(std::span(code.image.bytes().data))).code_objects().front();
+      for (const KernelInfo& info : code.metadata->kernels())
+        code.by_descriptor.emplace(info.descriptor_address, &info);
+    }
+  } catch (const Error&) {
+    return nullptr;
+  }
+  const auto info = code.by_descriptor.find(address - found->first);
+  if (info == code.by_descriptor.end()) return nullptr;
+  OwnedKernel kernel{{*info->second, find_gaps(*info->second)}, code.image.bytes().owner};
+  return kernels_[address] = std::make_shared<const OwnedKernel>(std::move(kernel));
+}
+
+CodeLocation LoadedCode::locate(uint64_t pc) {
+  std::unique_lock lock(mutex_);
+  const auto found = object_at(pc);
+  if (found == objects_.end()) return {pc};
+  const object::ElfImage image = found->second.image;
+  CodeLocation location{pc - found->first};
+  lock.unlock();
+
+  location.source = find_source_line(image.bytes().data, location.offset);
+  try {
+    for (const object::Symbol& symbol : image.all_symbols())
+      if (symbol.is_function && location.offset - symbol.address < symbol.size) location.function = symbol.name;
+  } catch (const Error&) {
+    return location;
+  }
+  return location;
+}
+
+}  // namespace aqlet::sim

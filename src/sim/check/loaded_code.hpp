@@ -1,0 +1,64 @@
+// What the hosts have said about the code that is loaded: names, metadata and source lines. Only checks and reports
+// use it. Thread-safe; whatever is handed out stays valid after its code has been removed.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "aqlet/file.hpp"
+#include "object/elf_image.hpp"
+#include "sim/check/source_lines.hpp"
+
+namespace aqlet::sim {
+
+struct CodeLocation {
+  // In the code object's own address space.
+  uint64_t offset = 0;
+  SourceLine source = {};
+  // Empty if it is not known.
+  std::string function = {};
+};
+
+struct LoadedKernel {
+  KernelInfo info;
+  // One entry for each byte of static LDS, set if no variable covers it. Empty without a layout note, or without gaps.
+  std::vector<bool> lds_gaps;
+};
+
+class LoadedCode {
+ public:
+  void add(uint64_t load_bias, std::span<const std::byte> image);
+  void remove(uint64_t load_bias);
+
+  // Changes with every add() and remove().
+  uint64_t generation() const { return generation_.load(std::memory_order_acquire); }
+  // By the address of the descriptor; null if it is not known.
+  std::shared_ptr<const LoadedKernel> kernel_at(uint64_t address);
+  // The offset is the address itself if no code object holds it.
+  CodeLocation locate(uint64_t pc);
+
+ private:
+  struct Object {
+    object::ElfImage image;
+    // Read when the first kernel is asked for.
+    std::optional<CodeObject> metadata = {};
+    std::unordered_map<uint64_t, const KernelInfo*> by_descriptor = {};
+  };
+  using Objects = std::map<uint64_t, Object>;
+
+  Objects::iterator object_at(uint64_t address);
+
+  std::mutex mutex_;
+  Objects objects_;
+  std::unordered_map<uint64_t, std::shared_ptr<const LoadedKernel>> kernels_;
+  std::atomic<uint64_t> generation_ = 1;
+};
+
+}  // namespace aqlet::sim

@@ -1,0 +1,109 @@
+#include "sim/check/polling.hpp"
+
+#include <optional>
+#include <utility>
+
+#include "sim/isa/memory/transfer.hpp"
+
+namespace aqlet::sim {
+namespace {
+
+// A loop that reads one address this often, and writes nothing, is taken to be waiting.
+constexpr uint32_t kEnoughVisits = 4096;
+// Unoptimised code takes this long to go once round a small loop.
+constexpr uint32_t kLongestRound = 600;
+
+// Watches a copy of a wave, and gives it the made-up value whenever it reads the address in question.
+class Rehearsal final : public Observer {
+ public:
+  Rehearsal(const Access& access, uint64_t made_up)
+      : space_(access.space), lane_(first_lane(access.lanes)), address_(access.address(lane_)), made_up_(made_up) {}
+
+  void accessing(Wave& /*wave*/, const Instruction& in, const Access& access) override {
+    if (access.space == Space::scratch || verdict) return;
+    const bool is_there = access.space == space_ && has_lane(access.lanes, lane_) && access.address(lane_) == address_;
+    const bool is_atomic = in.memory.action == MemoryOp::Action::atomic;
+    if (is_there && visits == 0) began_with_load_ = !is_atomic;
+    if (is_there && is_atomic && began_with_load_) {
+      verdict = Role::prepares_atomic;
+    } else if (is_there && in.dst) {
+      ++visits;
+      visitor_ = &in;
+      visiting_lanes_ = access.lanes;
+    } else if (in.memory.writes()) {
+      verdict = Role::ordinary;
+    }
+  }
+
+  void executing(Wave& wave, const Instruction& /*next*/) override {
+    const Instruction* const in = std::exchange(visitor_, nullptr);
+    for (const unsigned lane : Lanes(in ? visiting_lanes_ : 0)) {
+      Row* const rows = &wave.v[in->dst.reg];
+      const auto low = static_cast<uint32_t>(made_up_ & low_bits(8 * in->memory.bytes));
+      rows[0][lane] = in->memory.bytes < 4 ? place_loaded(*in, rows[0][lane], low) : low;
+      if (in->memory.bytes == 8) rows[1][lane] = made_up_ >> 32;
+    }
+  }
+
+  std::optional<Role> verdict;
+  uint32_t visits = 0;
+
+ private:
+  const Space space_;
+  const unsigned lane_;
+  const uint64_t address_, made_up_;
+  bool began_with_load_ = false;
+  const Instruction* visitor_ = nullptr;
+  LaneMask visiting_lanes_ = 0;
+};
+
+}  // namespace
+
+Role PollDetector::look_up(const Wave& wave, const Instruction& instruction, const Access& access,
+                           const CodeContext& code) {
+  if (std::exchange(generation_, code.generation) != code.generation) verdicts_.clear();
+  const auto [entry, is_new] = verdicts_.try_emplace({wave.pc, &instruction}, Role::ordinary);
+  if (!is_new) return entry->second;
+
+  uint64_t present = 0;
+  if (access.space == Space::lds) std::memcpy(&present, access.host(first_lane(access.lanes)), access.bytes);
+  // Whatever a wave waits for, one of these is likely not to be it.
+  for (const uint64_t made_up : {uint64_t{0}, uint64_t{1}, ~uint64_t{0}, present - 1}) {
+    const Role role = run_ahead(wave, access, code, made_up);
+    if (role != Role::ordinary) entry->second = role;
+    if (role == Role::poll) break;
+  }
+  return entry->second;
+}
+
+Role PollDetector::run_ahead(const Wave& wave, const Access& access, const CodeContext& code, uint64_t made_up) {
+  Rehearsal rehearsal(access, made_up);
+  Surroundings around = *wave.around;
+  around.observer = &rehearsal;
+  around.read_only = true;
+  if (!copy_) copy_ = std::make_unique_for_overwrite<Wave>();
+  Wave& copy = *copy_;
+  std::memcpy(&copy, &wave, sizeof copy);
+  scratch_.assign(wave.scratch, wave.scratch + abi::ceil_div(around.private_size, 4));
+  copy.scratch = scratch_.data();
+  copy.around = &around;
+  copy.next_pc = wave.pc;
+  copy.watched = true;
+
+  try {
+    for (uint32_t since_visit = 0; since_visit < kLongestRound;) {
+      const uint32_t visits = rehearsal.visits;
+      const uint32_t executed = interpreter_.run(copy, code, 1);
+      since_visit = rehearsal.visits == visits ? since_visit + executed : 0;
+      if (rehearsal.verdict) return *rehearsal.verdict;
+      if (rehearsal.visits >= kEnoughVisits) return Role::poll;
+      if (copy.state == Wave::State::sleeping) copy.state = Wave::State::running;
+      if (copy.state != Wave::State::running) break;
+    }
+  } catch (const Halt&) {
+    return Role::ordinary;
+  }
+  return Role::ordinary;
+}
+
+}  // namespace aqlet::sim

@@ -1,0 +1,267 @@
+#include "sim/check/races.hpp"
+
+#include <algorithm>
+
+#include "sim/isa/memory/transfer.hpp"
+
+namespace aqlet::sim {
+namespace {
+
+using Action = MemoryOp::Action;
+
+constexpr size_t kMostDeferredReads = 512, kReleaseBuckets = 509;
+
+bool overlaps(const Access& access, uint32_t begin, uint32_t end) {
+  return access.lowest < end && begin < access.highest + access.bytes;
+}
+
+bool is_in_words(const Access& access) {
+  const auto is_misaligned = [&](size_t lane) { return access.offset.lane[lane] % 4 != 0; };
+  return access.bytes % 4 == 0 && (lanes_where(lanes_to_cover(access.lanes), is_misaligned) & access.lanes) == 0;
+}
+
+}  // namespace
+
+// Gathers, for one lane at a time, the bytes that it shares with one earlier access.
+class RaceChecker::Conflicts {
+ public:
+  Conflicts(const RaceChecker& checker, const Wave& wave, Action action)
+      : checker_(checker), wave_(wave), action_(action) {}
+
+  // `harmful` is false where the cell would keep its value.
+  void check(const Touch& mine, const Touch& earlier, Action its_action, uint32_t byte, bool harmful = true) {
+    if (!checker_.is_unordered(earlier, mine.wave)) [[likely]]
+      return;
+    const bool continues =
+        open_ && mine.lane == lane_ && earlier.time == earlier_.time && earlier.lane == earlier_.lane;
+    if (!continues) {
+      if (open_ && mine.lane == lane_ && harmful_) return;
+      finish();
+      open_ = true;
+      lane_ = mine.lane;
+      earlier_ = earlier;
+      earlier_action_ = its_action;
+      first_byte_ = byte;
+    }
+    last_byte_ = byte + (1U << checker_.cell_shift_) - 1;
+    harmful_ |= harmful;
+  }
+
+  // The report belongs to the read if there is one, or else to the plain write, so that it is the same in either order.
+  void finish() {
+    open_ = false;
+    if (!std::exchange(harmful_, false)) return;
+    const Reporter& reporter = checker_.reporter_;
+    const uint64_t earlier_pc = wave_.pc + static_cast<int32_t>(earlier_.pc - static_cast<uint32_t>(wave_.pc));
+    Finding::Actor actor{wave_.pc, reporter.item(wave_.index, lane_, wave_.lanes), action_};
+    Finding::Actor other{earlier_pc, reporter.item(earlier_.wave, earlier_.lane, wave_.lanes), earlier_action_};
+    if (std::pair(other.action, other.pc) < std::pair(actor.action, actor.pc)) std::swap(actor, other);
+    reporter.add({.kind = Finding::Kind::lds_race,
+                  .actor = actor,
+                  .other = other,
+                  .first_byte = first_byte_,
+                  .last_byte = last_byte_});
+  }
+
+ private:
+  const RaceChecker& checker_;
+  const Wave& wave_;
+  const Action action_;
+  bool open_ = false, harmful_ = false;
+  unsigned lane_ = 0;
+  Touch earlier_;
+  Action earlier_action_ = Action::none;
+  uint32_t first_byte_ = 0, last_byte_ = 0;
+};
+
+void RaceChecker::assign(uint32_t lds_size) {
+  lds_size_ = lds_size + kLdsSlack;
+  cell_shift_ = 2;
+}
+
+void RaceChecker::begin_group(unsigned waves) {
+  if (now_ > UINT32_MAX / 2) {
+    now_ = 0;
+    cells_.clear();
+    released_.clear();
+  }
+  cells_.resize(std::max<size_t>(cells_.size(), (lds_size_ >> cell_shift_) + 1));
+  waves_ = waves;
+  group_start_ = now_;
+  for (unsigned wave = 0; wave < waves; ++wave) clocks_[wave].fill(now_);
+  last_global_store_.fill(0);
+  signalled_.fill(UINT32_MAX);
+  deferred_.clear();
+  written_begin_ = UINT32_MAX;
+  written_end_ = 0;
+}
+
+// What a wave does between signalling a split barrier and waiting for it is not settled. A wave that has ended is.
+void RaceChecker::barrier_passed() {
+  bool all_settled = true;
+  Clock settled{};
+  for (unsigned wave = 0; wave < waves_; ++wave) {
+    settled[wave] = std::min(signalled_[wave], now_);
+    all_settled = all_settled && clocks_[wave][wave] <= settled[wave];
+  }
+  for (unsigned wave = 0; wave < waves_; ++wave)
+    for (unsigned other = 0; other < kMostWaves; ++other)
+      clocks_[wave][other] = std::max(clocks_[wave][other], settled[other]);
+  signalled_.fill(UINT32_MAX);
+  if (!all_settled) return;
+  deferred_.clear();
+  written_begin_ = UINT32_MAX;
+  written_end_ = 0;
+}
+
+void RaceChecker::split_into_bytes() {
+  cells_.resize(std::max<size_t>(cells_.size(), lds_size_ + 1));
+  for (size_t byte = lds_size_; byte != 0; --byte) cells_[byte] = cells_[byte / 4];
+  cell_shift_ = 0;
+}
+
+// Calls visit(cell, touch, byte of LDS).
+template <class Visit>
+void RaceChecker::for_each_cell(const Access& access, Touch touch, Visit visit) {
+  if (cell_shift_ != 0 && !is_in_words(access)) split_into_bytes();
+  const unsigned shift = cell_shift_;
+  for (const unsigned lane : Lanes(access.lanes)) {
+    touch.lane = lane;
+    for (uint32_t byte = access.offset[lane], end = byte + access.bytes; byte < end; byte += 1U << shift)
+      visit(cells_[byte >> shift], touch, byte);
+  }
+}
+
+void RaceChecker::remember(Touches& touches, const Touch& touch) const {
+  const bool first_is_needed = is_unordered(touches[0], touch.wave);
+  // The lowest lane of an instruction makes the clearest report.
+  if (touches[first_is_needed].time != touch.time) touches[first_is_needed] = touch;
+}
+
+void RaceChecker::remember_read(Cell& cell, Touch touch) const {
+  touch.is_own = cell.write.time > group_start_ && has_lane(cell.writers, touch.wave);
+  remember(cell.reads, touch);
+}
+
+void RaceChecker::enter_deferred_reads(uint32_t lowest, uint32_t end) {
+  std::erase_if(deferred_, [&](const Read& read) {
+    if (!overlaps(read.access, lowest, end)) return false;
+    for_each_cell(read.access, read.touch,
+                  [&](Cell& cell, const Touch& touch, uint32_t) { remember_read(cell, touch); });
+    return true;
+  });
+}
+
+void RaceChecker::read(const Wave& wave, const Access& access, const Touch& touch) {
+  if (!overlaps(access, written_begin_, written_end_)) {
+    if (deferred_.size() == kMostDeferredReads) enter_deferred_reads(0, UINT32_MAX);
+    deferred_.emplace_back(access, touch);
+    return;
+  }
+  Conflicts conflicts(*this, wave, Action::load);
+  for_each_cell(access, touch, [&](Cell& cell, const Touch& mine, uint32_t byte) {
+    if (!has_lane(cell.writers, mine.wave)) conflicts.check(mine, cell.write, Action::store, byte);
+    for (const Touch& atomic : cell.atomics) conflicts.check(mine, atomic, Action::atomic, byte);
+    remember_read(cell, mine);
+  });
+  conflicts.finish();
+}
+
+void RaceChecker::begin_writing(const Access& access) {
+  const uint32_t end = access.highest + access.bytes;
+  enter_deferred_reads(access.lowest, end);
+  written_begin_ = std::min(written_begin_, access.lowest);
+  written_end_ = std::max(written_end_, end);
+}
+
+void RaceChecker::write(const Wave& wave, const Instruction& instruction, const Access& access, const Touch& touch) {
+  begin_writing(access);
+  const Operand& data = instruction.src[MemoryOp::kData];
+  const unsigned other_wave = touch.wave == 0;
+  Conflicts conflicts(*this, wave, Action::store);
+  for_each_cell(access, touch, [&](Cell& cell, const Touch& mine, uint32_t byte) {
+    const Row* const rows = &wave.v[data.reg];
+    const uint32_t index = byte - access.offset[mine.lane];
+    const bool changes = cell_shift_ == 0
+                             ? stored_byte(rows, data, mine.lane, index) != access.memory[byte]
+                             : rows[index / 4][mine.lane] != abi::load_unaligned<uint32_t>(access.memory + byte);
+    conflicts.check(mine, cell.write, Action::store, byte, changes || cell.write.varied);
+    for (const Touch& read : cell.reads) conflicts.check(mine, read, Action::load, byte, changes || !read.is_own);
+    for (const Touch& atomic : cell.atomics) conflicts.check(mine, atomic, Action::atomic, byte);
+
+    const bool follows_own = cell.write.wave == mine.wave && is_unordered(cell.write, other_wave);
+    const bool varied = follows_own && cell.write.time != mine.time && (changes || cell.write.varied);
+    const bool agrees = !changes && cell.write.time > group_start_;
+    cell.writers = (agrees ? cell.writers : 0) | 1U << mine.wave;
+    cell.write = mine;
+    cell.write.varied = varied;
+  });
+  conflicts.finish();
+}
+
+void RaceChecker::update(const Wave& wave, const Access& access, const Touch& touch) {
+  begin_writing(access);
+  Conflicts conflicts(*this, wave, Action::atomic);
+  for_each_cell(access, touch, [&](Cell& cell, const Touch& mine, uint32_t byte) {
+    conflicts.check(mine, cell.write, Action::store, byte);
+    for (const Touch& read : cell.reads) conflicts.check(mine, read, Action::load, byte);
+    remember(cell.atomics, mine);
+    cell.writers = 0;
+  });
+  conflicts.finish();
+}
+
+// Fences leave no reliable trace in machine code, so every atomic operation releases, and whatever learns the value
+// acquires.
+void RaceChecker::synchronise(const Instruction& instruction, const Access& access, unsigned wave) {
+  released_.resize(kReleaseBuckets);
+  Clock& mine = clocks_[wave];
+  const Clock before = mine;
+  uint64_t previous = UINT64_MAX;
+  for (const unsigned lane : Lanes(access.lanes)) {
+    if (std::exchange(previous, access.address(lane)) == access.address(lane)) continue;
+    Clock& released = released_[access.address(lane) / 4 % kReleaseBuckets];
+    for (unsigned i = 0; i < waves_ && instruction.dst; ++i) mine[i] = std::max(mine[i], released[i]);
+    for (unsigned i = 0; i < waves_ && instruction.memory.writes(); ++i) released[i] = std::max(released[i], before[i]);
+  }
+}
+
+// What the writer knows now stands in for what it knew then.
+void RaceChecker::acquire_from(unsigned wave, unsigned writer, Time time) {
+  if (time <= clocks_[wave][writer]) return;
+  for (unsigned i = 0; i < waves_; ++i)
+    clocks_[wave][i] = std::max(clocks_[wave][i], i == writer ? time : clocks_[writer][i]);
+}
+
+// The store that a poll sees was an atomic one. In global memory, it may have been any.
+void RaceChecker::poll(const Access& access, const Touch& touch) {
+  if (access.space == Space::global) {
+    for (unsigned writer = 0; writer < waves_; ++writer) acquire_from(touch.wave, writer, last_global_store_[writer]);
+    return;
+  }
+  for_each_cell(access, touch, [&](const Cell& cell, const Touch& mine, uint32_t) {
+    acquire_from(mine.wave, cell.write.wave, cell.write.time);
+  });
+}
+
+void RaceChecker::accessing(const Wave& wave, const Instruction& instruction, const Access& access, Role role) {
+  const Action action = instruction.memory.action;
+  const bool in_lds = access.space == Space::lds;
+  if (!in_lds && action == Action::load && role != Role::poll) return;
+  const Touch touch{++now_, static_cast<uint32_t>(wave.pc), static_cast<uint8_t>(wave.index)};
+  clocks_[wave.index][wave.index] = now_;
+
+  if (action == Action::atomic || role == Role::poll) synchronise(instruction, access, wave.index);
+  if (role == Role::poll) return poll(access, touch);
+  if (!in_lds) {
+    if (action == Action::store) last_global_store_[wave.index] = now_;
+  } else if (action == Action::store) {
+    write(wave, instruction, access, touch);
+  } else if (action == Action::atomic) {
+    update(wave, access, touch);
+  } else if (role == Role::ordinary) {
+    read(wave, access, touch);
+  }
+}
+
+}  // namespace aqlet::sim

@@ -1,0 +1,50 @@
+// Machine code to text, by LLVM. One thread at a time uses a Disassembler.
+//
+// The text is the only complete and stable form in which LLVM gives an AMDGPU instruction: the operand order and the
+// modifier bits of its MCInst are private.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+#include "abi/processors.hpp"
+
+namespace aqlet::sim {
+
+// An instruction set: a processor and a wave size.
+struct Isa {
+  unsigned major() const { return processor->major; }
+  // gfx942 and gfx950.
+  bool is_cdna3() const { return processor->major == 9 && processor->minor >= 4; }
+  // Of a lane mask, in registers.
+  unsigned mask_words() const { return lanes / 32; }
+
+  const abi::Processor* processor;
+  unsigned lanes;
+};
+
+constexpr size_t kLongestInstruction = 20;
+
+class Disassembler {
+ public:
+  struct Result {
+    // Empty if the bytes are no instruction, and then `size` is one word.
+    std::string text;
+    size_t size;
+  };
+
+  explicit Disassembler(const Isa& isa);
+  Disassembler(const Disassembler&) = delete;
+  Disassembler& operator=(const Disassembler&) = delete;
+  ~Disassembler();
+
+  // Reads the instruction at the start of `code`. Any bytes are safe.
+  Result disassemble(std::span<const std::byte> code);
+
+ private:
+  Isa isa_;
+  void* context_;
+};
+
+}  // namespace aqlet::sim

@@ -1,0 +1,34 @@
+// What the queues of one GPU share. Thread-safe.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <ctime>
+
+#include "sim/check/loaded_code.hpp"
+#include "sim/decode/decoder.hpp"
+#include "sim/exec/faults.hpp"
+#include "sim/memory/address_space.hpp"
+
+namespace aqlet::sim {
+
+struct Hardware {
+  Decoder& decoder_for(uint32_t wave_size) { return wave_size == kMaxLanes ? wide_decoder : usual_decoder; }
+
+  const GpuOptions options;
+  const abi::Processor& processor;
+  const Fault fault;
+  AddressSpace& memory;
+  LoadedCode& code;
+  Decoder usual_decoder{{&processor, processor.wave_size}}, wide_decoder{{&processor, kMaxLanes}};
+  std::atomic<uint64_t> dispatches = 0;
+};
+
+// The clock of packet records and signals.
+inline std::chrono::nanoseconds device_time() {
+  timespec now{};
+  clock_gettime(CLOCK_BOOTTIME, &now);
+  return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
+}
+
+}  // namespace aqlet::sim

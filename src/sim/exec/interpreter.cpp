@@ -1,0 +1,113 @@
+#include "sim/exec/interpreter.hpp"
+
+#include <algorithm>
+
+#include "sim/isa/observer.hpp"
+#include "sim/memory/view.hpp"
+
+namespace aqlet::sim {
+namespace {
+
+constexpr size_t kLongestBlock = 1024;
+// Programs that keep loading code would otherwise keep all of it.
+constexpr size_t kMostBlocks = 1 << 16;
+
+// A register past the end of its file is the first one, as on hardware.
+void shift_register(Operand& operand, uint32_t by) {
+  if (!operand.is_register() || operand.type == Type::mask) return;
+  const uint64_t end = !operand.is_vector() ? kGeneralSgprs : operand.reg < kFirstAgpr ? kVgprs : kFirstStaging;
+  operand.reg = abi::fits(by, operand.reg + operand.words, end) ? operand.reg + by : 0;
+}
+
+// The instruction with the registers that M0 selects.
+Instruction resolve(const Wave& wave, Instruction in) {
+  using Relative = Instruction::Relative;
+  const uint32_t m0 = wave.s[kM0];
+  if (in.relative == Relative::none) {
+    for (unsigned i = 0; i < 4; ++i) {
+      Operand& operand = i < 3 ? in.src[i] : in.dst;
+      if (operand.is_vector() && has_lane(m0, 12 + i)) shift_register(operand, m0 & 0xff);
+    }
+    return in;
+  }
+  const bool split = in.relative == Relative::split;
+  if (in.relative != Relative::destination) shift_register(in.src[0], split ? abi::bit_field(m0, 0, 10) : m0);
+  if (in.relative != Relative::source) shift_register(in.dst, split ? abi::bit_field(m0, 16, 10) : m0);
+  return in;
+}
+
+void run_observed(Wave& wave, const Instruction& in) {
+  if (wave.watched) wave.around->observer->executing(wave, in);
+  in.run(wave, in);
+}
+
+void run_carefully(Wave& wave, const Instruction& in) {
+  if (in.relative != Instruction::Relative::none || (wave.indexing && in.vector.function))
+    run_observed(wave, resolve(wave, in));
+  else
+    run_observed(wave, in);
+}
+
+}  // namespace
+
+uint32_t Interpreter::run(Wave& wave, const CodeContext& code, uint32_t limit) {
+  uint32_t count = 0;
+  while (wave.state == Wave::State::running && count < limit) {
+    const Block& block = block_at(wave, code);
+    const uint64_t start = block.pc;
+    const bool careful = block.has_relative || wave.indexing;
+    wave.next_pc = start + block.bytes.size();
+    for (const Step& step : block.steps) {
+      wave.pc = start + step.offset;
+      if (careful || wave.watched) [[unlikely]]
+        run_carefully(wave, *step.instruction);
+      else
+        step.run(wave, *step.instruction);
+    }
+    count += block.steps.size() + 1;
+  }
+  return count;
+}
+
+inline const Interpreter::Block& Interpreter::block_at(Wave& wave, const CodeContext& code) {
+  const Block*& recent = recent_[wave.next_pc / 4 % recent_.size()];
+  if (!recent || recent->pc != wave.next_pc || recent->checked.serial != code.serial) [[unlikely]]
+    recent = &look_up(wave, code);
+  return *recent;
+}
+
+const Interpreter::Block& Interpreter::look_up(Wave& wave, const CodeContext& code) {
+  if (blocks_.size() >= kMostBlocks) {
+    blocks_.clear();
+    recent_.fill(nullptr);
+  }
+  Block& block = blocks_[wave.next_pc];
+  if (block.checked.serial == code.serial) return block;
+
+  const std::span<const std::byte> memory = wave.around->memory->code_at(wave.next_pc);
+  if (memory.empty()) throw Halt{Halt::Cause::wild_jump, wave.next_pc};
+  const bool unchanged = block.checked.decoder == code.decoder && !block.is_refused &&
+                         block.bytes.size() <= memory.size() &&
+                         std::memcmp(block.bytes.data(), memory.data(), block.bytes.size()) == 0;
+  if (!unchanged) build(block, memory, *code.decoder);
+  block.pc = wave.next_pc;
+  block.checked = code;
+  return block;
+}
+
+void Interpreter::build(Block& block, std::span<const std::byte> memory, Decoder& decoder) {
+  block = {};
+  uint32_t size = 0;
+  for (bool ended = false; !ended && size < kLongestBlock && memory.size() - size >= 4;) {
+    const Instruction& instruction = decoder.decode(memory.subspan(size));
+    if (instruction.run) block.steps.push_back({instruction.run, &instruction, size});
+    for (const Instruction& step : instruction.steps) block.steps.push_back({step.run, &step, size});
+    block.has_relative |= instruction.relative != Instruction::Relative::none;
+    block.is_refused = !instruction.refusal.empty();
+    ended = instruction.ends_block;
+    size += instruction.size;
+  }
+  block.bytes.assign(memory.begin(), memory.begin() + size);
+}
+
+}  // namespace aqlet::sim

@@ -1,0 +1,54 @@
+// Runs waves. It belongs to one thread.
+//
+// Straight-line code is decoded into blocks when it is first reached. A block keeps the bytes that it was made from and
+// is compared with memory once in each dispatch, so code can be replaced without any notice.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <unordered_map>
+#include <vector>
+
+#include "sim/decode/decoder.hpp"
+
+namespace aqlet::sim {
+
+// The code of one dispatch.
+struct CodeContext {
+  Decoder* decoder = nullptr;
+  // No two dispatches have the same one, and none has zero.
+  uint64_t serial = 0;
+  // Changes when code is announced or removed.
+  uint64_t generation = 0;
+};
+
+class Interpreter {
+ public:
+  // Runs the wave from next_pc until its state changes or about `limit` instructions have run, and returns how many
+  // did. Throws Halt, with the wave's pc on the instruction.
+  uint32_t run(Wave& wave, const CodeContext& code, uint32_t limit);
+
+ private:
+  struct Step {
+    Handler run;
+    const Instruction* instruction;
+    uint32_t offset;
+  };
+  struct Block {
+    uint64_t pc = 0;
+    // The last dispatch for which the block is known to be right.
+    CodeContext checked;
+    std::vector<std::byte> bytes;
+    std::vector<Step> steps;
+    bool has_relative = false, is_refused = false;
+  };
+
+  const Block& block_at(Wave& wave, const CodeContext& code);
+  const Block& look_up(Wave& wave, const CodeContext& code);
+  static void build(Block& block, std::span<const std::byte> memory, Decoder& decoder);
+
+  std::unordered_map<uint64_t, Block> blocks_;
+  std::array<const Block*, 2048> recent_{};
+};
+
+}  // namespace aqlet::sim

@@ -1,0 +1,307 @@
+#include "sim/isa/memory/addressing.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+#include "sim/isa/memory/transfer.hpp"
+#include "sim/memory/view.hpp"
+
+namespace aqlet::sim {
+namespace {
+
+using abi::bit_field;
+
+// A 64-bit address for each lane.
+struct Addresses {
+  uint64_t operator[](size_t lane) const { return low.lane[lane] | uint64_t{high.lane[lane]} << 32; }
+
+  Row low, high;
+};
+
+constexpr Row kZeros{};
+
+// An operand that is left out counts as zero.
+const Row& row_or_zeros(const Wave& wave, const Operand& operand, unsigned word = 0) {
+  return operand.is_vector() && word < operand.words ? wave.v[operand.reg + word] : kZeros;
+}
+
+void measure(Access& access) {
+  uint32_t lowest = ~0U, highest = 0;
+  for (size_t base = 0; base < lanes_to_cover(access.lanes); base += kHalfRow) {
+    const auto half = static_cast<uint32_t>(access.lanes >> base);
+    for (size_t i = 0; i < kHalfRow; ++i) {
+      const uint32_t active = (half & kLaneBits.lane[i]) ? ~0U : 0, offset = access.offset.lane[base + i];
+      lowest = std::min(lowest, offset | ~active);
+      highest = std::max(highest, offset & active);
+    }
+  }
+  access.lowest = lowest;
+  access.highest = highest;
+}
+
+// Hardware drops a stray access to LDS or private memory, and faults on one to global memory.
+template <class AddressOf>
+[[gnu::cold, gnu::noinline]] void stray(Wave& wave, const Instruction& in, Space space, LaneMask lanes,
+                                        AddressOf address_of) {
+  uint64_t addresses[kMaxLanes] = {};
+  for (const unsigned lane : Lanes(lanes)) addresses[lane] = address_of(lane);
+  Observer* const observer = wave.around->observer;
+  const bool goes_on = !observer || observer->outside(wave, in, space, lanes, addresses);
+  if (space == Space::global || !goes_on) throw memory_fault(space, addresses[first_lane(lanes)], in.memory.writes());
+}
+
+// Compilers widen an aligned load of 3, 6 or 12 bytes to the next power of two, even at the very end of LDS.
+LaneMask widened_loads(const Wave& wave, const Instruction& in, const Access& access) {
+  if (in.memory.writes() || access.space != Space::lds || !wave.around->lds_is_static) return 0;
+  return lanes_where(kMaxLanes, [&](size_t lane) {
+    const uint32_t offset = access.offset.lane[lane];
+    return offset % access.bytes == 0 && uint64_t{offset} + access.bytes / 2 < wave.around->lds_size;
+  });
+}
+
+// LDS and private memory. `access` has its offsets.
+void reach_own(Wave& wave, const Instruction& in, Space space, LaneMask lanes, Access& access) {
+  if (lanes == 0) return;
+  const Surroundings& around = *wave.around;
+  const uint32_t size = space == Space::lds ? around.lds_size : around.private_size;
+  access.space = space;
+  access.lanes = lanes;
+  access.bytes = in.memory.bytes;
+  access.origin = 0;
+  access.memory = space == Space::lds ? around.lds : reinterpret_cast<std::byte*>(wave.scratch);
+  measure(access);
+  if (abi::fits(access.highest, access.bytes, size)) [[likely]]
+    return transfer(wave, in, access);
+
+  const auto is_outside = [&](size_t lane) { return !abi::fits(access.offset.lane[lane], access.bytes, size); };
+  const LaneMask outside = lanes & lanes_where(kMaxLanes, is_outside) & ~widened_loads(wave, in, access);
+  if (outside) stray(wave, in, space, outside, [&](unsigned lane) { return access.offset[lane]; });
+  access.lanes &= ~outside;
+  measure(access);
+  if (access.lanes) transfer(wave, in, access);
+  return_zeros(wave, in, outside);
+}
+
+// Takes one window at a time, with all the lanes that are in it.
+void reach_global(Wave& wave, const Instruction& in, LaneMask lanes, const Addresses& addresses, uint32_t bytes) {
+  const unsigned covered = lanes_to_cover(lanes);
+  LaneMask outside = 0;
+  while (lanes) {
+    const uint64_t first = addresses[first_lane(lanes)];
+    // Offsets have 32 bits.
+    constexpr uint64_t kReach = uint64_t{1} << 30;
+    const Window window = wave.around->memory->window(first).within(first - std::min(first, kReach), first + kReach);
+    if (!window.holds(first, bytes)) [[unlikely]] {
+      outside |= lane_bit(first_lane(lanes));
+      lanes &= lanes - 1;
+      continue;
+    }
+    const auto low = static_cast<uint32_t>(window.begin), high = static_cast<uint32_t>(window.begin >> 32);
+    const auto last = static_cast<uint32_t>(window.end - window.begin - bytes);
+    Access access;
+    generate(access.offset, covered, [&](size_t i) { return addresses.low.lane[i] - low; });
+    access.lanes = lanes & lanes_where(covered, [&](size_t i) {
+                     const uint32_t borrow = addresses.low.lane[i] < low;
+                     return (addresses.high.lane[i] - borrow == high) & (access.offset.lane[i] <= last);
+                   });
+    access.space = Space::global;
+    access.bytes = bytes;
+    access.lowest = 0;
+    access.highest = last;
+    access.origin = window.begin;
+    access.memory = window.host;
+    transfer(wave, in, access);
+    lanes &= ~access.lanes;
+  }
+  if (outside) stray(wave, in, Space::global, outside, [&](unsigned lane) { return addresses[lane]; });
+}
+
+// `base` plus the 32- or 64-bit values in two rows.
+void add(Addresses& sum, uint64_t base, const Row& low, const Row& high, unsigned lanes) {
+  const auto base_low = static_cast<uint32_t>(base), base_high = static_cast<uint32_t>(base >> 32);
+  generate(sum.low, lanes, [&](size_t i) { return low.lane[i] + base_low; });
+  generate(sum.high, lanes, [&](size_t i) { return high.lane[i] + base_high + (sum.low.lane[i] < base_low); });
+}
+
+// The address register, or for the forms that have none, a multiple of the lane.
+const Row& lane_offsets(const Wave& wave, const Instruction& in, Row& spare) {
+  if (in.memory.lane_stride == 0) return row_or_zeros(wave, in.src[MemoryOp::kAddress]);
+  generate(spare, kMaxLanes, [&](size_t lane) { return static_cast<uint32_t>(lane) * in.memory.lane_stride; });
+  return spare;
+}
+
+template <Space Own>
+void run_own(Wave& wave, const Instruction& in) {
+  const LaneMask exec = wave.exec();
+  const uint32_t base = read_scalar(wave, in.src[MemoryOp::kBase]) + in.memory.offset;
+  Access access;
+  const Row& offsets = lane_offsets(wave, in, access.offset);
+  generate(access.offset, wave.lanes, [&](size_t i) { return offsets.lane[i] + base; });
+  reach_own(wave, in, Own, exec, access);
+}
+
+void global_addresses(const Wave& wave, const Instruction& in, Addresses& addresses) {
+  Row spare;
+  add(addresses, read_scalar<uint64_t>(wave, in.src[MemoryOp::kBase]) + in.memory.offset, lane_offsets(wave, in, spare),
+      row_or_zeros(wave, in.src[MemoryOp::kAddress], 1), wave.lanes);
+}
+
+void run_global(Wave& wave, const Instruction& in) {
+  Addresses addresses;
+  global_addresses(wave, in, addresses);
+  reach_global(wave, in, wave.exec(), addresses, in.memory.bytes);
+}
+
+// The high half of the address register picks the memory, lane by lane, before the offset is added.
+void run_flat(Wave& wave, const Instruction& in) {
+  const LaneMask exec = wave.exec();
+  const Row& high = row_or_zeros(wave, in.src[MemoryOp::kAddress], 1);
+  const auto in_aperture = [&](uint64_t aperture) {
+    return exec & lanes_where(wave.lanes, [&](size_t i) { return high.lane[i] == aperture >> 32; });
+  };
+  const LaneMask lds = in_aperture(kLdsAperture), scratch = in_aperture(kPrivateAperture);
+  Addresses addresses;
+  global_addresses(wave, in, addresses);
+  for (const Space space : {Space::lds, Space::scratch}) {
+    const LaneMask lanes = space == Space::lds ? lds : scratch;
+    if (lanes == 0) continue;
+    Access access;
+    generate(access.offset, wave.lanes, [&](size_t i) { return addresses.low.lane[i]; });
+    reach_own(wave, in, space, lanes, access);
+  }
+  reach_global(wave, in, exec & ~lds & ~scratch, addresses, in.memory.bytes);
+}
+
+struct BufferDescriptor {
+  enum class RangeCheck : uint8_t { index_and_offset, index, none, raw };
+
+  BufferDescriptor(const Wave& wave, const Instruction& in) {
+    const unsigned reg = in.src[MemoryOp::kBase].reg;
+    base = wave.scalar<uint64_t>(reg) & low_bits(48);
+    stride = bit_field(wave.s[reg + 1], 16, 14);
+    records = wave.s[reg + 2];
+    interleaved = wave.s[reg + 1] >> 31 || bit_field(wave.s[reg + 3], 23, 1);
+    check = in.memory.selects_range_check        ? RangeCheck(bit_field(wave.s[reg + 3], 28, 2))
+            : stride != 0 && in.memory.has_index ? RangeCheck::index
+                                                 : RangeCheck::raw;
+  }
+
+  // The scalar offset plays no part.
+  bool in_range(uint32_t index, uint32_t offset, uint32_t bytes) const {
+    switch (check) {
+      case RangeCheck::index_and_offset: return index < records && abi::fits(offset, bytes, stride);
+      case RangeCheck::index: return index < records;
+      case RangeCheck::none: return records != 0;
+      default: return abi::fits(offset, bytes, records);
+    }
+  }
+
+  uint64_t base;
+  uint32_t stride, records;
+  bool interleaved;
+  RangeCheck check;
+};
+
+// An access beyond a buffer's own limit is defined: it reads zeros and writes nothing, word by word. Triton masks so.
+void reach_buffer(Wave& wave, const Instruction& in, const BufferDescriptor& buffer, const Row& offsets) {
+  const MemoryOp& op = in.memory;
+  const Row& indices = op.has_index ? row_or_zeros(wave, in.src[MemoryOp::kAddress]) : kZeros;
+  const uint64_t base = buffer.base + read_scalar(wave, in.src[MemoryOp::kScalarOffset]);
+  const uint32_t piece = op.action == MemoryOp::Action::atomic ? op.bytes : std::min<uint32_t>(op.bytes, 4);
+  Addresses addresses{};
+  // By the number of pieces that are in range.
+  LaneMask lanes[5] = {};
+  for (const unsigned lane : Lanes(wave.exec())) {
+    const uint64_t address = base + uint64_t{indices[lane]} * buffer.stride + offsets[lane];
+    addresses.low[lane] = static_cast<uint32_t>(address);
+    addresses.high[lane] = address >> 32;
+    uint32_t pieces = op.bytes / piece;
+    while (pieces != 0 && !buffer.in_range(indices[lane], offsets[lane], pieces * piece)) --pieces;
+    lanes[pieces] |= lane_bit(lane);
+  }
+  return_zeros(wave, in, wave.exec() & ~lanes[op.bytes / piece]);
+  for (uint32_t pieces = 1; pieces * piece <= op.bytes; ++pieces)
+    reach_global(wave, in, lanes[pieces], addresses, pieces * piece);
+}
+
+void run_buffer(Wave& wave, const Instruction& in) {
+  const MemoryOp& op = in.memory;
+  const BufferDescriptor buffer(wave, in);
+  const Row& offsets = op.has_offset ? row_or_zeros(wave, in.src[MemoryOp::kAddress], op.has_index) : kZeros;
+  const bool is_scratch = buffer.base >> 32 == kScratchDescriptorBase >> 32;
+  if (!is_scratch && buffer.interleaved) throw Halt{Halt::Cause::unsupported};
+
+  // In private memory the base and the scalar offset count the bytes of the whole wave.
+  const uint32_t wave_bytes = static_cast<uint32_t>(buffer.base) + read_scalar(wave, in.src[MemoryOp::kScalarOffset]);
+  const uint32_t base = op.offset + (is_scratch ? wave_bytes / wave.lanes : 0);
+  Access access;
+  generate(access.offset, wave.lanes, [&](size_t i) { return offsets.lane[i] + base; });
+  if (is_scratch)
+    reach_own(wave, in, Space::scratch, wave.exec(), access);
+  else
+    reach_buffer(wave, in, buffer, access.offset);
+}
+
+// Reads `bytes` bytes into the destination. Scalar loads ignore the low bits of their address.
+void load_scalars(Wave& wave, const Instruction& in, uint64_t address, uint32_t bytes) {
+  address = abi::align_down(address, std::min<uint32_t>(in.memory.bytes, 4));
+  MemoryView& memory = *wave.around->memory;
+  Window window = memory.window(address);
+  // Compilers widen an aligned load to a word, or to the next power of two, whatever the buffer's size.
+  const bool widened = address % std::bit_ceil(bytes) == 0 && window.holds(address, bytes <= 4 ? 1 : bytes / 2 + 1);
+  if (!window.holds(address, bytes) && widened) window = memory.mapped(address);
+  if (!window.holds(address, bytes)) stray(wave, in, Space::global, 1, [&](unsigned) { return address; });
+
+  std::byte* const at = window.at(address);
+  if (bytes < 4) {
+    uint32_t value = 0;
+    std::memcpy(&value, at, bytes);
+    wave.s[in.dst.reg] = place_loaded(in, 0, value);
+  }
+  for (size_t word = 0; word < bytes / 4; ++word)
+    wave.s[in.dst.reg + word] = std::atomic_ref(reinterpret_cast<uint32_t*>(at)[word]).load(std::memory_order_acquire);
+}
+
+void run_scalar_load(Wave& wave, const Instruction& in) {
+  const uint64_t base = read_scalar<uint64_t>(wave, in.src[MemoryOp::kBase]) + in.memory.offset;
+  load_scalars(wave, in, base + read_scalar(wave, in.src[MemoryOp::kScalarOffset]), in.memory.bytes);
+}
+
+void run_scalar_buffer_load(Wave& wave, const Instruction& in) {
+  const BufferDescriptor buffer(wave, in);
+  const uint64_t offset = read_scalar(wave, in.src[MemoryOp::kScalarOffset]) + in.memory.offset;
+  const uint64_t size = uint64_t{buffer.records} * std::max(buffer.stride, 1U);
+  const uint32_t piece = std::min<uint32_t>(in.memory.bytes, 4);
+  const uint64_t bytes = std::min<uint64_t>(in.memory.bytes, abi::align_down(size - std::min(size, offset), piece));
+  std::fill_n(&wave.s[in.dst.reg], in.dst.words, 0);
+  if (bytes != 0) load_scalars(wave, in, buffer.base + offset, bytes);
+}
+
+}  // namespace
+
+Handler vector_memory_handler(Space space) {
+  switch (space) {
+    case Space::lds: return tuned<run_own<Space::lds>>();
+    case Space::scratch: return tuned<run_own<Space::scratch>>();
+    case Space::global: return tuned<run_global>();
+    case Space::flat: return tuned<run_flat>();
+    default: return tuned<run_buffer>();
+  }
+}
+
+Handler scalar_load_handler(Space space) { return space == Space::buffer ? run_scalar_buffer_load : run_scalar_load; }
+
+// One lane adds the number of active lanes, and they all get the old value.
+void update_lds_counter(Wave& wave, const Instruction& instruction) {
+  const LaneMask exec = wave.exec();
+  if (exec == 0) return;
+  const unsigned lane = first_lane(exec);
+  wave.v[instruction.src[MemoryOp::kData].reg][lane] = std::popcount(exec);
+  Access access;
+  fill(access.offset, kMaxLanes, (wave.s[kM0] & 0xffff) + instruction.memory.offset);
+  reach_own(wave, instruction, Space::lds, lane_bit(lane), access);
+  Row& result = wave.v[instruction.dst.reg];
+  for (const unsigned other : Lanes(exec)) result[other] = result[lane];
+}
+
+}  // namespace aqlet::sim

@@ -1,0 +1,15 @@
+// The handlers of memory instructions: each works out the lanes' addresses, sorts the lanes by the memory that they
+// reach and by whether they are in bounds, and hands them to transfer().
+#pragma once
+
+#include "sim/isa/instruction.hpp"
+
+namespace aqlet::sim {
+
+Handler vector_memory_handler(Space space);
+// `space` is global or buffer.
+Handler scalar_load_handler(Space space);
+// For ds_append and ds_consume.
+void update_lds_counter(Wave& wave, const Instruction& instruction);
+
+}  // namespace aqlet::sim

@@ -1,0 +1,221 @@
+// Memory instructions, decoded as the product of a space, an operation and a type.
+#include <algorithm>
+#include <string>
+
+#include "sim/isa/families.hpp"
+#include "sim/isa/memory/addressing.hpp"
+#include "sim/isa/memory/updates.hpp"
+
+namespace aqlet::sim {
+namespace {
+
+using Action = MemoryOp::Action;
+constexpr unsigned kAddress = MemoryOp::kAddress, kBase = MemoryOp::kBase, kScalarOffset = MemoryOp::kScalarOffset,
+                   kData = MemoryOp::kData, kData2 = MemoryOp::kData2;
+
+// A name without its space, such as "load_d16_hi_u8" or "add_rtn_f32".
+struct Form {
+  explicit Form(std::string_view name) {
+    while (name.find('_') != std::string_view::npos) {
+      const std::string_view word = split_off(name, '_');
+      if (bool* const option = option_named(word))
+        *option = true;
+      else if (word != "atomic")
+        operation.append(operation.empty() ? "" : "_").append(word);
+    }
+    type = name;
+  }
+
+  bool* option_named(std::string_view word) {
+    const std::pair<std::string_view, bool*> options[] = {
+        {"d16", &in_half},       {"hi", &in_high_half}, {"rtn", &returns}, {"2addr", &two_addresses},
+        {"stride64", &stride64}, {"addtid", &by_lane},  {"lds", &to_lds}};
+    for (const auto& [name, option] : options)
+      if (name == word) return option;
+    return nullptr;
+  }
+
+  std::string operation;
+  std::string_view type;
+  bool in_half = false, in_high_half = false, returns = false, two_addresses = false, stride64 = false, by_lane = false,
+       to_lds = false;
+};
+
+bool set_operation(const Form& form, MemoryOp& op) {
+  if (form.operation == "load" || form.operation == "store") {
+    op.action = form.operation == "load" ? Action::load : Action::store;
+    if (form.type.size() < 2 || form.type.find_first_not_of("0123456789", 1) != std::string_view::npos) return false;
+    op.bytes = parse_integer(form.type.substr(1)) / 8;
+    return true;
+  }
+  const std::string_view operation = form.operation == "cmpst" ? "cmpswap" : std::string_view(form.operation);
+  op.action = Action::atomic;
+  op.update = find_update(operation, form.type);
+  op.bytes = form.type.ends_with("64") ? 8 : 4;
+  op.compares = operation == "cmpswap";
+  return op.update != nullptr;
+}
+
+unsigned words_in(const MemoryOp& op) { return abi::ceil_div(op.bytes, 4); }
+
+// Says which part of its register a value of less than a word has.
+Operand in_place(Operand operand, const Form& form) {
+  operand.width = form.in_half ? 16 : 32;
+  operand.shift = form.in_high_half ? 16 : 0;
+  operand.sign_extends = form.type == "i8" || form.type == "i16";
+  return operand;
+}
+
+// Returns whether an atomic operation is to return the old value. The rest only steers caches.
+bool take_cache_policy(Syntax& syntax, MemoryOp& op) {
+  const bool glc = syntax.flag("glc"), sc0 = syntax.flag("sc0"), sc1 = syntax.flag("sc1"), scope = syntax.flag("scope");
+  op.coherent = glc || sc0 || sc1 || scope;
+  for (const std::string_view hint : {"slc", "dlc", "scc", "nt", "nv"}) syntax.flag(hint);
+  return syntax.text("th").value_or("").ends_with("RETURN") || glc || sc0;
+}
+
+// A compare-and-swap has the new value and the expected one in consecutive registers.
+void take_data(Syntax& syntax, const Form& form, Instruction& out) {
+  const unsigned words = words_in(out.memory);
+  const Operand data = syntax.take_vector(out.memory.compares ? 2 * words : words);
+  out.src[kData] = in_place(data.slice(0, words), form);
+  if (out.memory.compares) out.src[kData2] = data.slice(words, words);
+}
+
+// Turns a load into two steps: into staging registers, and from there to consecutive LDS addresses from M0 on.
+void redirect_to_lds(Instruction& out) {
+  Instruction load = out, store;
+  load.dst.kind = Operand::Kind::vector;
+  load.dst.reg = kFirstStaging;
+  load.dst.words = words_in(load.memory);
+  store.memory = {.action = Action::store, .space = Space::lds, .offset = load.memory.offset};
+  store.memory.bytes = 4 * load.dst.words;
+  store.memory.lane_stride = std::bit_ceil(store.memory.bytes);
+  store.src[kBase] = Operand::scalar(kM0);
+  store.src[kData] = Operand::vector(kFirstStaging, load.dst.words);
+  store.run = vector_memory_handler(Space::lds);
+  out = {};
+  out.steps = {std::move(load), std::move(store)};
+}
+
+void take_flat_operands(Syntax& syntax, const Form& form, bool returns, Instruction& out) {
+  MemoryOp& op = out.memory;
+  const bool has_result = op.action == Action::load || (op.action == Action::atomic && returns);
+  if (has_result) out.dst = in_place(form.to_lds ? Operand() : syntax.take_vector(words_in(op)), form);
+  if (form.by_lane)
+    op.lane_stride = 4;
+  else if (!syntax.take_off())
+    out.src[kAddress] = syntax.take_vector(0);
+  if (op.writes()) take_data(syntax, form, out);
+  if (op.space != Space::flat && !syntax.take_off())
+    out.src[kBase] = syntax.take_uniform(op.space == Space::global ? Type::u64 : Type::u32);
+}
+
+void take_buffer_operands(Syntax& syntax, const Form& form, bool returns, Instruction& out) {
+  MemoryOp& op = out.memory;
+  if (op.writes()) take_data(syntax, form, out);
+  if (op.action == Action::load) out.dst = in_place(form.to_lds ? Operand() : syntax.take_vector(words_in(op)), form);
+  if (op.action == Action::atomic && returns) out.dst = out.src[kData];
+  if (!syntax.take_off()) out.src[kAddress] = syntax.take_vector(0);
+  out.src[kBase] = syntax.take_scalars(4);
+  out.src[kScalarOffset] = syntax.take_uniform();
+  op.has_index = syntax.flag("idxen");
+  op.has_offset = syntax.flag("offen");
+  op.selects_range_check = syntax.isa().major() >= 10;
+}
+
+void take_vector_memory(Syntax& syntax, Form form, Instruction& out) {
+  MemoryOp& op = out.memory;
+  form.to_lds |= syntax.flag("lds");
+  if (form.to_lds && op.action != Action::load) throw Refusal{"only loads can go straight to LDS"};
+  const bool returns = take_cache_policy(syntax, op);
+  op.offset = static_cast<int32_t>(syntax.number("offset"));
+  (op.space == Space::buffer ? take_buffer_operands : take_flat_operands)(syntax, form, returns, out);
+  if (form.to_lds) redirect_to_lds(out);
+}
+
+// Two addresses are two steps. The one that overwrites a register that the other needs goes second.
+void split_addresses(Syntax& syntax, const Form& form, Instruction& out) {
+  const unsigned words = words_in(out.memory);
+  std::vector<Instruction> steps(2, out);
+  for (unsigned i = 0; i < 2; ++i) {
+    const int64_t elements = syntax.number(i == 0 ? "offset0" : "offset1") * (form.stride64 ? 64 : 1);
+    steps[i].memory.offset = static_cast<int32_t>(elements * out.memory.bytes);
+    steps[i].src[kData] = out.src[i == 0 ? kData : kData2];
+    steps[i].src[kData2] = {};
+    if (out.dst) steps[i].dst = out.dst.slice(i * words, words);
+  }
+  if (steps[0].dst.overlaps(out.src[kAddress]) || steps[0].dst.overlaps(out.src[kData2])) std::swap(steps[0], steps[1]);
+  out = {};
+  out.steps = std::move(steps);
+}
+
+void take_lds(Syntax& syntax, const Form& form, Instruction& out) {
+  MemoryOp& op = out.memory;
+  const unsigned words = words_in(op);
+  if (op.action == Action::load || form.returns)
+    out.dst = in_place(syntax.take_vector(form.two_addresses ? 2 * words : words), form);
+  if (form.by_lane) {
+    op.lane_stride = 4;
+    out.src[kBase] = Operand::scalar(kM0);
+  } else {
+    out.src[kAddress] = syntax.take_vector();
+  }
+  if (op.writes()) out.src[kData] = in_place(syntax.take_vector(words), form);
+  if (op.writes() && syntax.operands_left() != 0) out.src[kData2] = syntax.take_vector(words);
+  // Before gfx11 the expected value comes first.
+  if (form.operation == "cmpst") std::swap(out.src[kData], out.src[kData2]);
+  op.offset = static_cast<int32_t>(syntax.number("offset"));
+  if (form.two_addresses) split_addresses(syntax, form, out);
+}
+
+void take_lds_counter(Syntax& syntax, std::string_view operation, Instruction& out) {
+  out.memory = {.action = Action::atomic, .space = Space::lds, .bytes = 4, .update = find_update(operation, "u32")};
+  out.memory.offset = static_cast<int32_t>(syntax.number("offset"));
+  out.dst = syntax.take_vector();
+  out.src[kBase] = Operand::scalar(kM0);
+  out.src[kData] = Operand::vector(kFirstStaging);
+  out.run = update_lds_counter;
+}
+
+bool take_scalar_load(Syntax& syntax, Space space, const Form& form, Instruction& out) {
+  MemoryOp& op = out.memory;
+  if (!set_operation(form, op) || op.action != Action::load) return false;
+  op.space = space;
+  out.dst = in_place(syntax.take_scalars(words_in(op)), form);
+  out.src[kBase] = syntax.take_scalars(space == Space::buffer ? 4 : 2);
+  const Operand offset = syntax.take_uniform();
+  if (offset.is_register()) out.src[kScalarOffset] = offset;
+  op.offset = static_cast<int32_t>(offset.value + syntax.number("offset"));
+  take_cache_policy(syntax, op);
+  out.run = scalar_load_handler(space);
+  return true;
+}
+
+}  // namespace
+
+bool decode_memory(Syntax& syntax, Instruction& out) {
+  std::string_view rest = syntax.name();
+  if (rest == "ds_append" || rest == "ds_consume") {
+    take_lds_counter(syntax, rest == "ds_append" ? "add" : "sub", out);
+    return true;
+  }
+  if (consume(rest, "s_")) {
+    const Space space = consume(rest, "buffer_") ? Space::buffer : Space::global;
+    return take_scalar_load(syntax, space, Form(rest), out);
+  }
+
+  constexpr std::string_view kSpaces[] = {"ds", "scratch", "global", "flat", "buffer"};
+  const auto* const space = std::find(std::begin(kSpaces), std::end(kSpaces), split_off(rest, '_'));
+  const Form form(rest);
+  if (space == std::end(kSpaces) || !set_operation(form, out.memory)) return false;
+  out.memory.space = static_cast<Space>(space - kSpaces);
+  out.run = vector_memory_handler(out.memory.space);
+  if (out.memory.space == Space::lds)
+    take_lds(syntax, form, out);
+  else
+    take_vector_memory(syntax, form, out);
+  return true;
+}
+
+}  // namespace aqlet::sim

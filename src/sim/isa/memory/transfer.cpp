@@ -1,0 +1,208 @@
+// Global memory is shared with other threads and with the host, so each of its words is loaded with acquire order and
+// stored with release order. That is at least what any fence in the kernel asks for, and costs nothing on x86.
+#include "sim/isa/memory/transfer.hpp"
+
+#include <atomic>
+
+namespace aqlet::sim {
+namespace {
+
+using Action = MemoryOp::Action;
+
+template <class T>
+std::atomic_ref<T> shared(std::byte* at) {
+  return std::atomic_ref<T>(*reinterpret_cast<T*>(at));
+}
+
+template <class T>
+bool is_aligned(const std::byte* at) {
+  return abi::address_of(at) % sizeof(T) == 0;
+}
+
+// Whether a T at this byte of a lane's access can be moved at once. Private memory is interleaved word by word.
+template <class T>
+bool is_one_piece(const Access& access, unsigned lane, unsigned byte) {
+  if (access.space == Space::scratch && sizeof(T) > 4) return false;
+  return access.space == Space::lds || is_aligned<T>(access.host(lane, byte));
+}
+
+template <class T>
+T read(const Access& access, unsigned lane, unsigned byte) {
+  std::byte* const at = access.host(lane, byte);
+  if (is_one_piece<T>(access, lane, byte))
+    return access.space == Space::global ? shared<T>(at).load(std::memory_order_acquire) : abi::load_unaligned<T>(at);
+  T value = 0;
+  if constexpr (sizeof(T) > 1)
+    for (unsigned i = 0; i < sizeof(T); ++i) value |= T{read<uint8_t>(access, lane, byte + i)} << 8 * i;
+  return value;
+}
+
+template <class T>
+void write(const Access& access, unsigned lane, unsigned byte, T value) {
+  std::byte* const at = access.host(lane, byte);
+  if (is_one_piece<T>(access, lane, byte))
+    return access.space == Space::global ? shared<T>(at).store(value, std::memory_order_release)
+                                         : abi::store_unaligned(at, value);
+  if constexpr (sizeof(T) > 1)
+    for (unsigned i = 0; i < sizeof(T); ++i) write<uint8_t>(access, lane, byte + i, value >> 8 * i);
+}
+
+// An aligned pair of words in global memory is moved at once, because it may be an atomic load or store.
+bool moves_pairs(const Access& access, unsigned lane) {
+  return access.space == Space::global && access.bytes % 8 == 0 && is_aligned<uint64_t>(access.host(lane));
+}
+
+void load_lane(const Instruction& in, const Access& access, unsigned lane, Row* out) {
+  if (access.bytes < 4) {
+    const uint32_t value = access.bytes == 1 ? read<uint8_t>(access, lane, 0) : read<uint16_t>(access, lane, 0);
+    out[0][lane] = place_loaded(in, out[0][lane], value);
+  } else if (moves_pairs(access, lane)) {
+    for (unsigned byte = 0; byte < access.bytes; byte += 8) {
+      const auto pair = read<uint64_t>(access, lane, byte);
+      out[byte / 4][lane] = static_cast<uint32_t>(pair);
+      out[byte / 4 + 1][lane] = pair >> 32;
+    }
+  } else {
+    for (unsigned byte = 0; byte < access.bytes; byte += 4) out[byte / 4][lane] = read<uint32_t>(access, lane, byte);
+  }
+}
+
+uint64_t pair_in(const Row* rows, unsigned lane) { return rows[0][lane] | uint64_t{rows[1][lane]} << 32; }
+
+void store_lane(const Operand& data, const Access& access, unsigned lane, const Row* in) {
+  if (access.bytes == 1) {
+    write<uint8_t>(access, lane, 0, in[0][lane] >> data.shift);
+  } else if (access.bytes == 2) {
+    write<uint16_t>(access, lane, 0, in[0][lane] >> data.shift);
+  } else if (moves_pairs(access, lane)) {
+    for (unsigned byte = 0; byte < access.bytes; byte += 8) write(access, lane, byte, pair_in(&in[byte / 4], lane));
+  } else {
+    for (unsigned byte = 0; byte < access.bytes; byte += 4) write(access, lane, byte, in[byte / 4][lane]);
+  }
+}
+
+// Spills, and nearly all of unoptimised code: every lane at the same word of its private memory.
+bool is_whole_rows(const Access& access) {
+  return access.space == Space::scratch && access.lowest == access.highest && (access.lowest | access.bytes) % 4 == 0;
+}
+Row* rows_of(const Access& access) { return reinterpret_cast<Row*>(access.memory) + access.lowest / 4; }
+
+constexpr size_t kChunk = 8;
+
+// Neighbouring lanes mostly read one address or consecutive ones, and either is far cheaper than a gather.
+template <size_t Words>
+void load_lds_chunk(const std::byte* lds, const uint32_t* offsets, Row* out, size_t base) {
+  const uint32_t first = offsets[0];
+  uint32_t off_same = 0, off_consecutive = 0;
+  for (uint32_t i = 0; i < kChunk; ++i) {
+    off_same |= offsets[i] ^ first;
+    off_consecutive |= offsets[i] ^ (first + 4 * i);
+  }
+  for (size_t word = 0; word < Words; ++word) {
+    uint32_t values[kChunk];
+    const auto at = [&](size_t offset) { return abi::load_unaligned<uint32_t>(lds + offset + 4 * word); };
+    if (off_same == 0)
+      std::fill_n(values, kChunk, at(first));
+    else if (off_consecutive == 0)
+      std::memcpy(values, lds + first + 4 * word, sizeof values);
+    else
+      for (size_t i = 0; i < kChunk; ++i) values[i] = at(offsets[i]);
+    std::memcpy(&out[word].lane[base], values, sizeof values);
+  }
+}
+
+template <size_t Words>
+void load_lds_words(const Instruction& in, const Access& access, Row* out) {
+  for (size_t base = 0; base < lanes_to_cover(access.lanes); base += kChunk) {
+    const LaneMask active = access.lanes >> base & low_bits(kChunk);
+    if (active == low_bits(kChunk))
+      load_lds_chunk<Words>(access.memory, &access.offset.lane[base], out, base);
+    else
+      for (const unsigned lane : Lanes(active << base)) load_lane(in, access, lane, out);
+  }
+}
+
+void load(Wave& wave, const Instruction& in, const Access& access) {
+  Row* const out = &wave.v[in.dst.reg];
+  if (access.space == Space::lds) {
+    if (access.bytes == 4) return load_lds_words<1>(in, access, out);
+    if (access.bytes == 8) return load_lds_words<2>(in, access, out);
+    if (access.bytes == 16) return load_lds_words<4>(in, access, out);
+  }
+  if (is_whole_rows(access))
+    for (unsigned word = 0; word < access.bytes / 4; ++word) blend(out[word], rows_of(access)[word], access.lanes);
+  else
+    for (const unsigned lane : Lanes(access.lanes)) load_lane(in, access, lane, out);
+}
+
+void store(Wave& wave, const Instruction& in, const Access& access) {
+  const Operand& data = in.src[MemoryOp::kData];
+  const Row* const rows = &wave.v[data.reg];
+  if (is_whole_rows(access))
+    for (unsigned word = 0; word < access.bytes / 4; ++word) blend(rows_of(access)[word], rows[word], access.lanes);
+  else
+    for (const unsigned lane : Lanes(access.lanes)) store_lane(data, access, lane, rows);
+}
+
+template <class T>
+uint64_t update_lane(const Access& access, unsigned lane, Update update, uint64_t data, uint64_t data2) {
+  if (access.space != Space::global) {
+    const T old = read<T>(access, lane, 0);
+    write<T>(access, lane, 0, update(old, data, data2));
+    return old;
+  }
+  std::byte* const at = access.host(lane);
+  if (!is_aligned<T>(at)) throw Halt{Halt::Cause::misaligned, access.address(lane), true};
+  T old = shared<T>(at).load(std::memory_order_relaxed);
+  while (!shared<T>(at).compare_exchange_weak(old, update(old, data, data2))) continue;
+  return old;
+}
+
+void update(Wave& wave, const Instruction& in, const Access& access) {
+  const bool wide = access.bytes == 8;
+  for (const unsigned lane : Lanes(access.lanes)) {
+    const auto operand = [&](unsigned index) -> uint64_t {
+      const Row* rows = &wave.v[in.src[index].reg];
+      return wide ? pair_in(rows, lane) : rows[0][lane];
+    };
+    const uint64_t old =
+        (wide ? update_lane<uint64_t> : update_lane<uint32_t>)(access, lane, in.memory.update, operand(MemoryOp::kData),
+                                                               operand(MemoryOp::kData2));
+    if (!in.dst) continue;
+    wave.v[in.dst.reg][lane] = static_cast<uint32_t>(old);
+    if (wide) wave.v[in.dst.reg + 1][lane] = old >> 32;
+  }
+}
+
+// Orders earlier stores before later loads, which acquire and release do not. ThreadSanitizer does not know fences.
+void full_fence() {
+  thread_local std::atomic<unsigned> unused;
+  unused.fetch_add(1);
+#ifndef __x86_64__
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+#endif
+}
+
+}  // namespace
+
+void transfer(Wave& wave, const Instruction& instruction, const Access& access) {
+  using Move = void (*)(Wave&, const Instruction&, const Access&);
+  static const Move kMoves[] = {nullptr, tuned<load>(), tuned<store>(), update};
+  const MemoryOp& op = instruction.memory;
+  const Surroundings& around = *wave.around;
+  if (around.observe_accesses) around.observer->accessing(wave, instruction, access);
+  if (around.read_only && op.writes() && access.space != Space::scratch) return;
+  if (op.coherent && op.action == Action::load && access.space == Space::global) full_fence();
+  kMoves[static_cast<unsigned>(op.action)](wave, instruction, access);
+}
+
+void return_zeros(Wave& wave, const Instruction& instruction, LaneMask lanes) {
+  const Operand& dst = instruction.dst;
+  for (unsigned word = 0; dst && word < dst.words; ++word)
+    for (const unsigned lane : Lanes(lanes)) {
+      uint32_t& value = wave.v[dst.reg + word][lane];
+      value = place_loaded(instruction, value, 0);
+    }
+}
+
+}  // namespace aqlet::sim

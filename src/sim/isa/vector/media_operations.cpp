@@ -1,0 +1,141 @@
+// Lane-wise operations on several small values in one register: dot products and sums of differences. Also cube maps.
+#include <algorithm>
+#include <cmath>
+#include <string>
+
+#include "sim/isa/floats.hpp"
+#include "sim/isa/vector/table.hpp"
+
+namespace aqlet::sim {
+namespace {
+
+bool control_bit(u32 control, unsigned group, unsigned source) { return (control >> (group + source) & 1) != 0; }
+
+template <float (*Widen)(u32)>
+float dot_of_pairs(u32 a, u32 b, float sum, u32 control) {
+  const auto product = [&](unsigned select, unsigned neg) {
+    const auto element = [&](u32 pair, unsigned source) {
+      const u32 half = control_bit(control, select, source) ? pair >> 16 : pair & 0xffff;
+      return Widen(control_bit(control, neg, source) ? half ^ 0x8000 : half);
+    };
+    return element(a, 0) * element(b, 1);
+  };
+  if (control_bit(control, kNegHighShift, 2)) sum = std::abs(sum);
+  if (control_bit(control, kNegLowShift, 2)) sum = -sum;
+  return sum + product(kSelectLowShift, kNegLowShift) + product(kSelectHighShift, kNegHighShift);
+}
+
+void add_float_dots(VectorTable& table) {
+  table.add("v_dot2_f32_f16", [](u32 a, u32 b, float c, u32 how) { return dot_of_pairs<from_half>(a, b, c, how); });
+  table.add("v_dot2_f32_bf16", [](u32 a, u32 b, float c, u32 how) { return dot_of_pairs<from_bfloat>(a, b, c, how); });
+  for (const std::string type : {"f16", "bf16"}) {
+    const std::string base = "v_dot2_f32_" + type;
+    const Type format = type == "f16" ? Type::f16 : Type::bf16;
+    table.add_like(base, base).with_raw_sources(2, format);
+    table.add_like("v_dot2acc_f32_" + type, base).with_raw_sources(2, format).accumulating();
+    table.add_like("v_dot2_" + type + "_" + type, base, type + " u32 u32 " + type + " u32").with_raw_sources(2, format);
+  }
+}
+
+template <unsigned Width>
+i64 dot_of_integers(u32 a, bool a_signed, u32 b, bool b_signed) {
+  const auto element = [](u32 word, bool is_signed, unsigned at) {
+    return is_signed ? i64{sign_extend(word >> at, Width)} : i64{abi::bit_field(word, at, Width)};
+  };
+  i64 sum = 0;
+  for (unsigned at = 0; at < 32; at += Width) sum += element(a, a_signed, at) * element(b, b_signed, at);
+  return sum;
+}
+
+template <class T, bool Saturate>
+T narrow(i64 sum) {
+  using Limits = std::numeric_limits<T>;
+  return static_cast<T>(Saturate ? std::clamp<i64>(sum, Limits::min(), Limits::max()) : sum);
+}
+
+template <unsigned Width, bool Saturate>
+void add_integer_dots(VectorTable& table) {
+  const std::string dot = "v_dot" + std::to_string(32 / Width);
+  const std::string width = std::to_string(Width) + (Saturate ? " clamp" : "");
+  table.add(dot + "_u32_u" + width,
+            [](u32 a, u32 b, u32 c) { return narrow<u32, Saturate>(dot_of_integers<Width>(a, false, b, false) + c); });
+  table.add(dot + "_i32_i" + width,
+            [](u32 a, u32 b, i32 c) { return narrow<i32, Saturate>(dot_of_integers<Width>(a, true, b, true) + c); });
+  table.add_like(dot + "acc_i32_i" + width, dot + "_i32_i" + width).accumulating();
+  if constexpr (Width < 16) {
+    // neg_lo says which of the sources are signed.
+    table.add(dot + "_i32_iu" + width, [](u32 a, u32 b, i32 c, u32 how) {
+      const bool a_signed = control_bit(how, kNegLowShift, 0), b_signed = control_bit(how, kNegLowShift, 1);
+      return narrow<i32, Saturate>(dot_of_integers<Width>(a, a_signed, b, b_signed) + c);
+    });
+  }
+}
+
+// A masked sum skips the elements for which the reference `b` is zero.
+template <unsigned Width, bool Masked = false>
+u32 sum_of_differences(u32 a, u32 b) {
+  u32 sum = 0;
+  for (unsigned at = 0; at < 32; at += Width) {
+    const u32 x = abi::bit_field(a, at, Width), y = abi::bit_field(b, at, Width);
+    sum += Masked && y == 0 ? 0 : std::max(x, y) - std::min(x, y);
+  }
+  return sum;
+}
+
+// Four sums, each with `a` moved on by a byte.
+template <bool Masked>
+u64 sliding_sums(u64 a, u32 b, u64 totals) {
+  u64 result = 0;
+  for (unsigned i = 0; i < 4; ++i)
+    result |= (((totals >> 16 * i) + sum_of_differences<8, Masked>(a >> 8 * i, b)) & 0xffff) << 16 * i;
+  return result;
+}
+
+void add_differences(VectorTable& table) {
+  table.add("v_sad_u8", [](u32 a, u32 b, u32 c) { return sum_of_differences<8>(a, b) + c; });
+  table.add("v_sad_hi_u8", [](u32 a, u32 b, u32 c) { return (sum_of_differences<8>(a, b) << 16) + c; });
+  table.add("v_sad_u16", [](u32 a, u32 b, u32 c) { return sum_of_differences<16>(a, b) + c; });
+  table.add("v_sad_u32", [](u32 a, u32 b, u32 c) { return sum_of_differences<32>(a, b) + c; });
+  table.add("v_msad_u8", [](u32 a, u32 b, u32 c) { return sum_of_differences<8, true>(a, b) + c; });
+  table.add("v_qsad_pk_u16_u8", [](u64 a, u32 b, u64 c) { return sliding_sums<false>(a, b, c); });
+  table.add("v_mqsad_pk_u16_u8", [](u64 a, u32 b, u64 c) { return sliding_sums<true>(a, b, c); });
+  table.add("v_lerp_u8", [](u32 a, u32 b, u32 round_up) {
+    u32 result = 0;
+    for (unsigned at = 0; at < 32; at += 8)
+      result |= ((a >> at & 0xff) + (b >> at & 0xff) + (round_up >> at & 1)) / 2 << at;
+    return result;
+  });
+}
+
+struct CubeFace {
+  float id, s, t, major;
+};
+
+CubeFace cube_face(float x, float y, float z) {
+  if (std::abs(z) >= std::abs(x) && std::abs(z) >= std::abs(y)) return {z < 0 ? 5.0F : 4.0F, z < 0 ? -x : x, -y, z};
+  if (std::abs(y) >= std::abs(x)) return {y < 0 ? 3.0F : 2.0F, x, y < 0 ? -z : z, y};
+  return {x < 0 ? 1.0F : 0.0F, x < 0 ? z : -z, -y, x};
+}
+
+void add_cube_maps(VectorTable& table) {
+  table.add("v_cubeid_f32", [](float x, float y, float z) { return cube_face(x, y, z).id; });
+  table.add("v_cubesc_f32", [](float x, float y, float z) { return cube_face(x, y, z).s; });
+  table.add("v_cubetc_f32", [](float x, float y, float z) { return cube_face(x, y, z).t; });
+  table.add("v_cubema_f32", [](float x, float y, float z) { return 2 * cube_face(x, y, z).major; });
+}
+
+}  // namespace
+
+void add_media_operations(VectorTable& table) {
+  add_float_dots(table);
+  add_integer_dots<4, false>(table);
+  add_integer_dots<4, true>(table);
+  add_integer_dots<8, false>(table);
+  add_integer_dots<8, true>(table);
+  add_integer_dots<16, false>(table);
+  add_integer_dots<16, true>(table);
+  add_differences(table);
+  add_cube_maps(table);
+}
+
+}  // namespace aqlet::sim

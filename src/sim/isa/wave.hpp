@@ -1,0 +1,119 @@
+// The state of one wave, and what it can reach. One thread at a time runs a work-group and all its waves.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "abi/bits.hpp"
+#include "sim/isa/simd.hpp"
+
+namespace aqlet::sim {
+
+class MemoryView;
+class Observer;
+
+// Scalar registers are numbered as in the instruction encoding, with SCC and a sink for `null` after them.
+constexpr unsigned kGeneralSgprs = 106, kFlatScratch = 102, kXnackMask = 104, kVcc = 106, kTtmp = 108, kM0 = 124,
+                   kExec = 126, kScc = 128, kNull = 130, kScalarRegisters = kNull + 16;
+
+// Accumulation registers follow the vector registers. Staging rows carry data between the steps of one instruction.
+constexpr unsigned kVgprs = 256, kFirstAgpr = kVgprs, kFirstStaging = 2 * kVgprs, kVectorRegisters = kFirstStaging + 4;
+
+// The base in the buffer descriptor through which gfx90a and gfx1030 reach private memory. No host address is this
+// high.
+constexpr uint64_t kScratchDescriptorBase = 0xff00'0000'0000;
+
+// LDS and its shadows have this many bytes to spare, for a load that a compiler has widened.
+constexpr uint32_t kLdsSlack = 16;
+
+// What memory and registers hold before anything is written to them.
+constexpr uint8_t kPoisonByte = 0xcd;
+
+enum class Rounding : uint8_t { nearest, up, down, zero };
+
+// The MODE register. Half precision goes with double precision.
+struct Mode {
+  static constexpr uint32_t kFloatBits = 0xff, kHostDefault = 0xf0;
+
+  // Round to nearest and keep denormals, which is what the host does by itself.
+  bool is_host_default() const { return (bits & kFloatBits) == kHostDefault; }
+  Rounding rounding(bool single) const { return Rounding(abi::bit_field(bits, single ? 0 : 2, 2)); }
+  bool keeps_denormal_inputs(bool single) const { return abi::bit_field(bits, single ? 4 : 6, 1) != 0; }
+  bool keeps_denormal_results(bool single) const { return abi::bit_field(bits, single ? 5 : 7, 1) != 0; }
+
+  uint32_t bits = kHostDefault;
+};
+
+// What the waves of a work-group share.
+struct Surroundings {
+  std::byte* lds = nullptr;
+  uint32_t lds_size = 0;
+  // The launch added nothing to what the compiler laid out.
+  bool lds_is_static = false;
+  // For each lane.
+  uint32_t private_size = 0;
+  MemoryView* memory = nullptr;
+  // Null if nothing is checked.
+  Observer* observer = nullptr;
+  // Whether the observer wants to see every access, and not only those that are out of bounds.
+  bool observe_accesses = false;
+  // Set while a copy of a wave runs ahead: only its private memory changes.
+  bool read_only = false;
+  // Waves that have signalled the split barrier.
+  unsigned barrier_signals = 0;
+};
+
+struct Wave {
+  // `sleeping` and `interrupting` ask the scheduler for something, and it then lets the wave run on.
+  enum class State : uint8_t { running, sleeping, interrupting, at_barrier, ended };
+
+  template <class T>
+  T scalar(unsigned reg) const {
+    return abi::load_unaligned<T>(&s[reg]);
+  }
+  template <class T>
+  void set_scalar(unsigned reg, T value) {
+    abi::store_unaligned(&s[reg], value);
+  }
+  LaneMask mask(unsigned reg) const { return scalar<LaneMask>(reg) & all_lanes; }
+  // A wave32 leaves the second register alone.
+  void set_mask(unsigned reg, LaneMask value) {
+    if (lanes == kMaxLanes)
+      set_scalar(reg, value);
+    else
+      s[reg] = static_cast<uint32_t>(value);
+  }
+  LaneMask exec() const { return mask(kExec); }
+
+  Row v[kVectorRegisters];
+  uint32_t s[kScalarRegisters];
+  // The instruction that is running, and the one to run next.
+  uint64_t pc = 0, next_pc = 0;
+  LaneMask all_lanes = 0;
+  unsigned lanes = 0;
+  // Within the work-group.
+  unsigned index = 0;
+  Mode mode;
+  State state = State::ended;
+  // Between s_set_gpr_idx_on and s_set_gpr_idx_off.
+  bool indexing = false;
+  // Set by an observer that wants to see each instruction before it runs.
+  bool watched = false;
+  // Word n of each lane's private memory is in row n.
+  Row* scratch = nullptr;
+  Surroundings* around = nullptr;
+};
+
+// Thrown by an instruction that the wave cannot get past.
+struct Halt {
+  enum class Cause : uint8_t { trap, unsupported, memory, misaligned, wild_jump, preload };
+
+  // The others stop the queue with a status.
+  bool is_memory_fault() const { return cause != Cause::trap && cause != Cause::unsupported; }
+
+  Cause cause;
+  uint64_t address = 0;
+  bool is_write = false;
+};
+
+}  // namespace aqlet::sim

@@ -1,0 +1,84 @@
+#include "sim/machine.hpp"
+
+#include <fmt/format.h>
+#include <sched.h>
+
+#include <algorithm>
+
+#include "abi/error.hpp"
+#include "sim/check/missing_instructions.hpp"
+#include "sim/device/software_gpu.hpp"
+
+namespace aqlet::sim {
+namespace {
+
+const abi::Processor& simulated_processor(std::string_view name) {
+  const auto& simulated = abi::kSimulatedProcessors;
+  if (std::find(std::begin(simulated), std::end(simulated), name) != std::end(simulated))
+    return *abi::find_processor(name);
+  throw abi::error(Errc::no_such_device, "the software GPU cannot be a {target}; it can be {simulated}",
+                   {{"target", name}, {"simulated", fmt::format("{}", fmt::join(simulated, ", "))}});
+}
+
+unsigned usable_cores() {
+  cpu_set_t cores;
+  const bool known = sched_getaffinity(0, sizeof cores, &cores) == 0;
+  return std::max<unsigned>(known ? CPU_COUNT(&cores) : std::thread::hardware_concurrency(), 1);
+}
+
+class SoftwareMachine final : public Machine {
+ public:
+  void map(const Mapping& mapping) override { memory_.map(mapping); }
+  void set_access(uint64_t address, uint64_t gpus) override { memory_.set_access(address, gpus); }
+  void unmap(uint64_t address) override { memory_.unmap(address); }
+
+  void note_allocation(uint64_t address, uint64_t size, uint64_t guard_before, uint64_t guard_after) override {
+    memory_.note_allocation(address, size, guard_before, guard_after);
+  }
+  void note_freed(uint64_t address) override { memory_.note_freed(address); }
+  void forget_allocation(uint64_t address) override { memory_.forget_allocation(address); }
+
+  void add_code(uint64_t load_bias, std::span<const std::byte> image) override { code_.add(load_bias, image); }
+  void remove_code(uint64_t load_bias) override { code_.remove(load_bias); }
+
+  std::unique_ptr<Gpu> add_gpu(const GpuOptions& options) override {
+    const abi::Processor& processor = simulated_processor(options.processor);
+    if (options.index >= 64)
+      throw abi::error(Errc::invalid_argument, "a machine has 64 GPUs at most, so none is number {index}",
+                       {{"index", options.index}});
+    GpuOptions settled = options;
+    if (settled.threads == 0) settled.threads = usable_cores();
+    return std::make_unique<SoftwareGpu>(std::move(settled), processor, fault_named(options.fault), memory_, code_);
+  }
+
+  std::vector<MissingInstruction> missing_instructions(std::span<const std::byte> image,
+                                                       std::string_view processor) override {
+    return find_missing_instructions(image, simulated_processor(processor));
+  }
+
+  std::vector<std::string> faults() const override {
+    std::vector<std::string> names;
+    for (const auto& [name, fault] : kFaultNames) names.emplace_back(name);
+    return names;
+  }
+
+ private:
+  Fault fault_named(std::string_view wanted) const {
+    if (wanted.empty()) return Fault::none;
+    for (const auto& [name, fault] : kFaultNames)
+      if (name == wanted) return fault;
+    throw abi::error(Errc::invalid_argument, "there is no fault '{fault}' to plant; there are {faults}",
+                     {{"fault", wanted}, {"faults", fmt::format("{}", fmt::join(faults(), ", "))}});
+  }
+
+  AddressSpace memory_;
+  LoadedCode code_;
+};
+
+}  // namespace
+
+Machine* aqlet_sim_create_machine(uint32_t interface_version) {
+  return interface_version == kInterfaceVersion ? new SoftwareMachine : nullptr;
+}
+
+}  // namespace aqlet::sim
