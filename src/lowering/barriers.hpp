@@ -1,0 +1,57 @@
+// Which barriers order LDS accesses across a whole work-group.
+//
+// Hardware only counts arrivals at barriers, so two waves can pass each other at different barrier instructions. A
+// barrier separates what comes before it from what comes after only if every wave runs the same sequence of them. That
+// holds when none depends on a branch that differs within the work-group. LLVM's uniformity analysis cannot tell,
+// because it speaks of one wave.
+#pragma once
+
+#include <llvm/ADT/DenseSet.h>
+
+#include <vector>
+
+#include "lowering/calls.hpp"
+
+namespace aqlet::lowering {
+
+// What may differ between the work-items of a work-group that all enter a function together. Borrows from it.
+class Divergence {
+ public:
+  explicit Divergence(llvm::Function& function);
+
+  bool varies(const llvm::Value& value) const { return varying_.contains(&value); }
+
+  // A region is what lies between a varying branch and the block where its arms meet again. Outside the regions, all
+  // work-items take the same path.
+  const std::vector<std::vector<llvm::BasicBlock*>>& regions() const { return regions_; }
+  bool in_region(const llvm::BasicBlock& block) const { return in_region_.contains(&block); }
+
+ private:
+  void mark(llvm::Value& value);
+  void add_region(llvm::BasicBlock& fork, llvm::BasicBlock* join);
+
+  llvm::DenseSet<const llvm::Value*> varying_;
+  llvm::DenseSet<const llvm::BasicBlock*> in_region_;
+  std::vector<std::vector<llvm::BasicBlock*>> regions_;
+  std::vector<llvm::Value*> pending_;
+};
+
+// The steps by which one wave's LDS accesses come to precede another's. An instruction may take several, in this order.
+enum SyncStep : uint8_t { kRelease = 1, kSignal = 2, kWait = 4, kAcquire = 8 };
+unsigned sync_steps(const llvm::Instruction& instruction);
+
+// Borrows `calls`.
+class Barriers {
+ public:
+  Barriers(llvm::Module& module, const Calls& calls);
+
+  // A barrier or a call at which the waves may fall out of step; null if there is none.
+  llvm::Instruction* first_unaligned(llvm::Function& function, const Divergence& divergence) const;
+
+ private:
+  const Calls& calls_;
+  // Callees count in both.
+  llvm::DenseSet<const llvm::Function*> with_barrier_, unaligned_;
+};
+
+}  // namespace aqlet::lowering

@@ -1,0 +1,114 @@
+#include "lowering/closure.hpp"
+
+#include <llvm/ADT/SmallPtrSet.h>
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
+
+#include "lowering/options.hpp"
+
+namespace aqlet::lowering {
+
+using namespace llvm;
+
+namespace {
+
+// The HIP driver asks the back end to internalise exactly when no more device code will be linked.
+bool is_whole_program(Stage stage) { return stage == Stage::link || llvm_option<bool>("amdgpu-internalize-symbols"); }
+
+// Finds a global that holds `constant`, or is another name for it, and that `wanted` accepts.
+const GlobalValue* find_holder(const Constant& constant, function_ref<bool(const GlobalValue&)> wanted) {
+  SmallVector<const Constant*> pending = {&constant};
+  SmallPtrSet<const Constant*, 8> seen;
+  while (!pending.empty()) {
+    for (const User* user : pending.pop_back_val()->users()) {
+      const auto* holder = dyn_cast<Constant>(user);
+      if (!holder || !seen.insert(holder).second) continue;
+      if (const auto* variable = dyn_cast<GlobalVariable>(holder); variable && is_bookkeeping(*variable)) continue;
+      if (const auto* global = dyn_cast<GlobalValue>(holder); global && wanted(*global)) return global;
+      pending.push_back(holder);
+    }
+  }
+  return nullptr;
+}
+
+// clang 22 gives each OpenCL kernel an exported twin for other kernels to call. OpenCL leaves such a call to the
+// implementation when the callee has local variables.
+bool is_exported(const Function& function) {
+  if (!function.hasLocalLinkage() && !function.getName().starts_with("__clang_ocl_kern_imp_")) return true;
+  return find_holder(function, [](const GlobalValue& holder) { return !holder.hasLocalLinkage(); }) != nullptr;
+}
+
+// Cases in which the back end allocates LDS, or makes kernels, after the plugin has run.
+std::string back_end_obstacle(const Module& module, const Usage& usage, ArrayRef<Function*> users) {
+  for (const GlobalVariable& global : module.globals())
+    if (is_named_barrier(global) && !global.isAbsoluteSymbolRef() && global.isConstantUsed())
+      return "LLVM numbers the named barrier " + quoted(global) + " only in a module whose LDS it places itself";
+
+  for (Function* function : users) {
+    if (function->hasFnAttribute(Attribute::SanitizeAddress))
+      return "the address sanitiser moves the LDS of " + quoted(*function) + " to global memory";
+    if ((is_kernel(*function) || is_graphics(*function)) && any_of(function->uses(), is_callee))
+      return quoted(*function) + " uses LDS and is both an entry point and a callee";
+    if (find_holder(*function, [](const GlobalValue& holder) { return holder.hasAppendingLinkage(); }))
+      return quoted(*function) + " uses LDS and is a constructor or destructor, whose kernel does not exist yet";
+  }
+
+  std::vector<Function*> callees = usage.functions_to_lower();
+  erase_if(callees, [](const Function* function) { return is_graphics(*function); });
+  for (const Function* function : usage.calls.with_callers(callees))
+    if (is_graphics(*function)) return "the graphics function " + quoted(*function) + " reaches LDS through a call";
+  return {};
+}
+
+std::string opening(const Module& module, ArrayRef<Function*> users, bool whole_program) {
+  for (const Function& function : module) {
+    const bool elsewhere = function.isDeclarationForLinker() || (function.isInterposable() && !whole_program);
+    if (elsewhere && !function.isIntrinsic() && !is_kernel(function) && function.isConstantUsed())
+      return "it is not closed: " + quoted(function) + " may be defined in another unit";
+  }
+  if (whole_program) return {};
+  for (const Function* function : users)
+    if (!is_kernel(*function) && !is_graphics(*function) && is_exported(*function))
+      return "it is not closed: " + quoted(*function) + " uses LDS and other units can call it";
+  return {};
+}
+
+}  // namespace
+
+bool awaits_link(const Module& module, Stage stage) {
+  if (stage != Stage::compile) return false;
+  // clang sets this flag when it writes bitcode for either kind of LTO.
+  if (module.getModuleFlag("EnableSplitLTOUnit")) return true;
+  // Even a closed unit of -fgpu-rdc must wait: LLVM cannot link a lowered unit with one that is not.
+  const auto marks_hip = [](const GlobalVariable& global) { return global.getName().starts_with("__hip_cuid_"); };
+  return !is_whole_program(stage) && any_of(module.globals(), marks_hip);
+}
+
+std::string obstacle_to_lowering(const Module& module, const Usage& usage, Stage stage, bool assume_closed) {
+  if (!assume_closed && awaits_link(module, stage))
+    return "it will be linked with other units; give the linker the plugin too, with --load-pass-plugin";
+  const std::vector<Function*> users = usage.calls.with_callers(usage.functions_to_lower());
+  std::string obstacle = back_end_obstacle(module, usage, users);
+  return obstacle.empty() && !assume_closed ? opening(module, users, is_whole_program(stage)) : obstacle;
+}
+
+void hide_lowered_functions(Module& module, const Usage& usage) {
+  DenseMap<const GlobalObject*, SmallVector<GlobalValue*, 1>> exported_aliases;
+  for (GlobalAlias& alias : module.aliases())
+    if (!alias.hasLocalLinkage()) exported_aliases[alias.getAliaseeObject()].push_back(&alias);
+
+  SmallVector<GlobalValue*> hidden;
+  for (Function* function : usage.calls.with_callers(usage.functions_to_lower())) {
+    if (is_kernel(*function) || is_graphics(*function) || function->isDeclaration()) continue;
+    hidden.append(exported_aliases.lookup(function));
+    if (function->hasLocalLinkage()) continue;
+    function->setComdat(nullptr);
+    hidden.push_back(function);
+  }
+  for (GlobalValue* value : hidden) value->setLinkage(GlobalValue::InternalLinkage);
+  // The back end of LLVM 19 crashes on an internal function that nothing refers to.
+  if (!hidden.empty()) appendToCompilerUsed(module, hidden);
+}
+
+}  // namespace aqlet::lowering
