@@ -107,7 +107,7 @@ class AQLET_API Device {
   // Whether Memory::share_with can give this device the device memory of `owner`.
   bool can_access(const Device& owner) const;
 
-  // Without a sink, the output of kernels collects for take_output(), up to 16 MiB.
+  // Without a sink, the output of kernels collects for take_output(), up to 16 MiB. A new sink gets that first.
   void set_output(OutputSink sink) const;
   std::string take_output() const;
 

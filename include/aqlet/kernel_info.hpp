@@ -72,8 +72,8 @@ struct ArgInfo {
   // A power of two that the compiler was promised divides the value.
   uint32_t divisibility = 1;
   // Either may be empty.
-  std::string_view name;
-  std::string_view type_name;
+  std::string_view name = {};
+  std::string_view type_name = {};
 };
 
 struct LdsVariable {
@@ -98,7 +98,7 @@ enum class KernelRole : uint8_t { normal, init, fini };
 AQLET_API std::string demangle(std::string_view name);
 
 struct KernelInfo {
-  std::string_view name;
+  std::string_view name = {};
   // The descriptor's symbol, normally name + ".kd".
   std::string_view symbol;
   KernelRole role = KernelRole::normal;

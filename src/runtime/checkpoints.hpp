@@ -60,9 +60,8 @@ class Checkpoints {
     for (size_t i = 0; i < count_; ++i) visit(records_[index_of(i)]);
   }
 
-  // These return what the records kept, to be dropped outside the lock.
-  Kept retire_completed() { return retire(completed()); }
-  Kept retire_all() { return retire(issued()); }
+  // Returns what the records up to that number kept, to be dropped outside the lock.
+  Kept retire(uint64_t up_to);
   // With nothing in flight, the kernarg ring may start again anywhere.
   void move_idle_kernarg(uint64_t position) { retired_.kernarg = position; }
 
@@ -70,7 +69,6 @@ class Checkpoints {
   static constexpr int64_t kStart = int64_t{1} << 62;
 
   size_t index_of(size_t age) const { return (first_ + age) % records_.size(); }
-  Kept retire(uint64_t up_to);
 
   Driver& driver_;
   OneShot signal_;

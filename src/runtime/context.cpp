@@ -85,6 +85,7 @@ void synchronize(const Context& context, Timeout timeout) {
   check_not_forked();
   for (const auto& queue : all_queues())
     if (&queue->context() == &context && !queue->failure_was_thrown()) queue->wait(timeout);
+  context.driver->wait_for_others();
 }
 
 Device make_device(std::unique_ptr<Driver> driver, const DeviceOptions& options) {

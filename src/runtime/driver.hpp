@@ -63,6 +63,8 @@ class Driver {
   virtual uint32_t max_waves() const = 0;
   // True if somebody else, such as HIP, may write this device's memory without aqlet seeing it.
   virtual bool is_shared() const { return false; }
+  // Waits for that somebody's work.
+  virtual void wait_for_others() {}
 
   // Aligned to 4096 bytes for kernargs, and to 256 otherwise. `size` is not 0. Throws out_of_memory.
   virtual void* allocate(MemoryKind kind, size_t size) = 0;

@@ -32,6 +32,12 @@ void Health::fail(const Error& error) {
   const std::lock_guard lock(mutex_);
   if (!failure_) failure_ = error;
   failed_.store(true, std::memory_order_release);
+  if (on_failure_) std::exchange(on_failure_, {})();
+}
+
+void Health::on_failure(std::function<void()> action) {
+  const std::lock_guard lock(mutex_);
+  on_failure_ = std::move(action);
 }
 
 void Health::add_finding(const Error& finding) {
@@ -53,6 +59,7 @@ bool Health::has_findings() const {
 
 std::vector<Error> Health::take_findings() {
   const std::lock_guard lock(mutex_);
+  named_ = 0;
   return std::exchange(findings_, {});
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <vector>
@@ -15,11 +16,20 @@ class Health {
  public:
   // The queue is dead, and its signals will never fire. The first failure sticks.
   void fail(const Error& error);
+  // Called once, by whichever thread fails the queue. It must not block.
+  void on_failure(std::function<void()> action);
   // Something that the queue survives. The next wait takes it.
   void add_finding(const Error& finding);
 
   bool failed() const { return failed_.load(std::memory_order_acquire); }
   std::optional<Error> failure() const;
+  // Replaces each new finding that names no kernel by what `name` makes of it.
+  template <class Name>
+  void name_findings(Name&& name) {
+    const std::lock_guard lock(mutex_);
+    for (; named_ < findings_.size(); ++named_)
+      if (findings_[named_].text("kernel").empty()) findings_[named_] = name(findings_[named_]);
+  }
   bool has_findings() const;
   std::vector<Error> take_findings();
 
@@ -33,7 +43,9 @@ class Health {
   std::atomic<bool> failed_ = false;
   mutable std::mutex mutex_;
   std::optional<Error> failure_;
+  std::function<void()> on_failure_;
   std::vector<Error> findings_;
+  size_t named_ = 0;
 };
 
 // The errors that both drivers report for a stopped queue.

@@ -7,6 +7,7 @@ namespace aqlet::runtime {
 void Output::set_sink(OutputSink sink) {
   const std::lock_guard lock(mutex_);
   sink_ = sink ? std::make_shared<const OutputSink>(std::move(sink)) : nullptr;
+  if (const std::string collected = sink_ ? take() : ""; !collected.empty()) write(OutputStream::out, collected);
 }
 
 bool Output::write(OutputStream stream, std::string_view text) noexcept try {

@@ -13,12 +13,6 @@ namespace {
 using detail::Access;
 using detail::QueueCore;
 
-// One copy of the launch path for everything but the typed call, which has its own.
-[[gnu::noinline]] bool launch_any(QueueCore& queue, const Kernel& kernel, const Launch& config, const Args& args,
-                                  QueueCore::Mode mode) {
-  return queue.launch(*Access::state(kernel), config, args, mode);
-}
-
 QueueCore& usable(const std::shared_ptr<QueueCore>& queue) {
   runtime::check_not_forked();
   return *queue;
@@ -26,20 +20,24 @@ QueueCore& usable(const std::shared_ptr<QueueCore>& queue) {
 
 }  // namespace
 
+bool QueueCore::launch_any(const KernelState& kernel, const Launch& config, const Args& args, Mode mode) {
+  return launch(kernel, config, args, mode);
+}
+
 void Queue::launch_list(const Kernel& kernel, const Launch& config, const Arg* args, size_t count) const {
   state_->launch(*Access::state(kernel), config, std::span(args, count), QueueCore::Mode::ring);
 }
 
 void Queue::launch(const Kernel& kernel, const Launch& config, const Args& args) const {
-  launch_any(*state_, kernel, config, args, QueueCore::Mode::ring);
+  state_->launch_any(*Access::state(kernel), config, args, QueueCore::Mode::ring);
 }
 
 bool Queue::try_launch(const Kernel& kernel, const Launch& config, const Args& args) const {
-  return launch_any(*state_, kernel, config, args, QueueCore::Mode::no_wait);
+  return state_->launch_any(*Access::state(kernel), config, args, QueueCore::Mode::no_wait);
 }
 
 void Batch::launch(const Kernel& kernel, const Launch& config, const Args& args) {
-  launch_any(*Access::state(queue_), kernel, config, args, QueueCore::Mode::defer_doorbell);
+  Access::state(queue_)->launch_any(*Access::state(kernel), config, args, QueueCore::Mode::defer_doorbell);
 }
 
 void Batch::submit() noexcept {

@@ -134,8 +134,10 @@ bool QueueCore::has_room(Room room) {
 
 void QueueCore::retire() {
   // A failure names the kernels in flight, so they stay until it has been thrown.
+  const uint64_t completed = checkpoints_.completed();
   if (health_->failed()) return;
-  runtime::Kept dropped = checkpoints_.retire_completed();
+  health_->name_findings([this](const Error& finding) { return with_suspects(finding); });
+  runtime::Kept dropped = checkpoints_.retire(completed);
   health_->retired_index = checkpoints_.retired().packet;
   if (dropped.empty()) return;
   const runtime::Unlocked unlocked(lock_);
@@ -185,6 +187,13 @@ void QueueCore::after(const runtime::Dependency& dependency) {
   const Lock lock(lock_);
   make_room({1}, Mode::ring);
   barrier(*dependency.signal, 0).dependencies.push_back(dependency);
+}
+
+void QueueCore::submit_barrier(SignalHandle dependency, SignalHandle completion) {
+  const Lock lock(lock_);
+  make_room({1}, Mode::ring);
+  publish_barrier(dependency, completion);
+  packets_.ring();
 }
 
 void QueueCore::copy(runtime::CopyEnd destination, runtime::CopyEnd source, size_t size) {
@@ -352,7 +361,7 @@ void QueueCore::stop_locked() {
   hardware_.reset();
 
   const bool is_quiet = finish_copies();
-  auto dropped = std::make_unique<runtime::Kept>(checkpoints_.retire_all());
+  auto dropped = std::make_unique<runtime::Kept>(checkpoints_.retire(checkpoints_.issued()));
   // Memory that an engine may still write is better leaked than reused.
   if (!is_quiet) return runtime::keep_for_ever(dropped.release());
   const runtime::Unlocked unlocked(lock_);

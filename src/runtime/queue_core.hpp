@@ -47,12 +47,16 @@ class QueueCore {
   // The launch path. False only in no_wait mode, for a full ring.
   [[gnu::always_inline]] inline bool launch(const KernelState& kernel, const Launch& config, const Args& args,
                                             Mode mode);
+  // One copy of it, for everything but the typed call.
+  bool launch_any(const KernelState& kernel, const Launch& config, const Args& args, Mode mode);
   bool replay(const Replay& replay, Mode mode);
   void ring_doorbell() noexcept;
 
   // A barrier packet that fires `signal` once the work so far has finished, and one that waits for a signal.
   void signal(const runtime::OneShot& signal);
   void after(const runtime::Dependency& dependency);
+  // The same for signals that the caller keeps alive. Either may be 0.
+  void submit_barrier(runtime::SignalHandle dependency, runtime::SignalHandle completion);
   void copy(runtime::CopyEnd destination, runtime::CopyEnd source, size_t size);
   // Publishes any 64 bytes as they are. Only the conformance suite does.
   void submit_raw(const abi::PacketSlot& packet);

@@ -9,6 +9,3 @@ set_target_properties(aqlet-command PROPERTIES OUTPUT_NAME aqlet)
 # Parsing a command line gains nothing from optimisation, and CLI11 is slow to compile with it.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O1)
 add_dependencies(aqlet-command aqlet-kfd aqlet-preload)
-if(TARGET aqlet-sim)
-  add_dependencies(aqlet-command aqlet-sim)
-endif()

@@ -145,7 +145,7 @@ void Driver::copy_now(CopyEnd destination, CopyEnd source, size_t size) {
 template <class Step>
 void Driver::staged(size_t size, Step&& step) {
   const std::lock_guard lock(transfer_mutex_);
-  if (!staging_) staging_ = allocate(MemoryKind::host, kStagingBytes);
+  if (!staging_) staging_ = Driver::allocate(MemoryKind::host, kStagingBytes);
   for (size_t done = 0; done < size; done += kStagingBytes) step(done, std::min(kStagingBytes, size - done));
 }
 

@@ -46,6 +46,7 @@ namespace aqlet::hsa {
   X(hsa_amd_memory_pool_free)                  \
   X(hsa_amd_agents_allow_access)               \
   X(hsa_amd_memory_async_copy)                 \
+  X(hsa_amd_signal_async_handler)              \
   X(hsa_amd_memory_fill)                       \
   X(hsa_amd_profiling_set_profiler_enabled)    \
   X(hsa_amd_profiling_get_dispatch_time)       \

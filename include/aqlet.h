@@ -1,0 +1,4 @@
+/* So that `#include <aqlet.h>` works as well. */
+#pragma once
+
+#include "aqlet/aqlet.h"

@@ -1,0 +1,107 @@
+// aqlet inside a HIP program. It uses the HIP that the process has loaded, and needs no HIP header.
+//
+// Every call here leaves HIP's last error and current device as they were. Drop all handles before hipDeviceReset.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "aqlet/device.hpp"
+#include "aqlet/export.h"
+
+struct ihipStream_t;
+
+namespace aqlet {
+
+namespace detail {
+class HipStream;
+}
+
+namespace hip {
+
+// The device that HIP knows by this number, or that a stream belongs to (the current one for the null stream).
+//
+// Its buffers come from hipMalloc and its modules from hipModuleLoadData, so HIP can use them too, and its blocking
+// transfers and synchronize() wait for HIP's streams as well. Pointers from hipMalloc are arguments as they are.
+AQLET_API Device device(int ordinal);
+AQLET_API Device device_of(ihipStream_t* stream);
+
+// One of the program's own __global__ functions, as HIP has loaded it, so that it shares its device variables.
+AQLET_API Kernel kernel(const Device& device, const void* function);
+template <class... Parameters>
+Kernel kernel(const Device& device, void (*function)(Parameters...)) {
+  return kernel(device, reinterpret_cast<const void*>(function));
+}
+
+// How aqlet's own queue is ordered against a stream. `signals` relies on the layout of HIP's signal memory, and is
+// used only if that checks out; `callbacks` goes through the host.
+enum class Bridge : uint8_t { signals, callbacks };
+
+struct StreamOptions {
+  Bridge bridge = Bridge::signals;
+  QueueOptions queue = {};
+};
+
+class StreamBatch;
+
+// A shared handle that borrows a hipStream_t. Any thread may use it.
+class AQLET_API Stream {
+ public:
+  explicit Stream(ihipStream_t* stream, const StreamOptions& options = {});
+
+  const Device& device() const noexcept;
+
+  // aqlet checks and packs, and HIP launches, so stream order, graph capture and profilers work as ever. HIP chooses
+  // the fences and the stack. Keep the kernel for as long as a graph that captured it.
+  template <KernelArgument... A>
+  void launch(const Kernel& kernel, const Launch& config, const A&... args) const {
+    launch(kernel, config, Args{Arg(args)...});
+  }
+  void launch(const Kernel& kernel, const Launch& config, const Args& args) const;
+
+  // These run on a queue of aqlet's, after what the stream holds and before what follows, and the host does not wait.
+  // They throw `unsupported` during graph capture.
+  void submit(const Recording& recording, std::span<const Setting> settings = {}) const;
+  void submit(const Recording& recording, std::initializer_list<Setting> settings) const {
+    submit(recording, std::span(settings.begin(), settings.size()));
+  }
+  StreamBatch batch() const;
+
+  // hipStreamSynchronize covers that work too, but cannot report its errors: if aqlet's queue fails, the stream is
+  // released and goes on. This waits, and throws them.
+  void wait() const;
+
+  // The one in use.
+  Bridge bridge() const;
+
+ private:
+  friend class StreamBatch;
+  std::shared_ptr<detail::HipStream> state_;
+};
+
+// Launches that take one place in a stream, from the batch's making to its submit() or destruction. It belongs to the
+// thread that made it, and a stream has one at a time.
+class AQLET_API StreamBatch {
+ public:
+  explicit StreamBatch(const Stream& stream);
+  StreamBatch(const StreamBatch&) = delete;
+  StreamBatch& operator=(const StreamBatch&) = delete;
+  ~StreamBatch();
+
+  template <KernelArgument... A>
+  void launch(const Kernel& kernel, const Launch& config, const A&... args) {
+    launch(kernel, config, Args{Arg(args)...});
+  }
+  void launch(const Kernel& kernel, const Launch& config, const Args& args);
+  // Ends the batch.
+  void submit();
+
+ private:
+  std::shared_ptr<detail::HipStream> state_;
+  bool is_open_ = true;
+};
+
+inline StreamBatch Stream::batch() const { return StreamBatch(*this); }
+
+}  // namespace hip
+}  // namespace aqlet

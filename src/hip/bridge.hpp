@@ -1,0 +1,67 @@
+// Gives a run of packets on our queue one place in a HIP stream, without writing into HIP's own queues.
+//
+// The stream opens a gate, for which a barrier packet of ours waits, and then waits for a word that our last packet
+// clears. HIP's signal memory is the value field of an HSA signal, so each side can use the other's directly. That is a
+// fact of layout and not a promise, so it is checked first. Otherwise a stream callback opens the gate and a signal
+// handler clears the word. Neither may block: ROCr runs both on the thread that also grows a queue's scratch.
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <thread>
+
+#include "aqlet/hip.hpp"
+#include "driver.hpp"
+#include "runtime/queue_core.hpp"
+
+namespace aqlet::hip {
+
+// For one stream. Thread-safe; a thread that has begun a section keeps the others out until it ends it.
+class BridgeState {
+ public:
+  BridgeState(Driver& driver, StreamHandle stream) : driver_(driver), stream_(stream) {}
+
+  Bridge choose(Bridge preferred);
+  void begin(detail::QueueCore& queue, Bridge bridge);
+  void end(detail::QueueCore& queue);
+
+  // Lets the stream go on past the sections of a queue that will never end them. It calls nothing of HIP's.
+  void release_sections(const runtime::Health& failed) noexcept;
+  // Call it inside on_device(), when our queues have stopped.
+  void free_signals() noexcept;
+
+ private:
+  struct Section {
+    Bridge bridge;
+    runtime::SignalHandle gate = 0, done = 0;
+    // What the stream writes, for `signals` only, and what it waits for.
+    int64_t *gate_word = nullptr, *done_word = nullptr;
+    const runtime::Health* queue = nullptr;
+  };
+
+  Section make_section(Bridge bridge);
+  Section next_section(Bridge bridge);
+  void open_gate_from_stream(const Section& section) const;
+
+  Driver& driver_;
+  const StreamHandle stream_;
+
+  std::mutex section_mutex_;
+  std::atomic<std::thread::id> section_owner_;
+  // Everything that was ever allocated, and the sections that can be used again, by bridge.
+  std::vector<int64_t*> words_;
+  std::vector<runtime::SignalHandle> signals_;
+  std::vector<Section> free_[2];
+
+  std::once_flag checked_;
+  bool signals_work_ = false;
+
+  // In stream order. It has its own lock, because release_sections() runs on ROCr's thread.
+  std::mutex sections_mutex_;
+  std::deque<Section> sections_;
+};
+
+}  // namespace aqlet::hip

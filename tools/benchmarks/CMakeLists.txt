@@ -1,0 +1,10 @@
+# tools/bench builds these when it needs them.
+add_executable(aqlet-bench-launch EXCLUDE_FROM_ALL launch.cpp launch_peers.cpp)
+target_link_libraries(aqlet-bench-launch PRIVATE aqlet aqlet_abi aqlet_hsa_api nlohmann_json::nlohmann_json)
+target_compile_definitions(aqlet-bench-launch PRIVATE __HIP_PLATFORM_AMD__)
+
+# Two programs, so that neither's memory counts against the other.
+add_executable(aqlet-bench-load EXCLUDE_FROM_ALL load_aqlet.cpp)
+target_link_libraries(aqlet-bench-load PRIVATE aqlet)
+add_executable(aqlet-bench-load-comgr EXCLUDE_FROM_ALL load_comgr.cpp)
+target_link_libraries(aqlet-bench-load-comgr PRIVATE amd_comgr)
