@@ -1,12 +1,13 @@
 #include "sim/decode/disassembler.hpp"
 
+#include <fmt/format.h>
 #include <llvm-c/Disassembler.h>
 #include <llvm-c/Target.h>
 
 #include <algorithm>
-#include <array>
 #include <mutex>
 #include <string_view>
+#include <utility>
 
 #include "abi/bits.hpp"
 #include "abi/error.hpp"
@@ -32,9 +33,18 @@ bool has_misplaced_literal(uint32_t first, uint32_t second) {
   const uint32_t encoding = first >> 26;
   if (encoding == kBuffer || encoding == kTypedBuffer) return second >> 24 == kLiteral;
   if (encoding != kVop3) return false;
-  const bool is_compare = bit_field(first, 16, 10) < 0x100;
+  constexpr uint32_t kCompares = 0x100, kReadFirstLane = 0x142, kReadLane = 0x289;
+  const uint32_t opcode = bit_field(first, 16, 10);
+  const bool has_scalar_result = opcode < kCompares || opcode == kReadFirstLane || opcode == kReadLane;
   return bit_field(second, 0, 9) == kLiteral || bit_field(second, 9, 9) == kLiteral ||
-         bit_field(second, 18, 9) == kLiteral || (is_compare && bit_field(first, 0, 8) == kLiteral);
+         bit_field(second, 18, 9) == kLiteral || (has_scalar_result && bit_field(first, 0, 8) == kLiteral);
+}
+
+// The f8f6f4 matrix instructions of gfx950 have two three-bit fields with five meanings, and A and B in vector
+// registers.
+bool has_bad_format(uint32_t first, uint32_t second) {
+  if (first >> 16 != 0xd3ad && first >> 16 != 0xd3ae) return false;
+  return bit_field(first, 8, 3) > 4 || second >> 29 > 4 || !bit_field(second, 8, 1) || !bit_field(second, 17, 1);
 }
 
 bool is_barrier_with_literal(uint32_t first) {
@@ -45,9 +55,15 @@ bool is_barrier_with_literal(uint32_t first) {
 
 // LLVM 22 takes some invalid encodings to be unreachable, and crashes on them. A signal handler is no option inside
 // somebody else's process, so they are recognised first. The decoder's tests search for more.
-bool would_crash_llvm(unsigned major, uint32_t first, uint32_t second) {
-  return (major <= 10 && has_bad_selector(first, second)) || (major == 9 && has_misplaced_literal(first, second)) ||
-         (major == 12 && is_barrier_with_literal(first));
+bool would_crash_llvm(unsigned major, std::span<const uint32_t> words) {
+  if (major == 12) return is_barrier_with_literal(words[0]);
+  if (major <= 10 && has_bad_selector(words[0], words[1])) return true;
+  // A scaled matrix instruction is two instructions in one.
+  constexpr uint32_t kLoadScale = 0xd3ac;
+  const auto is_bad = [&](size_t at) {
+    return has_misplaced_literal(words[at], words[at + 1]) || has_bad_format(words[at], words[at + 1]);
+  };
+  return major == 9 && (is_bad(0) || (words[0] >> 16 == kLoadScale && is_bad(2)));
 }
 
 }  // namespace
@@ -70,20 +86,39 @@ Disassembler::Disassembler(const Isa& isa) : isa_(isa) {
 
 Disassembler::~Disassembler() { LLVMDisasmDispose(context_); }
 
-Disassembler::Result Disassembler::disassemble(std::span<const std::byte> code) {
-  std::array<uint32_t, kLongestInstruction / 4> words{};
-  const size_t available = std::min(code.size(), sizeof words);
-  std::memcpy(words.data(), code.data(), available);
-  if (would_crash_llvm(isa_.major(), words[0], words[1])) return {"", 4};
-
+Disassembler::Result Disassembler::print(Words words) {
+  if (would_crash_llvm(isa_.major(), words)) return {"", 0};
   char buffer[512];
-  // Zeros stand in for bytes past the end, which LLVM would complain about on standard error.
   const size_t size =
       LLVMDisasmInstruction(context_, reinterpret_cast<uint8_t*>(words.data()), sizeof words, 0, buffer, sizeof buffer);
-  if (size == 0 || size > available) return {"", 4};
-  std::string_view text = buffer;
+  std::string_view text = size == 0 ? "" : buffer;
   text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
   return {std::string(text.substr(0, text.find_last_not_of(" \n") + 1)), size};
+}
+
+// LLVM 22 takes the constant of v_fmaak and its kin for an operand code if it is from 128 to 255. It then prints
+// another number, or crashes. So it is shown a different constant, and the text is put right.
+std::optional<Disassembler::Result> Disassembler::print_with_small_constant(Words words) {
+  constexpr uint32_t kDual = 0x32, kStandIn = 0x1234;
+  uint32_t& literal = words[isa_.major() >= 11 && words[0] >> 26 == kDual ? 2 : 1];
+  if (literal < 128 || literal > 255) return std::nullopt;
+  const std::string real = fmt::format("{:#x}", std::exchange(literal, kStandIn)),
+                    shown = fmt::format("{:#x}", kStandIn);
+  Result result = print(words);
+  std::string& text = result.text;
+  if (text.find("ak_f") == std::string::npos && text.find("mk_f") == std::string::npos) return std::nullopt;
+  for (size_t at = 0; (at = text.find(shown)) != std::string::npos;) text.replace(at, shown.size(), real);
+  return result;
+}
+
+Disassembler::Result Disassembler::disassemble(std::span<const std::byte> code) {
+  // Zeros stand in for bytes past the end, which LLVM would complain about on standard error.
+  Words words{};
+  const size_t available = std::min(code.size(), sizeof words);
+  std::memcpy(words.data(), code.data(), available);
+  std::optional<Result> result = print_with_small_constant(words);
+  if (!result) result = print(words);
+  return result->size == 0 || result->size > available ? Result{"", 4} : *result;
 }
 
 }  // namespace aqlet::sim

@@ -4,7 +4,9 @@
 // modifier bits of its MCInst are private.
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -43,6 +45,11 @@ class Disassembler {
   Result disassemble(std::span<const std::byte> code);
 
  private:
+  using Words = std::array<uint32_t, kLongestInstruction / 4>;
+
+  Result print(Words words);
+  std::optional<Result> print_with_small_constant(Words words);
+
   Isa isa_;
   void* context_;
 };

@@ -40,6 +40,7 @@ struct Mode {
   Rounding rounding(bool single) const { return Rounding(abi::bit_field(bits, single ? 0 : 2, 2)); }
   bool keeps_denormal_inputs(bool single) const { return abi::bit_field(bits, single ? 4 : 6, 1) != 0; }
   bool keeps_denormal_results(bool single) const { return abi::bit_field(bits, single ? 5 : 7, 1) != 0; }
+  bool is_ieee() const { return abi::bit_field(bits, 9, 1) != 0; }
 
   uint32_t bits = kHostDefault;
 };

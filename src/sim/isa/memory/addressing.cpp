@@ -82,6 +82,15 @@ void reach_own(Wave& wave, const Instruction& in, Space space, LaneMask lanes, A
   return_zeros(wave, in, outside);
 }
 
+// Compilers widen a load of 3 or 6 bytes to whole words, whatever the size of the buffer. A scalar load, which has few
+// sizes, may also grow to the next power of two if it is aligned to that.
+Window widened(MemoryView& memory, const Window& window, uint64_t address, uint32_t bytes, bool is_scalar) {
+  const bool to_words =
+      address % 4 == 0 && bytes % 4 == 0 && window.holds(address, std::max(bytes - 3, is_scalar ? 1U : 3U));
+  const bool to_power = is_scalar && address % bytes == 0 && window.holds(address, bytes / 2 + 1);
+  return to_words || to_power ? memory.mapped(address).within(window.begin, address + bytes) : window;
+}
+
 // Takes one window at a time, with all the lanes that are in it.
 void reach_global(Wave& wave, const Instruction& in, LaneMask lanes, const Addresses& addresses, uint32_t bytes) {
   const unsigned covered = lanes_to_cover(lanes);
@@ -90,7 +99,10 @@ void reach_global(Wave& wave, const Instruction& in, LaneMask lanes, const Addre
     const uint64_t first = addresses[first_lane(lanes)];
     // Offsets have 32 bits.
     constexpr uint64_t kReach = uint64_t{1} << 30;
-    const Window window = wave.around->memory->window(first).within(first - std::min(first, kReach), first + kReach);
+    MemoryView& memory = *wave.around->memory;
+    Window window = memory.window(first).within(first - std::min(first, kReach), first + kReach);
+    if (!window.holds(first, bytes) && !in.memory.writes()) [[unlikely]]
+      window = widened(memory, window, first, bytes, false);
     if (!window.holds(first, bytes)) [[unlikely]] {
       outside |= lane_bit(first_lane(lanes));
       lanes &= lanes - 1;
@@ -247,9 +259,7 @@ void load_scalars(Wave& wave, const Instruction& in, uint64_t address, uint32_t 
   address = abi::align_down(address, std::min<uint32_t>(in.memory.bytes, 4));
   MemoryView& memory = *wave.around->memory;
   Window window = memory.window(address);
-  // Compilers widen an aligned load to a word, or to the next power of two, whatever the buffer's size.
-  const bool widened = address % std::bit_ceil(bytes) == 0 && window.holds(address, bytes <= 4 ? 1 : bytes / 2 + 1);
-  if (!window.holds(address, bytes) && widened) window = memory.mapped(address);
+  if (!window.holds(address, bytes)) window = widened(memory, window, address, bytes, true);
   if (!window.holds(address, bytes)) stray(wave, in, Space::global, 1, [&](unsigned) { return address; });
 
   std::byte* const at = window.at(address);

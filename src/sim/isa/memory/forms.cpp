@@ -178,6 +178,27 @@ void take_lds_counter(Syntax& syntax, std::string_view operation, Instruction& o
   out.run = update_lds_counter;
 }
 
+// In each row of 16 lanes, four lanes together have loaded one row of a 4 by 16 matrix, and each lane gets one column.
+void transpose_halves(Wave& wave, const Instruction& in) {
+  const Row* const loaded = &wave.v[in.src[0].reg];
+  for (const unsigned lane : Lanes(wave.exec())) {
+    const auto element = [&](unsigned row) {
+      return loaded[lane % 4 / 2][lane - lane % 16 + 4 * row + lane % 16 / 4] >> lane % 2 * 16 & 0xffff;
+    };
+    for (unsigned word = 0; word < 2; ++word)
+      wave.v[in.dst.reg + word][lane] = element(2 * word) | element(2 * word + 1) << 16;
+  }
+}
+
+void follow_with_transposition(Instruction& out) {
+  Instruction load = out, transposition;
+  transposition.dst = load.dst;
+  transposition.src[0] = load.dst = Operand::vector(kFirstStaging, 2);
+  transposition.run = transpose_halves;
+  out = {};
+  out.steps = {std::move(load), std::move(transposition)};
+}
+
 bool take_scalar_load(Syntax& syntax, Space space, const Form& form, Instruction& out) {
   MemoryOp& op = out.memory;
   if (!set_operation(form, op) || op.action != Action::load) return false;
@@ -205,6 +226,8 @@ bool decode_memory(Syntax& syntax, Instruction& out) {
     return take_scalar_load(syntax, space, Form(rest), out);
   }
 
+  const bool transposes = rest == "ds_load_b64_tr_b16";
+  if (transposes) rest = "ds_load_b64";
   constexpr std::string_view kSpaces[] = {"ds", "scratch", "global", "flat", "buffer"};
   const auto* const space = std::find(std::begin(kSpaces), std::end(kSpaces), split_off(rest, '_'));
   const Form form(rest);
@@ -215,6 +238,7 @@ bool decode_memory(Syntax& syntax, Instruction& out) {
     take_lds(syntax, form, out);
   else
     take_vector_memory(syntax, form, out);
+  if (transposes) follow_with_transposition(out);
   return true;
 }
 

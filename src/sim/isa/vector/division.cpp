@@ -25,14 +25,15 @@ struct Scaling {
 template <class T>
 Flagged<T> scale(T value, T denominator, T numerator) {
   using S = Scaling<T>;
-  if (numerator == 0 || denominator == 0) return {invalid<T>(), false};
+  if (numerator == 0 || denominator == 0) return {invalid<T>(), true};
   const bool is_denominator = value == denominator;
   if (exponent_of(numerator) - exponent_of(denominator) >= S::kHugeQuotient)
     return {is_denominator ? value * S::kUp : value, true};
   if (exponent_of(denominator) == 0) return {value * S::kUp, false};
 
   const bool tiny_reciprocal = std::abs(denominator) > 1 / S::Limits::min();
-  const bool tiny_quotient = std::abs(numerator / denominator) < S::Limits::min();
+  const bool tiny_quotient = exponent_of(numerator) - exponent_of(denominator) < S::Limits::min_exponent ||
+                             std::abs(numerator / denominator) < S::Limits::min();
   if (tiny_reciprocal) return {is_denominator || !tiny_quotient ? value * S::kDown : value, tiny_quotient};
   if (tiny_quotient) return {value == numerator ? value * S::kUp : value, true};
   return {exponent_of(numerator) <= S::kTinyNumerator ? value * S::kUp : value, false};

@@ -17,7 +17,18 @@ T saturate(i64 value) {
 u32 u24(u32 value) { return value & 0xff'ffff; }
 i32 i24(u32 value) { return sign_extend(value, 24); }
 
-Flagged<u32> saturate_carry(Flagged<u32> sum, u32 limit) { return {sum.flag ? limit : sum.value, sum.flag}; }
+// With and without a carry in. The saturating forms give `Limit` where there is a carry out.
+template <u32 Limit, class Sum>
+void add_carrying(VectorTable& table, const std::string& name, Sum sum) {
+  const auto saturated = [](u32 a, u32 b, bool carry) {
+    const Flagged<u32> result = Sum()(a, b, carry);
+    return Flagged<u32>{result.flag ? Limit : result.value, result.flag};
+  };
+  table.add(name + "_ci_u32", sum);
+  table.add(name + "_ci_u32 clamp", saturated);
+  table.add(name + "_u32", [](u32 a, u32 b) { return Sum()(a, b, false); });
+  table.add(name + "_u32 clamp", [](u32 a, u32 b) { return decltype(saturated)()(a, b, false); });
+}
 
 void add_sums(VectorTable& table) {
   table.add("v_add_u32", [](u32 a, u32 b) { return a + b; });
@@ -31,15 +42,9 @@ void add_sums(VectorTable& table) {
   for (const std::string name : {"v_add_", "v_sub_", "v_subrev_"})
     for (const std::string type : {"i32", "u16", "i16"}) table.add_like(name + type, name + "u32", type);
 
-  table.add("v_add_co_u32", [](u32 a, u32 b) { return add_with_carry(a, b, false); });
-  table.add("v_sub_co_u32", [](u32 a, u32 b) { return subtract_with_borrow(a, b, false); });
-  table.add("v_subrev_co_u32", [](u32 a, u32 b) { return subtract_with_borrow(b, a, false); });
-  table.add("v_add_co_ci_u32", [](u32 a, u32 b, bool carry) { return add_with_carry(a, b, carry); });
-  table.add("v_sub_co_ci_u32", [](u32 a, u32 b, bool borrow) { return subtract_with_borrow(a, b, borrow); });
-  table.add("v_subrev_co_ci_u32", [](u32 a, u32 b, bool borrow) { return subtract_with_borrow(b, a, borrow); });
-  table.add("v_add_co_u32 clamp", [](u32 a, u32 b) { return saturate_carry(add_with_carry(a, b, false), ~0U); });
-  table.add("v_sub_co_u32 clamp", [](u32 a, u32 b) { return saturate_carry(subtract_with_borrow(a, b, false), 0); });
-  table.add("v_subrev_co_u32 clamp", [](u32 a, u32 b) { return saturate_carry(subtract_with_borrow(b, a, false), 0); });
+  add_carrying<~0U>(table, "v_add_co", [](u32 a, u32 b, bool carry) { return add_with_carry(a, b, carry); });
+  add_carrying<0U>(table, "v_sub_co", [](u32 a, u32 b, bool borrow) { return subtract_with_borrow(a, b, borrow); });
+  add_carrying<0U>(table, "v_subrev_co", [](u32 a, u32 b, bool borrow) { return subtract_with_borrow(b, a, borrow); });
 
   table.add("v_add3_u32", [](u32 a, u32 b, u32 c) { return a + b + c; });
   table.add("v_xad_u32", [](u32 a, u32 b, u32 c) { return (a ^ b) + c; });

@@ -1,4 +1,5 @@
-// Lane-wise operations on several small values in one register: dot products and sums of differences. Also cube maps.
+// Lane-wise operations on several small values in one register: dot products and sums of differences. Also some for
+// graphics.
 #include <algorithm>
 #include <cmath>
 #include <string>
@@ -117,7 +118,11 @@ CubeFace cube_face(float x, float y, float z) {
   return {x < 0 ? 1.0F : 0.0F, x < 0 ? z : -z, -y, x};
 }
 
-void add_cube_maps(VectorTable& table) {
+void add_graphics(VectorTable& table) {
+  table.add("v_mullit_f32", [](float a, float b, float c) {
+    constexpr float kLowest = std::numeric_limits<float>::lowest();
+    return b > kLowest && c > 0 ? a * b : kLowest;
+  });
   table.add("v_cubeid_f32", [](float x, float y, float z) { return cube_face(x, y, z).id; });
   table.add("v_cubesc_f32", [](float x, float y, float z) { return cube_face(x, y, z).s; });
   table.add("v_cubetc_f32", [](float x, float y, float z) { return cube_face(x, y, z).t; });
@@ -135,7 +140,7 @@ void add_media_operations(VectorTable& table) {
   add_integer_dots<16, false>(table);
   add_integer_dots<16, true>(table);
   add_differences(table);
-  add_cube_maps(table);
+  add_graphics(table);
 }
 
 }  // namespace aqlet::sim

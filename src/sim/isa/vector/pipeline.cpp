@@ -77,20 +77,22 @@ LaneMask permute_source(const Dpp& dpp, const Row* in, unsigned rows, Spare& out
 
 // A NaN clamps to zero.
 template <class T>
-T scale_and_clamp(T value, const VectorOp& op) {
-  if (op.scale != 1) value *= op.scale;
-  return !op.clamp ? value : value > 0 ? std::min<T>(value, 1) : 0;
+T scale_and_clamp(T value, float scale, bool clamp) {
+  if (scale != 1) value *= scale;
+  return !clamp ? value : value > 0 ? std::min<T>(value, 1) : 0;
 }
 
-void apply_output_modifiers(const VectorOp& op, Type type, Row* rows, unsigned lanes) {
+void apply_output_modifiers(const VectorOp& op, Type type, Mode mode, Row* rows, unsigned lanes) {
+  // Scaling a result is not part of IEEE arithmetic, and hardware leaves it out unless that has been given up.
+  const float scale = mode.is_ieee() || mode.keeps_denormal_results(follows_single_mode(type)) ? 1 : op.scale;
   if (type == Type::f64) {
     for (unsigned lane = 0; lane < lanes; ++lane) {
-      const uint64_t bits = bits_of(scale_and_clamp(lane_value<double>(rows, lane), op));
+      const uint64_t bits = bits_of(scale_and_clamp(lane_value<double>(rows, lane), scale, op.clamp));
       rows[0][lane] = static_cast<uint32_t>(bits);
       rows[1][lane] = bits >> 32;
     }
   } else if (is_float(type)) {
-    transform(rows[0], lanes, [&](uint32_t bits) { return bits_of(scale_and_clamp(as_float(bits), op)); });
+    transform(rows[0], lanes, [&](uint32_t bits) { return bits_of(scale_and_clamp(as_float(bits), scale, op.clamp)); });
   } else if (is_16_bit(type)) {
     const int32_t lowest = type == Type::i16 ? -0x8000 : 0;
     transform(rows[0], lanes, [=](int32_t value) { return std::clamp(value, lowest, lowest + 0xffff); });
@@ -100,7 +102,7 @@ void apply_output_modifiers(const VectorOp& op, Type type, Row* rows, unsigned l
 // Turns the operation's values into the destination's format.
 void convert_result(const Instruction& in, Mode mode, Row* rows, unsigned lanes) {
   const Type type = in.dst.type;
-  if (in.vector.clamp || in.vector.scale != 1) apply_output_modifiers(in.vector, type, rows, lanes);
+  if (in.vector.clamp || in.vector.scale != 1) apply_output_modifiers(in.vector, type, mode, rows, lanes);
   if (type == Type::f16) {
     const Rounding rounding = in.vector.round_toward_zero ? Rounding::zero : mode.rounding(false);
     if (rounding == Rounding::nearest)
