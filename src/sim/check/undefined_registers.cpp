@@ -117,7 +117,7 @@ void UndefinedRegisters::keep_differences() {
   // Sources come first among the tracked registers, so theirs are the origins that are passed on.
   Shadow inherited;
   for (const Tracked& reg : tracked_)
-    for (unsigned lane = 0; reg.shadow; ++lane)
+    for (unsigned lane = 0; reg.shadow && lane < kMaxLanes; ++lane)
       if (!inherited.origins[lane]) inherited.origins[lane] = reg.shadow->origins[lane];
   const Origin any = inherited.origin_near(0);
 
