@@ -66,8 +66,8 @@ class CalleeSearch {
   bool follow_argument(const Argument& argument) {
     const Function& function = *argument.getParent();
     if (!function.hasLocalLinkage() || is_kernel(function) || function.hasAddressTaken()) return false;
-    for (const User* user : function.users())
-      if (const auto* call = dyn_cast<CallBase>(user)) values_.insert(call->getArgOperand(argument.getArgNo()));
+    for (const Use& use : function.uses())
+      if (is_callee(use)) values_.insert(cast<CallBase>(use.getUser())->getArgOperand(argument.getArgNo()));
     return true;
   }
 
@@ -130,7 +130,8 @@ Calls::Calls(Module& module) {
     if (function.isIntrinsic()) continue;
     const unsigned caller = node_of_.lookup(&function);
     // Code that we cannot see may call anything whose address has escaped.
-    if (function.isDeclaration() && escaped != groups_.end()) nodes_[escaped->second].callers.push_back(caller);
+    if (function.isDeclaration() && !function.use_empty() && escaped != groups_.end())
+      nodes_[escaped->second].callers.push_back(caller);
     for (Instruction& instruction : instructions(function))
       if (auto* call = dyn_cast<CallBase>(&instruction))
         for (const unsigned target : target_nodes(*call)) nodes_[target].callers.push_back(caller);

@@ -56,6 +56,9 @@ void set_frame_size(llvm::Function& kernel, const FrameSize& size);
 // Of a load, a store, an atomic, memcpy or memset.
 bool is_address_operand(const llvm::Use& use);
 
+// How many offsets and casts to follow back from an access. Code that cannot run may hold a cycle of them.
+constexpr unsigned kMaxOffsets = 32;
+
 // Where a pointer ends up, through offsets, casts, phis and selects.
 struct PointerUses {
   // Address operands.

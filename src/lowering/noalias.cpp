@@ -25,7 +25,7 @@ struct Scope {
 SmallVector<const Value*> accessed_objects(const Instruction& instruction) {
   SmallVector<const Value*> objects;
   for (const Use& operand : instruction.operands())
-    if (is_address_operand(operand)) getUnderlyingObjects(operand, objects, nullptr, 0);
+    if (is_address_operand(operand)) getUnderlyingObjects(operand, objects, nullptr, kMaxOffsets);
   return objects;
 }
 
@@ -59,7 +59,7 @@ void restate_noalias(Function& kernel, ArrayRef<Argument*> arguments) {
   MDNode* domain = metadata.createAnonymousAliasScopeDomain(kernel.getName());
   SmallVector<Scope> scopes;
   for (Argument* argument : arguments) {
-    // getUnderlyingObjects stops at a freeze, so that counts as an escape too.
+    // A way that cannot be followed back, such as through a freeze, counts as an escape too.
     const PointerUses uses = trace_pointer(*argument);
     const bool traceable = all_of(uses.accesses, [&](const Use* use) {
       return is_contained(accessed_objects(*cast<Instruction>(use->getUser())), argument);

@@ -1,19 +1,21 @@
 // Each block goes to the lowest address where it fits, so the only freedom is their order, and some order gives the
-// best packing there is. Finding it is NP-hard; this tries a few natural orders and then improves the best by single
-// moves.
+// best packing there is. Finding it is NP-hard. A few blocks that just follow each other are solved exactly; for the
+// rest, this tries some natural orders and then improves the best one by single moves.
 #include "lowering/packing.hpp"
 
 #include <llvm/Support/OptimizedStructLayout.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "abi/bits.hpp"
 
 namespace aqlet::lowering {
 namespace {
 
-// One round of single moves takes time in the fourth power of the count.
-constexpr size_t kMaxBlocksToImprove = 16;
+// Each allows about a million steps, which is a few milliseconds.
+constexpr size_t kMaxBlocksToSolve = 16;
+constexpr uint64_t kMaxSearchSteps = 1 << 20;
 
 using Order = std::vector<unsigned>;
 
@@ -35,11 +37,15 @@ class Packer {
 
   Packing run() {
     attempt(sorted_by([](const Block& block) { return std::pair(block.align, block.size); }));
+    if (!done() && is_small_and_plain()) {
+      attempt(optimal_order());
+      return std::move(best_);
+    }
     if (!done()) attempt(order_of_llvm());
     if (!done()) attempt(sorted_by([](const Block& block) { return std::pair(block.size, block.align); }));
     // Blocks come in program order, which is the best order for a chain of phases.
     if (!done()) attempt(movable_);
-    while (!done() && movable_.size() <= kMaxBlocksToImprove && improve()) continue;
+    while (!done() && improve()) continue;
     return std::move(best_);
   }
 
@@ -59,7 +65,30 @@ class Packer {
     return order;
   }
 
-  // The order that LLVM's own pass would choose. Trying it means that our frame is never the larger one.
+  bool is_small_and_plain() const {
+    return blocks_.size() <= kMaxBlocksToSolve &&
+           std::none_of(blocks_.begin(), blocks_.end(), [](const Block& block) { return block.pin || block.sharer; });
+  }
+
+  // The earliest end of a set of blocks is that of some member, placed after the earliest end of the others.
+  Order optimal_order() const {
+    const unsigned all = (1U << blocks_.size()) - 1;
+    std::vector<std::pair<uint64_t, unsigned>> end_and_last(all + 1, {UINT64_MAX, 0});
+    end_and_last[0].first = start_;
+    for (unsigned set = 1; set <= all; ++set) {
+      for (unsigned rest = set; rest != 0; rest &= rest - 1) {
+        const unsigned last = std::countr_zero(rest);
+        const uint64_t offset = abi::align_up(end_and_last[set ^ 1U << last].first, blocks_[last].align);
+        end_and_last[set] = std::min(end_and_last[set], {offset + blocks_[last].size, last});
+      }
+    }
+    Order order;
+    for (unsigned set = all; set != 0; set ^= 1U << order.front())
+      order.insert(order.begin(), end_and_last[set].second);
+    return order;
+  }
+
+  // The order that LLVM's own pass would choose for one struct of these blocks.
   Order order_of_llvm() const {
     std::vector<llvm::OptimizedStructLayoutField> fields;
     for (const unsigned i : movable_)
@@ -71,8 +100,9 @@ class Packer {
   }
 
   bool improve() {
-    for (size_t from = 0; from < best_order_.size(); ++from) {
-      for (size_t to = 0; to < best_order_.size(); ++to) {
+    // The last place matters most, because the padding after it is free.
+    for (size_t to = best_order_.size(); to-- > 0;) {
+      for (size_t from = 0; from < best_order_.size() && steps_ < kMaxSearchSteps; ++from) {
         Order order = best_order_;
         order.erase(order.begin() + from);
         order.insert(order.begin() + to, best_order_[from]);
@@ -93,6 +123,7 @@ class Packer {
     };
     for (const unsigned i : pinned_) place(i, *blocks_[i].pin);
     for (const unsigned i : order) {
+      steps_ += taken_.size() + 1;
       place(i, lowest_fit(blocks_[i]));
       if (packing.end >= best_.end) return false;
     }
@@ -123,7 +154,7 @@ class Packer {
 
   std::span<const Block> blocks_;
   uint64_t start_;
-  uint64_t goal_ = 0;
+  uint64_t goal_ = 0, steps_ = 0;
   Order pinned_, movable_, best_order_;
   Packing best_;
   // Sorted by where they begin.

@@ -73,11 +73,9 @@ class FunctionRewriter {
 
   template <class Access>
   void annotate(Access& access, ArrayRef<Metadata*> scopes) {
-    // Code that cannot run may hold a cycle of offsets, so the walk is bounded.
-    constexpr int kMaxSteps = 16;
     const Value* base = access.getPointerOperand();
     Align kept(Value::MaximumAlignment);
-    for (int step = 0; step < kMaxSteps && isa<GEPOperator, AddrSpaceCastOperator>(base); ++step) {
+    for (unsigned step = 0; step < kMaxOffsets && isa<GEPOperator, AddrSpaceCastOperator>(base); ++step) {
       if (const auto* offset = dyn_cast<GEPOperator>(base))
         kept = std::min(kept, offset->getMaxPreservedAlignment(function_.getDataLayout()));
       base = cast<User>(base)->getOperand(0);

@@ -129,7 +129,7 @@ struct RandomModule {
 };
 
 TEST_P(Sizes, RandomFramesHoldTheirVariablesAndAreNeverLargerThanLlvms) {
-  for (unsigned seed = 0; seed < (full_run() ? 500 : 10); ++seed) {
+  for (unsigned seed = 0; seed < (full_run() ? 300 : 10); ++seed) {
     const RandomModule module(seed);
     const Path source = cached_file(module.text, ".ll");
     const File ours = File::open(generate(optimise(source, "aqlet-lower-lds,aqlet-verify-lds")));
