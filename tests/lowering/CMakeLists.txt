@@ -10,7 +10,15 @@ endif()
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
-aqlet_add_tests(lowering SOURCES build_test.cpp plugin.cpp sizes_test.cpp LIBRARIES aqlet_object)
+aqlet_add_tests(lowering SOURCES build_test.cpp plugin.cpp sizes_test.cpp LIBRARIES aqlet aqlet_abi_headers)
+if(TARGET aqlet-sim)
+  target_sources(lowering_tests PRIVATE differential_test.cpp generator.cpp run_test.cpp)
+  add_dependencies(lowering_tests aqlet-sim)
+endif()
+if(TARGET aqlet-sim AND TARGET aqlet-command)
+  target_sources(lowering_tests PRIVATE rocm_test.cpp)
+  add_dependencies(lowering_tests aqlet-command)
+endif()
 list(JOIN majors "," major_list)
 target_compile_definitions(lowering_tests PRIVATE AQLET_PLUGIN_MAJORS=${major_list})
 
@@ -19,8 +27,8 @@ foreach(major IN LISTS majors)
   set(bin ${AQLET_LLVM${major}_BINDIR})
   find_program(AQLET_LLVM${major}_LIT NAMES lit lit.py HINTS ${bin} ${bin}/../build/utils/lit NAMES_PER_DIR REQUIRED)
   add_test(NAME lowering.lit/${major}
-           COMMAND Python3::Interpreter -B ${AQLET_LLVM${major}_LIT} --verbose --workers=1 -D major=${major} -D bin=${bin}
-                   -D plugin=$<TARGET_FILE:aqlet-lower-${major}> -D scratch=${CMAKE_CURRENT_BINARY_DIR}/lit-${major}
-                   ${CMAKE_CURRENT_SOURCE_DIR}/lit)
+           COMMAND Python3::Interpreter -B ${AQLET_LLVM${major}_LIT} --verbose --workers=1
+                   -D major=${major} -D bin=${bin} -D plugin=$<TARGET_FILE:aqlet-lower-${major}>
+                   -D scratch=${CMAKE_CURRENT_BINARY_DIR}/lit-${major} ${CMAKE_CURRENT_SOURCE_DIR}/lit)
   set_tests_properties(lowering.lit/${major} PROPERTIES LABELS lowering TIMEOUT 900)
 endforeach()

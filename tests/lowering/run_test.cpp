@@ -1,0 +1,116 @@
+// Code that the plugin has lowered, on the software GPU.
+#include "run.hpp"
+
+#include "plugin.hpp"
+#include "support/errors.hpp"
+
+namespace aqlet::test {
+namespace {
+
+using testing::HasSubstr;
+
+class Lowered : public PluginTest {
+ protected:
+  // `source` stands in for results.hip.
+  static void expect_portable_hashes(const Build& build, const Path& source = "portable/results.hip") {
+    SCOPED_TRACE(build.target + " " + build.optimise);
+    for (const PortableCase& row : portable_cases()) {
+      if (row.verdict != "clean") continue;
+      const Loaded loaded(compile(row.source == "portable/results.hip" ? source : row.source, build), build.target);
+      EXPECT_TRUE(loaded.info(row.kernel).lds_layout) << row.kernel;
+      const Launch launch = {.groups = {row.groups[0], row.groups[1], row.groups[2]},
+                             .block = {row.block[0], row.block[1], row.block[2]},
+                             .lds = row.dynamic_lds};
+      EXPECT_EQ(sha256(loaded.run(row.kernel, launch)), row.sha256) << row.kernel;
+    }
+  }
+
+  static std::string bytes_of(const std::vector<uint32_t>& words) {
+    return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(uint32_t)};
+  }
+};
+
+TEST_P(Lowered, PortableKernelsKeepTheirHashes) {
+  const Words targets =
+      full_run() ? Words{"gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201"} : Words{"gfx90a", "gfx1100"};
+  for (const std::string& target : targets) {
+    Build build = with_plugin(stock(target));
+    expect_portable_hashes(build);
+    build.optimise = "-O0";
+    if (full_run() || target == "gfx90a") expect_portable_hashes(build);
+  }
+}
+
+TEST_P(Lowered, PortableKernelsKeepTheirHashesWithGlobalIsel) {
+  Build build = with_plugin(stock());
+  build.flags = build.flags + Words{"-mllvm", "-global-isel"};
+  expect_portable_hashes(build);
+}
+
+TEST_P(Lowered, PortableKernelsKeepTheirHashesWithTheOptions) {
+  expect_portable_hashes(with_plugin(stock(), "lower-noalias,red-zones"), "test/lowering/restricted.hip");
+}
+
+TEST_P(Lowered, TwoUnitsAreRightWithAndWithoutThePluginInTheLinker) {
+  const std::vector<uint32_t> in = portable_input();
+  std::vector<uint32_t> across(kPortableWords), within(kPortableWords);
+  for (uint32_t i = 0; i < 128; ++i) {
+    across[i] = in[127 - i] * 3 + in[(i + 70) % 128];
+    within[i] = in[127 - i];
+  }
+
+  Build build = with_plugin(stock());
+  build.flags = build.flags + Words{"-fgpu-rdc", "-emit-llvm", "-c"};
+  const Path caller = compile("test/lowering/rdc_caller.hip", build),
+             callee = compile("test/lowering/rdc_callee.hip", build);
+  for (const bool in_linker : {false, true}) {
+    Words link = {tool("ld.lld"), "-shared", "--no-undefined", "-plugin-opt=mcpu=gfx90a", caller, callee};
+    if (in_linker) link.push_back("--load-pass-plugin=" + plugin().string());
+    const Loaded loaded(cached_output(link, {caller, callee, plugin()}), "gfx90a");
+    EXPECT_EQ(loaded.info("across_units").lds_layout.has_value(), in_linker);
+    EXPECT_EQ(loaded.info("across_units").static_lds, 1024);
+    EXPECT_TRUE(loaded.run("across_units", {.groups = 1, .block = 128}) == bytes_of(across)) << in_linker;
+    EXPECT_TRUE(loaded.run("within_unit", {.groups = 1, .block = 128}) == bytes_of(within)) << in_linker;
+  }
+}
+
+TEST_P(Lowered, RedZonesShowAnOverrunThatIsSilentOtherwise) {
+  const auto run_with = [](const std::string& options) {
+    Loaded(compile("test/lowering/overrun.hip", with_plugin(stock(), options)), "gfx90a")
+        .run("overrun", {.groups = 1, .block = 64});
+  };
+  EXPECT_NO_THROW(run_with("no-overlay"));
+  EXPECT_THAT(expect_error(Errc::lds_out_of_bounds, [&] { run_with("red-zones"); }).what(),
+              HasSubstr("overrun::front"));
+}
+
+TEST_P(Lowered, ALaunchWithoutTheDynamicLdsThatTheNoteRecordsIsRefused) {
+  const Loaded loaded(compile("portable/results.hip", with_plugin(stock())), "gfx90a");
+  expect_error(Errc::lds_missing, [&] { loaded.run("dynamic_in_callee", {.groups = 1, .block = 64}); });
+}
+
+TEST_P(Lowered, ArgumentsOfEveryShapeArrive) {
+  struct alignas(16) Three {
+    uint32_t x, y, z;
+  };
+  struct Pair {
+    uint8_t tag;
+    uint64_t value;
+  };
+  const Device device = Device::open("sim:gfx942", {.checks = Checks::all});
+  // With preloading, the first arguments stay arguments and the rest become loads.
+  for (const std::string preloaded : {"0", "4"}) {
+    Build build = with_plugin(stock("gfx942"));
+    build.flags = build.flags + Words{"-mllvm", "-amdgpu-kernarg-preload-count=" + preloaded};
+    const Buffer<uint64_t> out = device.zeros<uint64_t>(10);
+    device.queue().launch(device.load(compile("test/lowering/arguments.hip", build)).kernel("arguments"),
+                          {.groups = 1, .block = 1}, uint8_t{201}, true, uint16_t{60001}, out, Three{4, 5, 6},
+                          uint8_t{7}, Pair{8, uint64_t{9} << 40}, 10U);
+    EXPECT_THAT(out.download(), testing::ElementsAre(201, 1, 60001, 4, 5, 6, 7, 8, uint64_t{9} << 40, 10)) << preloaded;
+  }
+}
+
+AQLET_FOR_EACH_LLVM(Lowered);
+
+}  // namespace
+}  // namespace aqlet::test
