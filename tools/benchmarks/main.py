@@ -6,6 +6,7 @@ from typing import Callable
 
 import launch
 import load
+import lowering
 from common import Result
 
 
@@ -25,6 +26,7 @@ def main() -> None:
     suites: dict[str, Callable[[], Result]] = {
         "launch": lambda: launch.run(options.gpu),
         "load": load.run,
+        "lowering": lowering.run,
     }
     parser = argparse.ArgumentParser(prog="tools/bench", description=__doc__)
     parser.add_argument("suite", choices=suites)
