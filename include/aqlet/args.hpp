@@ -90,11 +90,11 @@ class Args {
 
   // `count` addresses of values, and their sizes. A __local parameter has a null address and the size that it wants.
   static Args pointers(const void* const* values, const size_t* sizes, size_t count) noexcept {
-    return {Form::pointers, values, sizes, count};
+    return Args(Form::pointers, values, sizes, count);
   }
   // A block with each value at the kernel's own offset, such as a matching struct. The four bytes of a __local
   // parameter hold the size that it wants.
-  static Args packed(const void* block, size_t size) noexcept { return {Form::packed, block, nullptr, size}; }
+  static Args packed(const void* block, size_t size) noexcept { return Args(Form::packed, block, nullptr, size); }
 
   Form form() const noexcept { return form_; }
 

@@ -62,6 +62,8 @@ class Buffer : public Memory {
   static_assert(std::is_trivially_copyable_v<T>, "a buffer's elements are copied as bytes");
 
  public:
+  using value_type = T;
+
   explicit Buffer(Memory memory) : Memory(std::move(memory)) {}
 
   T* data() const noexcept { return static_cast<T*>(Memory::data()); }
@@ -87,6 +89,9 @@ class Buffer : public Memory {
 template <class T>
 class HostBuffer : public Buffer<T> {
  public:
+  using iterator = T*;
+  using const_iterator = T*;
+
   T& operator[](size_t index) const noexcept { return this->data()[index]; }
   T* begin() const noexcept { return this->data(); }
   T* end() const noexcept { return this->data() + this->size(); }

@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <cstring>
 #include <fstream>
 #include <system_error>
 #include <utility>
@@ -52,6 +53,19 @@ fs::path listable_library(const char* name, const fs::path& folder) {
   return folder / name;
 }
 
+// A ROCm under ROCM_PATH may bring a newer C++ library, which it cannot load once the program has the system's. Only
+// that library is put on the path: the others beside it could break unrelated child processes.
+void offer_cxx_library(const fs::path& folder) {
+  const char* const rocm = std::getenv("ROCM_PATH");
+  if (!rocm || !*rocm) return;
+  std::error_code absent;
+  const fs::path theirs = fs::canonical(fs::path(rocm) / "lib/libstdc++.so.6", absent);
+  const fs::path ours = abi::file_holding(reinterpret_cast<void*>(&std::terminate));
+  if (absent || strverscmp(theirs.filename().c_str(), ours.filename().c_str()) <= 0) return;
+  fs::create_symlink(theirs, folder / "libstdc++.so.6");
+  extend_variable("LD_LIBRARY_PATH", ':', folder);
+}
+
 void set_environment(const ExecOptions& options, const fs::path& folder) {
   const uint64_t gpus = parse_count(options.gpus, "--gpus");
   if (gpus < 1 || gpus > abi::kMostVirtualGpus)
@@ -68,11 +82,7 @@ void set_environment(const ExecOptions& options, const fs::path& folder) {
   set_variable(names::kFolder, folder);
   extend_variable("LD_PRELOAD", ':', listable_library("libaqlet-preload.so", folder));
   extend_variable("HSA_TOOLS_LIB", ' ', listable_library("libaqlet-kfd.so", folder));
-
-  // So that a program which links ROCm gets the release that was asked for, with the C++ library that it needs.
-  const char* const rocm = std::getenv("ROCM_PATH");
-  if (rocm && *rocm && fs::exists(fs::path(rocm) / "lib/libhsa-runtime64.so.1"))
-    extend_variable("LD_LIBRARY_PATH", ':', fs::absolute(rocm) / "lib");
+  offer_cxx_library(folder);
   fmt::print(stderr, "Device: {} simulated {} behind a virtual driver{}\n", gpus, target.id(),
              options.retire_only ? ", which retires kernels without running them" : "");
 }

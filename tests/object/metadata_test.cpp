@@ -1,0 +1,103 @@
+#include "aqlet/plan.hpp"
+#include "samples.hpp"
+
+namespace aqlet::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+
+const Target kGfx90a{"gfx90a"};
+
+TEST(Metadata, VersionsThreeToSixAreRead) {
+  const Path source = cached_file("kernel void k(global int* p) { *p = 1; }", ".cl");
+  const File v3 = File::open(cached_output({"clang-15", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx906:sramecc-:xnack+",
+                                            "-mcode-object-version=3", "-nogpulib", source},
+                                           {}));
+  EXPECT_EQ(v3.code_objects()[0].version(), 3);
+  EXPECT_EQ(v3.code_objects()[0].target().id(), "gfx906:sramecc-:xnack+");
+  EXPECT_EQ(v3.code_objects()[0].kernels()[0].args[0].kind, ArgKind::global_buffer);
+
+  for (const int version : {4, 5, 6}) {
+    const File file = open_bytes(code_object("k", {.target = "gfx942:sramecc+", .version = version}));
+    EXPECT_EQ(file.code_objects()[0].version(), version);
+    EXPECT_EQ(file.code_objects()[0].target().id(), "gfx942:sramecc+");
+    EXPECT_EQ(file.code_objects()[0].kernels()[0].kernarg_size, version == 4 ? 8 : 264);
+  }
+}
+
+TEST(Metadata, NotesAreMergedAndTheDescriptorHasTheLastWord) {
+  const Packed foreign = Packed::map({"custom.config", Packed::map({"x", Packed::array({1, "y"})})});
+  const File file = open_bytes(with_notes(
+      {metadata(
+           {kernel_entry("a", {argument("by_value", 0, 8)}, 8, {".vgpr_count", 256, ".group_segment_fixed_size", 0})}),
+       foreign, metadata({kernel_entry("b", {}, 0, {".workgroup_processor_mode", 1, ".max_num_work_groups_y", 7})})}));
+  ASSERT_EQ(file.code_objects()[0].kernels().size(), 2);
+  const KernelInfo& a = file.kernel("a", kGfx90a);
+  EXPECT_EQ(a.vgprs, 304);
+  EXPECT_EQ(a.static_lds, 13);
+  EXPECT_EQ(a.kernarg_size, 8) << "the descriptor's is 0";
+  EXPECT_EQ(file.kernel("b", kGfx90a).max_groups[1], 7);
+}
+
+TEST(Metadata, SectionHeadersAreNotNeeded) {
+  const TempDir dir;
+  output_of({"llvm-objcopy-22", "--strip-sections", compile("test/runtime.hip"), dir / "stripped"});
+  EXPECT_EQ(File::open(dir / "stripped").kernel("reverse", kGfx90a).static_lds, 8);
+}
+
+TEST(Metadata, AnUnknownArgumentKindCanBeInspectedButNotLaunched) {
+  const File file = open_bytes(with_notes({metadata({kernel_entry("a", {argument("hidden_novelty", 0, 8)}, 8)})}));
+  EXPECT_THAT(expect_error(Errc::unsupported,
+                           [&] { plan_launch(file.kernel("a", kGfx90a), kGfx90a, {.groups = 1, .block = 1}, {}); })
+                  .what(),
+              HasSubstr("hidden_novelty"));
+}
+
+TEST(Metadata, AnUnknownProcessorCanBeInspected) {
+  const File file = open_bytes(replaced(with_value_at<uint8_t>(code_object(), 48, 0xfe), "--gfx90a", "--gfx99z"));
+  EXPECT_EQ(file.code_objects()[0].target().id(), "gfx99z");
+  EXPECT_EQ(file.code_objects()[0].kernels().size(), 1);
+}
+
+TEST(Metadata, InconsistenciesAreNamedWithTheirOffset) {
+  const std::vector<std::pair<Packed, std::string>> cases = {
+      {kernel_entry("a", {argument("by_value", 4, 8)}, 8), "beyond its kernarg segment"},
+      {kernel_entry("a", {argument("by_value", 4, 4), argument("by_value", 0, 8)}, 8), "overlap"},
+      {kernel_entry("a", {argument("hidden_queue_ptr", 0, 4)}, 8), "gives 4 bytes to hidden_queue_ptr"},
+      {kernel_entry("a", {Packed::map({".size", 4})}, 8), "without .value_kind"},
+      {kernel_entry("a", {}, -1), "unsigned"},
+      {kernel_entry("a", {}, 0, {".kernarg_segment_align", 24}), "power of two"},
+      {kernel_entry("a", {}, 0, {".sgpr_count", int64_t{1} << 40}), "32 bits"},
+      {kernel_entry("a", {}, 0, {".reqd_workgroup_size", Packed::array({1})}), "three numbers"},
+      {kernel_entry("c", {}, 0), "no descriptor symbol 'c.kd'"},
+      {Packed::map({".name", 1}), "should be a string"},
+      {Packed::map({".name", "a"}), "without .name, .symbol"},
+      {Packed::raw("\xc1"), "not MessagePack"},
+  };
+  for (const auto& [kernel, cause] : cases) {
+    const Error error = expect_refusal(with_notes({metadata({kernel})}));
+    EXPECT_THAT(error.what(), HasSubstr(cause));
+    EXPECT_GT(error.number("offset"), 64) << error.what();
+  }
+  EXPECT_THAT(expect_refusal(with_notes({})).what(), HasSubstr(".amdgpu_metadata"));
+}
+
+TEST(KernelNames, EverySpellingResolves) {
+  const File file = File::open(compile("test/runtime.hip"));
+  for (const char* name : {"_Z4fillIfEvPT_S0_", "_Z4fillIfEvPT_S0_.kd", "fill<float>", "fill<float>(float *, float)",
+                           "void fill<float>(float*, float)"})
+    EXPECT_EQ(file.kernel(name, kGfx90a).name, "_Z4fillIfEvPT_S0_") << name;
+  EXPECT_EQ(&file.kernel("scale.kd", kGfx90a), &file.kernel("scale", kGfx90a));
+}
+
+TEST(KernelNames, AMissListsTheNearestAndAnAmbiguityListsTheChoices) {
+  const File file = File::open(compile("test/runtime.hip"));
+  EXPECT_THAT(expect_error(Errc::no_such_kernel, [&] { file.kernel("revrese", kGfx90a); }).text("nearest"),
+              testing::StartsWith("reverse"));
+  EXPECT_THAT(expect_error(Errc::no_such_kernel, [&] { file.kernel("fill", kGfx90a); }).what(),
+              AllOf(HasSubstr("fill<float>"), HasSubstr("fill<int>")));
+}
+
+}  // namespace
+}  // namespace aqlet::test

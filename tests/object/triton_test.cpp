@@ -1,0 +1,116 @@
+#include <regex>
+
+#include "aqlet/plan.hpp"
+#include "samples.hpp"
+#include "support/rocm.hpp"
+
+namespace aqlet::test {
+namespace {
+
+using testing::HasSubstr;
+
+const Target kGfx942{"gfx942"};
+void* const kAligned = reinterpret_cast<void*>(0x1000);
+
+class Triton : public testing::Test {
+ protected:
+  Path sample(const std::string& name) { return triton_sample("gfx942", name, dir_.path()); }
+  void edit(const std::string& file, std::string_view from, std::string_view to) {
+    write_file(dir_ / file, replaced(read_file(dir_ / file), from, to));
+  }
+  static LaunchPlan plan(const Path& path, const Launch& launch, const Args& args) {
+    return plan_launch(File::open(path).code_objects()[0].kernels()[0], kGfx942, launch, args);
+  }
+
+  TempDir dir_;
+};
+
+TEST_F(Triton, TheJsonSuppliesTheBlockTheLdsAndTheScratchPointers) {
+  const Path json = sample("rms");
+  const LaunchPlan planned = plan(json, {.groups = 2}, {kAligned, kAligned, kAligned, 1024, 1e-5F});
+  EXPECT_EQ(planned.block[0], 256);
+  EXPECT_EQ(planned.lds.total, 16);
+  ASSERT_EQ(planned.kernarg.size(), 48);
+  EXPECT_EQ(value_at<uint64_t>(planned.kernarg, 32), 0);
+  EXPECT_EQ(value_at<uint64_t>(planned.kernarg, 40), 0);
+  expect_error(Errc::block_limit, [&] { plan(json, {.groups = 2, .block = 64}, {}); });
+  expect_error(Errc::lds_missing, [&] { plan(json, {.groups = 2, .lds = 0}, {}); });
+}
+
+TEST_F(Triton, WithoutTheJsonTheScratchPointersAreTheCallers) {
+  const Path code = sample("rms").replace_extension(".hsaco");
+  const auto launch = [&] { plan(code, {.groups = 2, .block = 256}, {kAligned, kAligned, kAligned, 1024, 1e-5F}); };
+  EXPECT_THAT(expect_error(Errc::argument_count, launch).what(), HasSubstr("7 expected, 5 given"));
+}
+
+TEST_F(Triton, TheTtirHasTypesAndPromisesChecked) {
+  const Path json = sample("rms");
+  const auto refusal = [&](Errc code, const Args& args) {
+    return expect_error(code, [&] { plan(json, {.groups = 1}, args); });
+  };
+  const Error error = refusal(Errc::argument_value, {kAligned, kAligned, kAligned, 1000, 1e-5F});
+  EXPECT_EQ(error.text("name"), "n");
+  EXPECT_EQ(error.number("divisibility"), 16);
+  EXPECT_EQ(
+      refusal(Errc::argument_value, {kAligned, reinterpret_cast<void*>(0x1002), kAligned, 1024, 1e-5F}).text("name"),
+      "w");
+  EXPECT_EQ(refusal(Errc::argument_type, {kAligned, kAligned, kAligned, 1024, 1}).text("name"), "eps");
+  EXPECT_EQ(refusal(Errc::argument_type, {kAligned, kAligned, kAligned, 1024.0F, 1.0F}).text("name"), "n");
+}
+
+TEST_F(Triton, AFloatBecomesAHalfOnlyWhereTheSignatureIsKnown) {
+  const Path json = sample("scal");
+  EXPECT_EQ(value_at<uint16_t>(plan(json, {.groups = 1}, {kAligned, true, 42.0F}).kernarg, 10), 0x5140);
+  std::filesystem::remove(dir_ / "scal.ttir");
+  const Error error = expect_error(Errc::argument_size, [&] { plan(json, {.groups = 1}, {kAligned, true, 42.0F}); });
+  EXPECT_THAT(error.what(), HasSubstr("4 bytes given, 2 expected"));
+  EXPECT_EQ(error.number("argument"), 2);
+}
+
+TEST_F(Triton, SideFilesOpenAsEditorsSaveThem) {
+  const Path json = sample("mm");
+  write_file(
+      json,
+      "\xef\xbb\xbf\r\n{\r\n\t\"shared\": 16384.0,\r\n\"target\": {\"warp_size\": 64}, \"profile_scratch_size\": 0,\r\n"
+      "\"num_warps\": 4, \"name\": \"mm\"}\r\n");
+  write_file(dir_ / "mm.ttir",
+             "\xef\xbb\xbf" + std::regex_replace(read_file(dir_ / "mm.ttir"), std::regex("(\n|, (?=%))"), "$1\r\n"));
+  const File file = File::open(json);
+  const KernelInfo& kernel = file.kernel("mm", kGfx942);
+  EXPECT_EQ(kernel.required_lds, 16384);
+  EXPECT_EQ(kernel.args[3].name, "K");
+  EXPECT_EQ(kernel.args[3].divisibility, 16);
+}
+
+TEST_F(Triton, ScratchThatIsUsedIsTheCallersToPass) {
+  const Path json = sample("prn");
+  edit("prn.json", "\"profile_scratch_size\": 0", "\"profile_scratch_size\": 64");
+  EXPECT_EQ(expect_error(Errc::argument_count, [&] { plan(json, {.groups = 1}, {kAligned}); }).number("expected"), 3);
+}
+
+TEST_F(Triton, FilesThatDoNotFitAreRefusedWithTheCause) {
+  const std::vector<std::array<const char*, 4>> cases = {
+      {"scal.json", "\"shared\": 0", "\"shared\": -1", "\"shared\" should be"},
+      {"scal.json", "\"num_warps\": 4", "\"num_warps\": \"4\"", "\"num_warps\" should be"},
+      {"scal.json", "\"backend\": \"hip\"", "\"backend\": \"cuda\"", "cuda"},
+      {"scal.json", "\"warp_size\": 64, \"waves", "\"warp_size\": 32, \"waves", "warp_size is 32"},
+      {"scal.json", "\"kpack\": 1", "\"kpack\": ", "offset"},
+      {"scal.ttir", "@scal", "@other", "another kernel"},
+      {"scal.ttir", "%h: f16", "%h: f32", "'h' is f32"},
+      {"scal.ttir", "%flag: i1", "flag", "%name: type"},
+  };
+  const Path json = sample("scal");
+  for (const auto& [file, from, to, cause] : cases) {
+    const std::string sound = read_file(dir_ / file);
+    edit(file, from, to);
+    EXPECT_THAT(expect_error(Errc::bad_file, [&] { File::open(json); }).what(), HasSubstr(cause));
+    write_file(dir_ / file, sound);
+  }
+  std::filesystem::remove(dir_ / "scal.hsaco");
+  EXPECT_THAT(expect_error(Errc::bad_file, [&] { File::open(json); }).what(), HasSubstr("scal.hsaco"));
+  write_file(json, "{\"a\": " + std::string(1 << 20, '['));
+  expect_error(Errc::limit_exceeded, [&] { File::open(json); });
+}
+
+}  // namespace
+}  // namespace aqlet::test

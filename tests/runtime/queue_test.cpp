@@ -1,0 +1,242 @@
+// What the queue writes, packet by packet. No simulator can show a wrong fence scope, so these assert the headers.
+#include <numeric>
+
+#include "fake_driver.hpp"
+#include "support/errors.hpp"
+#include "support/toolchain.hpp"
+
+namespace aqlet::test {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+// Barrier bit and agent-scope release, with an agent-scope or a system-scope acquire; a system-scope barrier packet.
+constexpr uint16_t kAgent = 0x0b02, kSystem = 0x0d02, kBarrier = 0x1503;
+
+class Packets : public testing::Test {
+ protected:
+  void open(const QueueOptions& options = {}) { queue_ = device_.queue(options); }
+  void launch(uint32_t value = 0, Launch config = {}) {
+    if (!queue_) open();
+    config.groups = 4, config.block = 64;
+    queue_->launch(store_, config, nullptr, value);
+  }
+  Recording record(uint32_t count, bool patched) {
+    Recorder recorder(device_);
+    const Parameter out = recorder.parameter("out", nullptr);
+    for (uint32_t i = 0; i < count; ++i)
+      patched ? recorder.launch(store_, {.groups = 1, .block = 1}, out, i)
+              : recorder.launch(store_, {.groups = 1, .block = 1}, nullptr, i);
+    return recorder.finish();
+  }
+  // Of the packets since the last call.
+  std::vector<uint16_t> headers() {
+    gpu_.fetch();
+    std::vector<uint16_t> found;
+    for (; seen_ < gpu_.fetched.size(); ++seen_) found.push_back(gpu_.fetched[seen_].header);
+    return found;
+  }
+  void expect_counted_up_to(uint32_t count) {
+    queue_->wait();
+    ASSERT_EQ(gpu_.arguments.size(), count);
+    for (uint32_t i = 0; i < count; ++i) ASSERT_EQ(gpu_.arguments[i][2], i);
+  }
+
+  FakeGpu gpu_;
+  const Device device_ = open_fake(gpu_);
+  const Kernel store_ = device_.load(compile("test/runtime.hip")).kernel("store");
+  std::optional<Queue> queue_;
+  size_t seen_ = 0;
+};
+
+TEST_F(Packets, ADispatchHasEveryFieldAndOneDoorbell) {
+  launch(7, {.lds = 100});
+  EXPECT_THAT(gpu_.doorbells, ElementsAre(0));
+  EXPECT_EQ(gpu_.record.write_index, 1);
+  gpu_.fetch();
+  const abi::DispatchPacket& packet = gpu_.fetched.at(0);
+  EXPECT_EQ(packet.setup, 3);
+  EXPECT_THAT(packet.workgroup, ElementsAre(64, 1, 1));
+  EXPECT_THAT(packet.grid, ElementsAre(256, 1, 1));
+  EXPECT_EQ(packet.group_segment_size, 100);
+  EXPECT_EQ(packet.kernel_object, 0x10000 + store_.info().descriptor_address);
+  EXPECT_EQ(packet.reserved0 | packet.reserved1 | packet.completion_signal | packet.private_segment_size |
+                packet.kernarg_address % 64,
+            0);
+  const std::vector<std::byte> planned = store_.plan({.groups = 4, .block = 64, .lds = 100}, {nullptr, 7}).kernarg;
+  EXPECT_EQ(std::memcmp(abi::pointer_to(packet.kernarg_address), planned.data(), planned.size()), 0)
+      << "the pool is dirty";
+}
+
+TEST_F(Packets, TheAcquireIsSystemScopeAfterTheHostWrote) {
+  const Buffer<int> buffer = device_.allocate<int>(4);
+  launch(), launch();
+  EXPECT_THAT(headers(), ElementsAre(kSystem, kAgent));
+  buffer.fill(1);
+  launch(), launch();
+  EXPECT_THAT(headers(), ElementsAre(kBarrier, kSystem, kAgent));
+  const Buffer<int> fresh = device_.upload(std::vector{1, 2});
+  launch(), launch();
+  EXPECT_THAT(headers(), ElementsAre(kSystem, kAgent));
+}
+
+TEST_F(Packets, TheAcquireStaysSystemScopeWhileTheHostCanWriteUnseen) {
+  std::optional<HostBuffer<int>> pinned = device_.allocate_host<int>(4);
+  const Recording two = record(2, false);
+  launch(), launch();
+  queue_->submit(two);
+  EXPECT_THAT(headers(), ElementsAre(kSystem, kSystem, kSystem, kAgent));
+  pinned.reset();
+  launch(), launch();
+  EXPECT_THAT(headers(), ElementsAre(kBarrier, kSystem, kAgent));
+}
+
+TEST_F(Packets, ASystemScopeReleaseComesBeforeEveryWaitAndCopy) {
+  const Buffer<int> buffer = device_.allocate<int>(4), other = device_.allocate<int>(4);
+  launch();
+  queue_->wait();
+  EXPECT_THAT(headers(), ElementsAre(kSystem, kBarrier));
+  launch();
+  buffer.download();
+  EXPECT_THAT(headers(), ElementsAre(kSystem, kBarrier));
+  launch();
+  queue_->copy(other, buffer);
+  launch();
+  EXPECT_THAT(headers(), ElementsAre(kSystem, kBarrier, kBarrier, kBarrier, kSystem));
+  queue_->mark();
+  EXPECT_THAT(headers(), ElementsAre(kBarrier, kBarrier));
+}
+
+TEST_F(Packets, TheCallerMayChooseTheFencesAndDropTheBarrierBit) {
+  launch(0, {.acquire = Scope::none, .release = Scope::system});
+  launch(0, {.barrier = false});
+  launch(0, {.barrier = false, .release = Scope::none});
+  EXPECT_THAT(headers(), ElementsAre(0x1102, 0x0c02, 0x0202))
+      << "the first automatic one still catches up with the host";
+}
+
+TEST_F(Packets, ARefusedLaunchLeavesNothingInTheRing) {
+  open();
+  expect_error(Errc::grid_limit, [&] { queue_->launch(store_, {.groups = 16777216, .block = 256}, nullptr, 1); });
+  expect_error(Errc::argument_size, [&] { queue_->launch(store_, {.groups = 1, .block = 1}, nullptr, 1.0); });
+  expect_error(Errc::argument_count, [&] { queue_->launch(store_, {.groups = 1, .block = 1}, nullptr); });
+  EXPECT_EQ(gpu_.record.write_index, 0);
+  launch();
+  expect_counted_up_to(1);
+}
+
+TEST_F(Packets, ABatchRingsOnceWithItsLastIndex) {
+  open();
+  {
+    Batch batch = queue_->batch();
+    for (uint32_t i = 0; i < 5; ++i) batch.launch(store_, {.groups = 1, .block = 1}, nullptr, i);
+    EXPECT_TRUE(gpu_.doorbells.empty());
+  }
+  queue_->submit(record(5, true));
+  EXPECT_THAT(gpu_.doorbells, ElementsAre(4, 9));
+}
+
+TEST_F(Packets, KernargsAreNotReusedWhenOnlyTheReadIndexHasMoved) {
+  open({.kernarg_bytes = 4096});
+  uint32_t count = 0;
+  for (; queue_->try_launch(store_, {.groups = 1, .block = 1}, nullptr, count); ++count) gpu_.fetch();
+  EXPECT_EQ(count, 4096 / 320);
+  for (; count < 500; ++count) launch(count);
+  expect_counted_up_to(500);
+}
+
+TEST_F(Packets, AFullRingWaitsOrReportsItForEveryPacketOfASubmit) {
+  open({.slots = 64});
+  const Recording two = record(2, true);
+  uint32_t count = 0;
+  while (queue_->try_launch(store_, {.groups = 1, .block = 1}, nullptr, count)) ++count;
+  EXPECT_GT(count, 55);
+  EXPECT_LE(gpu_.record.write_index, 64);
+  EXPECT_FALSE(queue_->try_submit(two));
+  {
+    Batch batch = queue_->batch();
+    for (const uint32_t end = count + 1000; count < end; ++count)
+      batch.launch(store_, {.groups = 1, .block = 1}, nullptr, count);
+  }
+  expect_counted_up_to(count);
+  EXPECT_TRUE(queue_->try_submit(two));
+  EXPECT_TRUE(std::is_sorted(gpu_.doorbells.begin(), gpu_.doorbells.end()));
+  expect_error(Errc::limit_exceeded, [&] { std::ignore = queue_->try_submit(record(63, false)); });
+}
+
+TEST_F(Packets, ARecordingMayBeLongerThanBothRings) {
+  open({.slots = 64, .kernarg_bytes = 4096});
+  queue_->submit(record(1000, true));
+  expect_counted_up_to(1000);
+}
+
+TEST_F(Packets, ATimeoutNamesTheIndexesAndTheOldestKernel) {
+  open({.slots = 64, .timeout = 1ms});
+  gpu_.stalled = true;
+  const Error error = expect_error(Errc::timeout, [&] { queue_->submit(record(100, false)); });
+  EXPECT_THAT(error.what(),
+              AllOf(HasSubstr("read index at 0"), HasSubstr("write index at"), HasSubstr("oldest first: store")));
+  EXPECT_EQ(error.number("submitted"), 32);
+  expect_error(Errc::timeout, [&] { queue_->wait(); });
+  gpu_.stalled = false;
+  queue_->wait(1min);
+  EXPECT_EQ(gpu_.arguments.size(), 32);
+}
+
+TEST_F(Packets, AQueueErrorSticksAndNamesTheKernelsInFlight) {
+  launch();
+  gpu_.stalled = true;
+  gpu_.health->fail(runtime::queue_status_error(abi::QueueStatus::bad_lds_size));
+  EXPECT_EQ(expect_error(Errc::queue_error, [&] { queue_->wait(); }).text("kernels"), "store");
+  expect_error(Errc::queue_error, [&] { launch(); });
+  expect_error(Errc::queue_error, [&] { queue_->mark(); });
+}
+
+TEST_F(Packets, WhatIsDroppedLastsUntilItsWorkHasCompleted) {
+  open();
+  const int allocations = gpu_.allocations, loaded = gpu_.loaded;
+  {
+    const Kernel kernel = device_.load(compile("test/runtime.hip")).kernel("add");
+    queue_->launch(kernel, {.groups = 1, .block = 1}, device_.allocate<int>(1), 1);
+    queue_->submit(record(1, false));
+  }
+  gpu_.fetch();
+  EXPECT_FALSE(queue_->idle());
+  EXPECT_EQ(gpu_.allocations, allocations + 2);
+  EXPECT_EQ(gpu_.loaded, loaded + 1);
+  queue_->wait();
+  EXPECT_EQ(gpu_.allocations, allocations);
+  EXPECT_EQ(gpu_.loaded, loaded);
+}
+
+TEST_F(Packets, DeviceKernargsAreFlushedBeforeTheHeader) {
+  open({.device_kernargs = true});
+  launch(), launch();
+  queue_->submit(record(3, true));
+  EXPECT_EQ(gpu_.flushes, 3);
+}
+
+TEST_F(Packets, BadOptionsAndOversizedKernargsAreRefused) {
+  expect_error(Errc::invalid_argument, [&] { open({.slots = 100}); });
+  expect_error(Errc::invalid_argument, [&] { open({.kernarg_bytes = 64}); });
+  open({.kernarg_bytes = 4096});
+  const Kernel large =
+      device_.load(compile_text("#include \"device.h\"\nstruct B { char b[3000]; };\nKERNEL k(B) {}", ".hip"))
+          .kernel("k");
+  EXPECT_EQ(expect_error(Errc::limit_exceeded,
+                         [&] { queue_->launch(large, {.groups = 1, .block = 1}, std::array<char, 3000>()); })
+                .number("needed"),
+            8192);
+}
+
+TEST_F(Packets, ACodeObjectThatIsTooNewForTheRuntimeSaysHowToRebuild) {
+  EXPECT_THAT(
+      expect_error(Errc::unsupported, [&] { device_.load(compile("test/runtime.hip", {.version = 6})); }).what(),
+      AllOf(HasSubstr("v6"), HasSubstr("at most v5"), HasSubstr("-mcode-object-version=5")));
+}
+
+}  // namespace
+}  // namespace aqlet::test
