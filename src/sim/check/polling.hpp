@@ -6,6 +6,7 @@
 // If the next thing that one does is an atomic operation there, the load is the start of a compare-and-swap loop.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <unordered_map>
 #include <vector>
@@ -22,14 +23,24 @@ class PollDetector {
   // For an access to LDS or global memory that the wave is about to make.
   Role role_of(const Wave& wave, const Instruction& instruction, const Access& access, const CodeContext& code) {
     const bool is_candidate = instruction.dst && instruction.dst.reg < kFirstStaging && access.bytes <= 8;
-    return is_candidate ? look_up(wave, instruction, access, code) : Role::ordinary;
+    if (!is_candidate) return Role::ordinary;
+    const Site site{wave.pc, &instruction};
+    Recent& recent = recent_[Hash()(site) % recent_.size()];
+    if (recent.site != site || recent.generation != code.generation)
+      recent = {site, code.generation, look_up(wave, instruction, access, code)};
+    return recent.role;
   }
 
  private:
   // An instruction with two addresses has two steps at one pc.
   using Site = std::pair<uint64_t, const Instruction*>;
   struct Hash {
-    size_t operator()(const Site& site) const { return site.first ^ abi::address_of(site.second); }
+    size_t operator()(const Site& site) const { return site.first / 4 + abi::address_of(site.second) / 16; }
+  };
+  struct Recent {
+    Site site;
+    uint64_t generation;
+    Role role;
   };
 
   Role look_up(const Wave& wave, const Instruction& instruction, const Access& access, const CodeContext& code);
@@ -37,6 +48,7 @@ class PollDetector {
 
   std::unordered_map<Site, Role, Hash> verdicts_;
   uint64_t generation_ = 0;
+  std::array<Recent, 512> recent_{};
   Interpreter interpreter_;
   std::unique_ptr<Wave> copy_;
   std::vector<Row> scratch_;

@@ -11,8 +11,8 @@ using Action = MemoryOp::Action;
 
 constexpr size_t kMostDeferredReads = 512, kReleaseBuckets = 509;
 
-bool overlaps(const Access& access, uint32_t begin, uint32_t end) {
-  return access.lowest < end && begin < access.highest + access.bytes;
+bool overlaps(const Spread& spread, uint32_t bytes, uint32_t begin, uint32_t end) {
+  return spread.lowest < end && begin < spread.highest + bytes;
 }
 
 bool is_in_words(const Access& access) {
@@ -21,6 +21,25 @@ bool is_in_words(const Access& access) {
 }
 
 }  // namespace
+
+RaceChecker::Read::Read(const Access& access, const Touch& made)
+    : spread(access), bytes(access.bytes), lanes(access.lanes), touch(made) {
+  if (spread.pattern == Spread::Pattern::scattered)
+    std::memcpy(offsets, access.offset.lane, sizeof offsets);
+  else
+    for (size_t chunk = 0; chunk < kMaxLanes / kChunkLanes; ++chunk)
+      offsets[chunk] = access.offset[chunk * kChunkLanes];
+}
+
+void RaceChecker::Read::restore(Access& access) const {
+  const uint32_t stride = spread.pattern == Spread::Pattern::consecutive_in_chunks ? 4 : 0;
+  access.bytes = bytes;
+  access.lanes = lanes;
+  for (unsigned lane = 0; lane < lanes_to_cover(lanes); ++lane)
+    access.offset[lane] = spread.pattern == Spread::Pattern::scattered
+                              ? offsets[lane]
+                              : offsets[lane / kChunkLanes] + lane % kChunkLanes * stride;
+}
 
 // Gathers, for one lane at a time, the bytes that it shares with one earlier access.
 class RaceChecker::Conflicts {
@@ -91,6 +110,11 @@ void RaceChecker::begin_group(unsigned waves) {
   for (unsigned wave = 0; wave < waves; ++wave) clocks_[wave].fill(now_);
   last_global_store_.fill(0);
   signalled_.fill(UINT32_MAX);
+  settle();
+}
+
+void RaceChecker::settle() {
+  settled_ = now_;
   deferred_.clear();
   written_begin_ = UINT32_MAX;
   written_end_ = 0;
@@ -108,10 +132,7 @@ void RaceChecker::barrier_passed() {
     for (unsigned other = 0; other < kMostWaves; ++other)
       clocks_[wave][other] = std::max(clocks_[wave][other], settled[other]);
   signalled_.fill(UINT32_MAX);
-  if (!all_settled) return;
-  deferred_.clear();
-  written_begin_ = UINT32_MAX;
-  written_end_ = 0;
+  if (all_settled) settle();
 }
 
 void RaceChecker::split_into_bytes() {
@@ -125,10 +146,15 @@ template <class Visit>
 void RaceChecker::for_each_cell(const Access& access, Touch touch, Visit visit) {
   if (cell_shift_ != 0 && !is_in_words(access)) split_into_bytes();
   const unsigned shift = cell_shift_;
+  const Time now = now_;
+  Cell* const cells = cells_.data();
   for (const unsigned lane : Lanes(access.lanes)) {
     touch.lane = lane;
-    for (uint32_t byte = access.offset[lane], end = byte + access.bytes; byte < end; byte += 1U << shift)
-      visit(cells_[byte >> shift], touch, byte);
+    for (uint32_t byte = access.offset[lane], end = byte + access.bytes; byte < end; byte += 1U << shift) {
+      Cell& cell = cells[byte >> shift];
+      visit(cell, touch, byte);
+      cell.latest = now;
+    }
   }
 }
 
@@ -145,15 +171,16 @@ void RaceChecker::remember_read(Cell& cell, Touch touch) const {
 
 void RaceChecker::enter_deferred_reads(uint32_t lowest, uint32_t end) {
   std::erase_if(deferred_, [&](const Read& read) {
-    if (!overlaps(read.access, lowest, end)) return false;
-    for_each_cell(read.access, read.touch,
-                  [&](Cell& cell, const Touch& touch, uint32_t) { remember_read(cell, touch); });
+    if (!overlaps(read.spread, read.bytes, lowest, end)) return false;
+    Access access;
+    read.restore(access);
+    for_each_cell(access, read.touch, [&](Cell& cell, const Touch& touch, uint32_t) { remember_read(cell, touch); });
     return true;
   });
 }
 
 void RaceChecker::read(const Wave& wave, const Access& access, const Touch& touch) {
-  if (!overlaps(access, written_begin_, written_end_)) {
+  if (!overlaps(access, access.bytes, written_begin_, written_end_)) {
     if (deferred_.size() == kMostDeferredReads) enter_deferred_reads(0, UINT32_MAX);
     deferred_.emplace_back(access, touch);
     return;
@@ -185,16 +212,17 @@ void RaceChecker::write(const Wave& wave, const Instruction& instruction, const 
     const bool changes = cell_shift_ == 0
                              ? stored_byte(rows, data, mine.lane, index) != access.memory[byte]
                              : rows[index / 4][mine.lane] != abi::load_unaligned<uint32_t>(access.memory + byte);
-    conflicts.check(mine, cell.write, Action::store, byte, changes || cell.write.varied);
-    for (const Touch& read : cell.reads) conflicts.check(mine, read, Action::load, byte, changes || !read.is_own);
-    for (const Touch& atomic : cell.atomics) conflicts.check(mine, atomic, Action::atomic, byte);
-
-    const bool follows_own = cell.write.wave == mine.wave && is_unordered(cell.write, other_wave);
-    const bool varied = follows_own && cell.write.time != mine.time && (changes || cell.write.varied);
+    bool varied = false;
+    if (cell.latest > settled_) {
+      conflicts.check(mine, cell.write, Action::store, byte, changes || cell.write.varied);
+      for (const Touch& read : cell.reads) conflicts.check(mine, read, Action::load, byte, changes || !read.is_own);
+      for (const Touch& atomic : cell.atomics) conflicts.check(mine, atomic, Action::atomic, byte);
+      const bool follows_own = cell.write.wave == mine.wave && is_unordered(cell.write, other_wave);
+      varied = follows_own && cell.write.time != mine.time && (changes || cell.write.varied);
+    }
     const bool agrees = !changes && cell.write.time > group_start_;
     cell.writers = (agrees ? cell.writers : 0) | 1U << mine.wave;
-    cell.write = mine;
-    cell.write.varied = varied;
+    cell.write = {mine.time, mine.pc, mine.wave, mine.lane, false, varied};
   });
   conflicts.finish();
 }

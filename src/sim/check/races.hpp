@@ -49,16 +49,26 @@ class RaceChecker {
     Touch write;
     // The waves that have stored the present value.
     uint32_t writers = 0;
+    // Of all the touches, or later.
+    Time latest = 0;
     Touches reads, atomics;
   };
+  // Where the lanes follow a pattern, only the offset of the first one in each chunk is kept.
   struct Read {
-    Access access;
+    Read(const Access& access, const Touch& made);
+    void restore(Access& access) const;
+
+    Spread spread;
+    uint32_t bytes;
+    LaneMask lanes;
     Touch touch;
+    uint32_t offsets[kMaxLanes];
   };
   class Conflicts;
 
   bool is_unordered(const Touch& touch, unsigned wave) const { return touch.time > clocks_[wave][touch.wave]; }
   void remember(Touches& touches, const Touch& touch) const;
+  void settle();
   void split_into_bytes();
   template <class Visit>
   void for_each_cell(const Access& access, Touch touch, Visit visit);
@@ -78,6 +88,8 @@ class RaceChecker {
   unsigned waves_ = 0;
   // Ticks with every access. Cells are never cleared: what an earlier group left in them is simply in the past.
   Time now_ = 0, group_start_ = 0;
+  // Everything up to then happens before whatever any wave does next.
+  Time settled_ = 0;
   std::array<Clock, kMostWaves> clocks_{};
   Clock signalled_{}, last_global_store_{};
   // What atomic operations have released, by a hash of their address. A collision can only hide a race.

@@ -133,12 +133,11 @@ struct Writer {
     return launch.kernel->info.lds_layout->variables;
   }
 
-  // Overlaid variables share their bytes, so there may be several. A dynamic array has no size.
+  // Overlaid variables share their bytes, so there may be several.
   void name_variables(uint64_t byte) {
     std::vector<std::string> names;
     for (const LdsVariable& variable : variables())
-      if (byte >= variable.offset && (variable.size == 0 || byte - variable.offset < variable.size))
-        names.push_back(name_of(variable));
+      if (byte - variable.offset < variable.size) names.push_back(name_of(variable));
     if (!names.empty()) draft.say(" (in '{variable}')", {{"variable", fmt::format("{}", fmt::join(names, "' or '"))}});
   }
 
@@ -159,7 +158,9 @@ struct Writer {
     const uint32_t available = launch.lds_size, fixed = std::min(launch.descriptor.static_lds, available);
     bytes_of(finding, "lds", "LDS ", available);
     const bool is_negative = static_cast<int32_t>(finding.first_byte) < 0;
-    if (const LdsVariable* last = neighbours(finding.first_byte).first; last && !is_negative)
+    // The note does not name dynamic arrays.
+    const LdsVariable* last = neighbours(finding.first_byte).first;
+    if (last && !is_negative && launch.kernel->info.lds_layout->dynamic_align == 0 && available == fixed)
       draft.say(" (past the end of '{variable}')", {{"variable", name_of(*last)}});
     draft.say(", but the launch has {available} bytes ({static} static + {dynamic} dynamic)",
               {{"static", fixed}, {"dynamic", available - fixed}});

@@ -30,6 +30,7 @@ uint64_t scratch_key(const Access& access, unsigned lane, uint32_t byte) {
 
 void UninitialisedChecker::begin_group(uint32_t lds_size, unsigned waves) {
   lds_.assign(lds_size + kLdsSlack, 0xff);
+  written_until_ = 0;
   copied_.clear();
   loads_.clear();
   waves_.resize(waves);
@@ -108,7 +109,9 @@ void UninitialisedChecker::executing(Wave& wave, const Instruction& instruction)
   wave.watched = !state.registers.empty() || !state.scratch.empty();
 }
 
-bool UninitialisedChecker::is_all_written(const Access& access) const {
+bool UninitialisedChecker::is_all_written(const Access& access) {
+  while (lds_[written_until_] == 0) ++written_until_;
+  if (access.highest + access.bytes <= written_until_) return true;
   // Lanes mostly stay close together, and then one sweep is faster than one for each.
   const uint32_t span = access.highest - access.lowest + access.bytes;
   if (span <= 1024 && !any_set(&lds_[access.lowest], span)) return true;
@@ -138,7 +141,9 @@ void UninitialisedChecker::set_shade(const Wave& wave, const Access& access, uns
                                      Shade shade) {
   if (access.space == Space::lds) {
     lds_[access.offset[lane] + byte] = shade.bits;
-    if (shade.bits) copied_[access.offset[lane] + byte] = shade.origin;
+    if (shade.bits == 0) return;
+    copied_[access.offset[lane] + byte] = shade.origin;
+    written_until_ = std::min(written_until_, access.offset[lane] + byte);
   } else if (shade.bits) {
     waves_[wave.index].scratch[scratch_key(access, lane, byte)] = shade;
   } else {

@@ -41,7 +41,7 @@ class UninitialisedChecker {
   void check_operand(const Wave& wave, const Operand& operand, LaneMask lanes, uint32_t bytes, std::string_view use);
   void check_mask(const Wave& wave, const Operand& mask, bool only_if_zero);
 
-  bool is_all_written(const Access& access) const;
+  bool is_all_written(const Access& access);
   Shade shade_at(const Wave& wave, const Access& access, unsigned lane, uint32_t byte);
   void set_shade(const Wave& wave, const Access& access, unsigned lane, uint32_t byte, Shade shade);
   void load(const Wave& wave, const Instruction& instruction, const Access& access);
@@ -53,6 +53,8 @@ class UninitialisedChecker {
   // The undefined bits of each byte of LDS, and for those that were copied there, where from.
   std::vector<uint8_t> lds_;
   std::unordered_map<uint32_t, Origin> copied_;
+  // All bytes before this one are defined. It stops in the slack, which nothing can write.
+  uint32_t written_until_ = 0;
   // The loads that origins refer to.
   std::vector<uint64_t> loads_;
 };

@@ -42,7 +42,9 @@ void run_observed(Wave& wave, const Instruction& in) {
 }
 
 void run_carefully(Wave& wave, const Instruction& in) {
-  if (in.relative != Instruction::Relative::none || (wave.indexing && in.vector.function))
+  if (!in.steps.empty())
+    for (const Instruction& step : in.steps) run_observed(wave, step);
+  else if (in.relative != Instruction::Relative::none || (wave.indexing && in.vector.function))
     run_observed(wave, resolve(wave, in));
   else
     run_observed(wave, in);
@@ -100,8 +102,10 @@ void Interpreter::build(Block& block, std::span<const std::byte> memory, Decoder
   uint32_t size = 0;
   for (bool ended = false; !ended && size < kLongestBlock && memory.size() - size >= 4;) {
     const Instruction& instruction = decoder.decode(memory.subspan(size));
-    if (instruction.run) block.steps.push_back({instruction.run, &instruction, size});
-    for (const Instruction& step : instruction.steps) block.steps.push_back({step.run, &step, size});
+    if (instruction.run)
+      block.steps.push_back({instruction.run, &instruction, size});
+    else
+      for (const Instruction& step : instruction.steps) block.steps.push_back({step.run, &step, size});
     block.has_relative |= instruction.relative != Instruction::Relative::none;
     block.is_refused = !instruction.refusal.empty();
     ended = instruction.ends_block;

@@ -35,7 +35,8 @@ int exponent_of(Float value) {
 }
 template <class Float>
 bool is_signalling(Float value) {
-  return std::isnan(value) && !(bits_of(value) & kQuietBit<Float>);
+  // One comparison, so that loops over it vectorise.
+  return bits_of(std::abs(value)) - bits_of(std::numeric_limits<Float>::infinity()) - 1 < kQuietBit<Float> - 1;
 }
 template <class Float>
 Float quiet(Float nan) {

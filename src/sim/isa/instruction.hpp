@@ -133,7 +133,7 @@ struct Instruction {
   // Register numbers that are relative to M0: the whole of it, or two fields of it.
   enum class Relative : uint8_t { none, source, destination, both, split };
 
-  // Null for waits and hints, and for an instruction that has steps.
+  // Null for waits and hints. An instruction that has steps may have a handler too, which runs them all faster.
   Handler run = nullptr;
   // `flag` is a second result: a carry, a comparison or SCC.
   Operand dst, flag;

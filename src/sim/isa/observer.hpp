@@ -6,12 +6,14 @@
 #include <cstdint>
 
 #include "sim/isa/instruction.hpp"
+#include "sim/isa/memory/spread.hpp"
 #include "sim/machine.hpp"
 
 namespace aqlet::sim {
 
 // The lanes of one instruction that reach one stretch of one memory.
-struct Access {
+// Its Spread is not set for global memory.
+struct Access : Spread {
   uint64_t address(unsigned lane) const { return origin + offset[lane]; }
 
   // Where one byte of a lane's access is on the host.
@@ -26,8 +28,6 @@ struct Access {
   LaneMask lanes;
   // For each lane.
   uint32_t bytes;
-  // The least and the greatest offset.
-  uint32_t lowest, highest;
   // Offset zero, for the GPU and for the host.
   uint64_t origin;
   std::byte* memory;

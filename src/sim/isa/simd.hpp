@@ -9,6 +9,14 @@
 #include <cstdint>
 #include <cstring>
 
+// Before a loop in which a result may share its row with an operand, but no lane reads what another one writes.
+#ifdef __clang__
+#define AQLET_INDEPENDENT_LANES _Pragma("clang loop vectorize(assume_safety)")
+#pragma clang diagnostic ignored "-Wpass-failed"
+#else
+#define AQLET_INDEPENDENT_LANES _Pragma("GCC ivdep")
+#endif
+
 namespace aqlet::sim {
 
 // One bit for each lane.
@@ -56,10 +64,8 @@ class Lanes {
 template <class Function>
 void generate(Row& out, unsigned lanes, Function value_of) {
   for (size_t base = 0; base < std::min(lanes, kMaxLanes); base += kHalfRow) {
-    // The detour tells the compiler that `out` aliases no input. It stays in registers.
-    uint32_t values[kHalfRow];
-    for (size_t i = 0; i < kHalfRow; ++i) values[i] = value_of(base + i);
-    for (size_t i = 0; i < kHalfRow; ++i) out.lane[base + i] = values[i];
+    AQLET_INDEPENDENT_LANES
+    for (size_t i = 0; i < kHalfRow; ++i) out.lane[base + i] = value_of(base + i);
   }
 }
 
@@ -79,12 +85,11 @@ template <class IfSet, class IfClear>
 void select(Row& out, unsigned lanes, LaneMask mask, IfSet if_set, IfClear if_clear) {
   for (size_t base = 0; base < std::min(lanes, kMaxLanes); base += kHalfRow) {
     const auto half = static_cast<uint32_t>(mask >> base);
-    uint32_t values[kHalfRow];
+    AQLET_INDEPENDENT_LANES
     for (size_t i = 0; i < kHalfRow; ++i) {
       const uint32_t chosen = (half & kLaneBits.lane[i]) ? ~0U : 0;
-      values[i] = (if_set(base + i) & chosen) | (if_clear(base + i) & ~chosen);
+      out.lane[base + i] = (if_set(base + i) & chosen) | (if_clear(base + i) & ~chosen);
     }
-    for (size_t i = 0; i < kHalfRow; ++i) out.lane[base + i] = values[i];
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <span>
 
 #include "sim/isa/memory/transfer.hpp"
 #include "sim/memory/view.hpp"
@@ -25,19 +26,7 @@ const Row& row_or_zeros(const Wave& wave, const Operand& operand, unsigned word 
   return operand.is_vector() && word < operand.words ? wave.v[operand.reg + word] : kZeros;
 }
 
-void measure(Access& access) {
-  uint32_t lowest = ~0U, highest = 0;
-  for (size_t base = 0; base < lanes_to_cover(access.lanes); base += kHalfRow) {
-    const auto half = static_cast<uint32_t>(access.lanes >> base);
-    for (size_t i = 0; i < kHalfRow; ++i) {
-      const uint32_t active = (half & kLaneBits.lane[i]) ? ~0U : 0, offset = access.offset.lane[base + i];
-      lowest = std::min(lowest, offset | ~active);
-      highest = std::max(highest, offset & active);
-    }
-  }
-  access.lowest = lowest;
-  access.highest = highest;
-}
+void measure(Access& access) { static_cast<Spread&>(access) = spread_of(access.offset, access.lanes); }
 
 // Hardware drops a stray access to LDS or private memory, and faults on one to global memory.
 template <class AddressOf>
@@ -59,16 +48,19 @@ LaneMask widened_loads(const Wave& wave, const Instruction& in, const Access& ac
   });
 }
 
-// LDS and private memory. `access` has its offsets.
-void reach_own(Wave& wave, const Instruction& in, Space space, LaneMask lanes, Access& access) {
-  if (lanes == 0) return;
-  const Surroundings& around = *wave.around;
-  const uint32_t size = space == Space::lds ? around.lds_size : around.private_size;
+void aim(Access& access, const Wave& wave, const Instruction& in, Space space, LaneMask lanes) {
   access.space = space;
   access.lanes = lanes;
   access.bytes = in.memory.bytes;
   access.origin = 0;
-  access.memory = space == Space::lds ? around.lds : reinterpret_cast<std::byte*>(wave.scratch);
+  access.memory = space == Space::lds ? wave.around->lds : reinterpret_cast<std::byte*>(wave.scratch);
+}
+
+// LDS and private memory. `access` has its offsets.
+void reach_own(Wave& wave, const Instruction& in, Space space, LaneMask lanes, Access& access) {
+  if (lanes == 0) return;
+  const uint32_t size = space == Space::lds ? wave.around->lds_size : wave.around->private_size;
+  aim(access, wave, in, space, lanes);
   measure(access);
   if (abi::fits(access.highest, access.bytes, size)) [[likely]]
     return transfer(wave, in, access);
@@ -118,8 +110,6 @@ void reach_global(Wave& wave, const Instruction& in, LaneMask lanes, const Addre
                    });
     access.space = Space::global;
     access.bytes = bytes;
-    access.lowest = 0;
-    access.highest = last;
     access.origin = window.begin;
     access.memory = window.host;
     transfer(wave, in, access);
@@ -152,6 +142,32 @@ void run_own(Wave& wave, const Instruction& in) {
   reach_own(wave, in, Own, exec, access);
 }
 
+// Whole words from LDS, for a whole wave, are what kernels spend most of their time on. The address register is
+// measured as it is, and only once for the two steps of an instruction with two addresses.
+template <size_t Words>
+void run_lds_load(Wave& wave, const Instruction& whole) {
+  const std::span<const Instruction> steps = whole.steps.empty() ? std::span(&whole, 1) : whole.steps;
+  const Surroundings& around = *wave.around;
+  const Row& offsets = wave.v[steps[0].src[MemoryOp::kAddress].reg];
+  const Spread spread = spread_of(offsets, wave.all_lanes);
+  for (const Instruction& in : steps) {
+    const uint32_t base = in.memory.offset;
+    if (wave.exec() != wave.all_lanes || uint64_t{spread.highest} + base + 4 * Words > around.lds_size) [[unlikely]] {
+      static const Handler general = vector_memory_handler(Space::lds);
+      general(wave, in);
+      continue;
+    }
+    if (around.observe_accesses) {
+      Access access;
+      static_cast<Spread&>(access) = {spread.lowest + base, spread.highest + base, spread.pattern};
+      generate(access.offset, wave.lanes, [&](size_t i) { return offsets.lane[i] + base; });
+      aim(access, wave, in, Space::lds, wave.all_lanes);
+      around.observer->accessing(wave, in, access);
+    }
+    gather<Words>(around.lds + base, offsets, spread.pattern, wave.lanes, &wave.v[in.dst.reg]);
+  }
+}
+
 void global_addresses(const Wave& wave, const Instruction& in, Addresses& addresses) {
   Row spare;
   add(addresses, read_scalar<uint64_t>(wave, in.src[MemoryOp::kBase]) + in.memory.offset, lane_offsets(wave, in, spare),
@@ -168,8 +184,12 @@ void run_global(Wave& wave, const Instruction& in) {
 void run_flat(Wave& wave, const Instruction& in) {
   const LaneMask exec = wave.exec();
   const Row& high = row_or_zeros(wave, in.src[MemoryOp::kAddress], 1);
+  const Row& low = row_or_zeros(wave, in.src[MemoryOp::kAddress]);
+  // Just below an aperture hardware faults, but a finding does better to name the memory that was meant.
+  const uint32_t below = wave.around->observer ? 1 : 0;
   const auto in_aperture = [&](uint64_t aperture) {
-    return exec & lanes_where(wave.lanes, [&](size_t i) { return high.lane[i] == aperture >> 32; });
+    const auto is_in = [&](size_t i) { return high.lane[i] + (low.lane[i] >> 31 & below) == aperture >> 32; };
+    return exec & lanes_where(wave.lanes, is_in);
   };
   const LaneMask lds = in_aperture(kLdsAperture), scratch = in_aperture(kPrivateAperture);
   Addresses addresses;
@@ -297,6 +317,12 @@ Handler vector_memory_handler(Space space) {
     case Space::flat: return tuned<run_flat>();
     default: return tuned<run_buffer>();
   }
+}
+
+Handler lds_load_handler(unsigned bytes) {
+  if (bytes == 4) return tuned<run_lds_load<1>>();
+  if (bytes == 8) return tuned<run_lds_load<2>>();
+  return bytes == 16 ? tuned<run_lds_load<4>>() : vector_memory_handler(Space::lds);
 }
 
 Handler scalar_load_handler(Space space) { return space == Space::buffer ? run_scalar_buffer_load : run_scalar_load; }

@@ -7,6 +7,8 @@
 namespace aqlet::sim {
 
 Handler vector_memory_handler(Space space);
+// For a load that has an address register, or for one whose two steps are such loads.
+Handler lds_load_handler(unsigned bytes);
 // `space` is global or buffer.
 Handler scalar_load_handler(Space space);
 // For ds_append and ds_consume.

@@ -147,6 +147,7 @@ void split_addresses(Syntax& syntax, const Form& form, Instruction& out) {
   }
   if (steps[0].dst.overlaps(out.src[kAddress]) || steps[0].dst.overlaps(out.src[kData2])) std::swap(steps[0], steps[1]);
   out = {};
+  if (steps[0].memory.action == Action::load) out.run = steps[0].run;
   out.steps = std::move(steps);
 }
 
@@ -166,6 +167,7 @@ void take_lds(Syntax& syntax, const Form& form, Instruction& out) {
   // Before gfx11 the expected value comes first.
   if (form.operation == "cmpst") std::swap(out.src[kData], out.src[kData2]);
   op.offset = static_cast<int32_t>(syntax.number("offset"));
+  if (op.action == Action::load && !form.by_lane) out.run = lds_load_handler(op.bytes);
   if (form.two_addresses) split_addresses(syntax, form, out);
 }
 

@@ -87,50 +87,32 @@ bool is_whole_rows(const Access& access) {
 }
 Row* rows_of(const Access& access) { return reinterpret_cast<Row*>(access.memory) + access.lowest / 4; }
 
-constexpr size_t kChunk = 8;
-
-// Neighbouring lanes mostly read one address or consecutive ones, and either is far cheaper than a gather.
-template <size_t Words>
-void load_lds_chunk(const std::byte* lds, const uint32_t* offsets, Row* out, size_t base) {
-  const uint32_t first = offsets[0];
-  uint32_t off_same = 0, off_consecutive = 0;
-  for (uint32_t i = 0; i < kChunk; ++i) {
-    off_same |= offsets[i] ^ first;
-    off_consecutive |= offsets[i] ^ (first + 4 * i);
-  }
-  for (size_t word = 0; word < Words; ++word) {
-    uint32_t values[kChunk];
-    const auto at = [&](size_t offset) { return abi::load_unaligned<uint32_t>(lds + offset + 4 * word); };
-    if (off_same == 0)
-      std::fill_n(values, kChunk, at(first));
-    else if (off_consecutive == 0)
-      std::memcpy(values, lds + first + 4 * word, sizeof values);
-    else
-      for (size_t i = 0; i < kChunk; ++i) values[i] = at(offsets[i]);
-    std::memcpy(&out[word].lane[base], values, sizeof values);
-  }
+// The commonest accesses, of one aligned word, need none of the distinctions above.
+bool is_single_words(const Access& access) {
+  const auto is_misaligned = [&](size_t lane) { return access.offset.lane[lane] % 4 != 0; };
+  if (access.bytes != 4 || access.space == Space::scratch || !is_aligned<uint32_t>(access.memory)) return false;
+  return (lanes_where(lanes_to_cover(access.lanes), is_misaligned) & access.lanes) == 0;
 }
 
-template <size_t Words>
-void load_lds_words(const Instruction& in, const Access& access, Row* out) {
-  for (size_t base = 0; base < lanes_to_cover(access.lanes); base += kChunk) {
-    const LaneMask active = access.lanes >> base & low_bits(kChunk);
-    if (active == low_bits(kChunk))
-      load_lds_chunk<Words>(access.memory, &access.offset.lane[base], out, base);
-    else
-      for (const unsigned lane : Lanes(active << base)) load_lane(in, access, lane, out);
+template <class Move>
+void for_each_word(const Access& access, Move move) {
+  std::byte* const memory = access.memory;
+  const LaneMask lanes = access.lanes;
+  const unsigned count = lanes_to_cover(lanes);
+  if (lanes != low_bits(count)) {
+    for (const unsigned lane : Lanes(lanes)) move(lane, shared<uint32_t>(memory + access.offset[lane]));
+    return;
   }
+  for (size_t base = 0; base < count; base += kChunkLanes)
+    for (size_t i = 0; i < kChunkLanes; ++i) move(base + i, shared<uint32_t>(memory + access.offset.lane[base + i]));
 }
 
 void load(Wave& wave, const Instruction& in, const Access& access) {
   Row* const out = &wave.v[in.dst.reg];
-  if (access.space == Space::lds) {
-    if (access.bytes == 4) return load_lds_words<1>(in, access, out);
-    if (access.bytes == 8) return load_lds_words<2>(in, access, out);
-    if (access.bytes == 16) return load_lds_words<4>(in, access, out);
-  }
   if (is_whole_rows(access))
     for (unsigned word = 0; word < access.bytes / 4; ++word) blend(out[word], rows_of(access)[word], access.lanes);
+  else if (is_single_words(access))
+    for_each_word(access, [=](size_t lane, auto word) { out->lane[lane] = word.load(std::memory_order_acquire); });
   else
     for (const unsigned lane : Lanes(access.lanes)) load_lane(in, access, lane, out);
 }
@@ -140,6 +122,11 @@ void store(Wave& wave, const Instruction& in, const Access& access) {
   const Row* const rows = &wave.v[data.reg];
   if (is_whole_rows(access))
     for (unsigned word = 0; word < access.bytes / 4; ++word) blend(rows_of(access)[word], rows[word], access.lanes);
+  else if (access.space == Space::lds && access.bytes == 4 && access.pattern == Spread::Pattern::consecutive_in_chunks)
+    for (size_t base = 0; base < lanes_to_cover(access.lanes); base += kChunkLanes)
+      std::memcpy(access.host(base), &rows->lane[base], sizeof(Chunk));
+  else if (is_single_words(access))
+    for_each_word(access, [=](size_t lane, auto word) { word.store(rows->lane[lane], std::memory_order_release); });
   else
     for (const unsigned lane : Lanes(access.lanes)) store_lane(data, access, lane, rows);
 }

@@ -21,10 +21,17 @@ struct Scaling {
   static constexpr int kTinyNumerator = kDouble ? 53 : 23;
 };
 
+// Two of these need no scaling and have no special case.
+template <class T>
+bool is_moderate(T value) {
+  return std::abs(value) > T{0x1p-40} && std::abs(value) < T{0x1p40};
+}
+
 // `value` is the numerator or the denominator. The flag says that the quotient has been scaled too.
 template <class T>
 Flagged<T> scale(T value, T denominator, T numerator) {
   using S = Scaling<T>;
+  if (is_moderate(numerator) && is_moderate(denominator)) return {value, false};
   if (numerator == 0 || denominator == 0) return {invalid<T>(), true};
   const bool is_denominator = value == denominator;
   if (exponent_of(numerator) - exponent_of(denominator) >= S::kHugeQuotient)
@@ -54,6 +61,8 @@ T fused_and_rescaled(T a, T b, T c, bool scaled) {
 template <class T>
 T fix_up(T quotient, T denominator, T numerator) {
   using S = Scaling<T>;
+  if (is_moderate(quotient) && is_moderate(denominator) && is_moderate(numerator))
+    return std::copysign(quotient, numerator * denominator);
   if (std::isnan(numerator)) return quiet(numerator);
   if (std::isnan(denominator)) return quiet(denominator);
   const T sign = std::signbit(numerator) != std::signbit(denominator) ? -1 : 1;

@@ -218,6 +218,7 @@ void run_plain(Wave& wave, const Instruction& in) {
   const unsigned lanes = lanes_to_cover(exec);
   Spare spares[Sources], result;
   const Row* sources[Sources];
+#pragma GCC unroll 4
   for (unsigned i = 0; i < Sources; ++i) sources[i] = locate(wave, in.src[i], spares[i], lanes);
 
   Row* const dst = &wave.v[in.dst.reg];

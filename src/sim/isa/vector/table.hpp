@@ -47,22 +47,21 @@ T lane_value(const Row* rows, size_t lane) {
 template <class Lambda, size_t... I>
 void compute_rows(Row* out, const Row* const* in, unsigned lanes) {
   using Op = Signature<Lambda>;
-  constexpr size_t kValueRows = Op::kHasValue ? sizeof(typename Op::Value) / 4 : 0, kRows = kValueRows + Op::kHasFlag;
+  constexpr size_t kValueRows = Op::kHasValue ? sizeof(typename Op::Value) / 4 : 0;
   const Row* const sources[] = {in[I]...};
   for (size_t base = 0; base < lanes; base += kHalfRow) {
-    uint32_t rows[kRows][kHalfRow];
+    AQLET_INDEPENDENT_LANES
     for (size_t i = 0; i < kHalfRow; ++i) {
-      const auto result = Lambda()(lane_value<typename Op::template Param<I>>(sources[I], base + i)...);
-      if constexpr (kValueRows == 1) rows[0][i] = std::bit_cast<uint32_t>(Op::value(result));
+      const size_t lane = base + i;
+      const auto result = Lambda()(lane_value<typename Op::template Param<I>>(sources[I], lane)...);
+      if constexpr (kValueRows == 1) out[0].lane[lane] = std::bit_cast<uint32_t>(Op::value(result));
       if constexpr (kValueRows == 2) {
         const auto bits = std::bit_cast<uint64_t>(Op::value(result));
-        rows[0][i] = static_cast<uint32_t>(bits);
-        rows[1][i] = static_cast<uint32_t>(bits >> 32);
+        out[0].lane[lane] = static_cast<uint32_t>(bits);
+        out[1].lane[lane] = static_cast<uint32_t>(bits >> 32);
       }
-      if constexpr (Op::kHasFlag) rows[kValueRows][i] = Op::flag(result);
+      if constexpr (Op::kHasFlag) out[kValueRows].lane[lane] = Op::flag(result);
     }
-    for (size_t row = 0; row < kRows; ++row)
-      for (size_t i = 0; i < kHalfRow; ++i) out[row].lane[base + i] = rows[row][i];
   }
 }
 

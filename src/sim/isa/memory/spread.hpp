@@ -1,0 +1,95 @@
+// How the addresses of a wave's lanes lie. One pass over them settles the bounds check and the way to move the data.
+#pragma once
+
+#include <cstdint>
+
+#include "abi/bits.hpp"
+#include "sim/isa/simd.hpp"
+
+namespace aqlet::sim {
+
+// Lanes are compared in groups of this many.
+constexpr size_t kChunkLanes = 8;
+using Chunk = uint32_t __attribute__((vector_size(kChunkLanes * sizeof(uint32_t))));
+
+struct Spread {
+  // Neighbouring lanes mostly reach one word or consecutive ones, and either is far cheaper than a gather.
+  // It is `scattered` unless the lanes are a whole wave, or the first half of one.
+  enum class Pattern : uint8_t { scattered, same_in_chunks, consecutive_in_chunks };
+
+  uint32_t lowest, highest;
+  Pattern pattern;
+};
+
+// Compilers do not find these reductions by themselves, so they are written on their generic vector type.
+class SpreadMeter {
+ public:
+  [[gnu::always_inline]] SpreadMeter(const Row& offsets, LaneMask lanes) {
+    const unsigned count = lanes_to_cover(lanes);
+    const bool is_whole = lanes == low_bits(count);
+    for (size_t base = 0; base < count; base += kChunkLanes) {
+      Chunk chunk;
+      std::memcpy(&chunk, &offsets.lane[base], sizeof chunk);
+      if (!is_whole) {
+        const Chunk bits = {1, 2, 4, 8, 16, 32, 64, 128};
+        chunk = (bits & static_cast<uint32_t>(lanes >> base)) != 0 ? chunk : Chunk{} + offsets[first_lane(lanes)];
+      }
+      const Chunk from_first = chunk - offsets.lane[base];
+      raise(highest_, chunk);
+      raise(inverted_lowest_, ~chunk);
+      off_same_ |= from_first;
+      off_consecutive_ |= from_first ^ Chunk{0, 4, 8, 12, 16, 20, 24, 28};
+    }
+    if (!is_whole) off_same_ = off_consecutive_ = ~Chunk{};
+  }
+
+  [[gnu::always_inline]] Spread result() const {
+    // Each step halves four reductions at once.
+    Chunk range = __builtin_shufflevector(highest_, inverted_lowest_, 0, 8, 1, 9, 4, 12, 5, 13);
+    raise(range, __builtin_shufflevector(highest_, inverted_lowest_, 2, 10, 3, 11, 6, 14, 7, 15));
+    Chunk off = __builtin_shufflevector(off_same_, off_consecutive_, 0, 8, 1, 9, 4, 12, 5, 13);
+    raise(off, __builtin_shufflevector(off_same_, off_consecutive_, 2, 10, 3, 11, 6, 14, 7, 15));
+    Chunk all = __builtin_shufflevector(range, off, 0, 1, 8, 9, 4, 5, 12, 13);
+    raise(all, __builtin_shufflevector(range, off, 2, 3, 10, 11, 6, 7, 14, 15));
+    raise(all, __builtin_shufflevector(all, all, 4, 5, 6, 7, 0, 1, 2, 3));
+    using Pattern = Spread::Pattern;
+    return {~all[1], all[0],
+            all[2] == 0   ? Pattern::same_in_chunks
+            : all[3] == 0 ? Pattern::consecutive_in_chunks
+                          : Pattern::scattered};
+  }
+
+ private:
+  static void raise(Chunk& greatest, const Chunk& other) { greatest = greatest > other ? greatest : other; }
+
+  Chunk highest_{}, inverted_lowest_{}, off_same_{}, off_consecutive_{};
+};
+
+// `lanes` is not empty.
+inline Spread spread_of(const Row& offsets, LaneMask lanes) { return SpreadMeter(offsets, lanes).result(); }
+
+// Loads `Words` words for each of the first `lanes` lanes, which must all be in bounds. `out` may be `offsets`.
+template <size_t Words>
+void gather(const std::byte* memory, const Row& offsets, Spread::Pattern pattern, unsigned lanes, Row* out) {
+  const auto word_at = [=](size_t offset) { return abi::load_unaligned<uint32_t>(memory + offset); };
+  if (pattern == Spread::Pattern::scattered) {
+    for (size_t lane = 0; lane < lanes; ++lane) {
+      const size_t offset = offsets.lane[lane];
+      for (size_t word = 0; word < Words; ++word) out[word].lane[lane] = word_at(offset + 4 * word);
+    }
+    return;
+  }
+  for (size_t base = 0; base < lanes; base += kChunkLanes) {
+    const size_t first = offsets.lane[base];
+    for (size_t word = 0; word < Words; ++word) {
+      Chunk chunk;
+      if (pattern == Spread::Pattern::same_in_chunks)
+        chunk = Chunk{} + word_at(first + 4 * word);
+      else
+        std::memcpy(&chunk, memory + first + 4 * word, sizeof chunk);
+      std::memcpy(&out[word].lane[base], &chunk, sizeof chunk);
+    }
+  }
+}
+
+}  // namespace aqlet::sim
