@@ -7,6 +7,7 @@ from typing import Callable
 import launch
 import load
 import lowering
+import sim
 from common import Result
 
 
@@ -27,6 +28,7 @@ def main() -> None:
         "launch": lambda: launch.run(options.gpu),
         "load": load.run,
         "lowering": lowering.run,
+        "sim": sim.run,
     }
     parser = argparse.ArgumentParser(prog="tools/bench", description=__doc__)
     parser.add_argument("suite", choices=suites)
