@@ -1,5 +1,18 @@
-aqlet_add_tests(sim_packets LABELS sim SOURCES rig.cpp portable_test.cpp faults_test.cpp machine_test.cpp packets_test.cpp scheduling_test.cpp
+aqlet_add_tests(sim_packets LABELS sim
+                SOURCES faults_test.cpp machine_test.cpp packets_test.cpp rig.cpp scheduling_test.cpp
                 LIBRARIES aqlet-sim aqlet_sim_headers aqlet_object)
+
 aqlet_add_tests(sim_decoder LABELS sim SOURCES decoder_test.cpp LIBRARIES aqlet_sim)
-# It goes through millions of encodings.
-target_compile_options(sim_decoder_tests PRIVATE -O1)
+
+aqlet_add_tests(sim_kernels LABELS sim
+                SOURCES alu_test.cpp arithmetic_test.cpp findings_test.cpp lanes_test.cpp matrix_test.cpp
+                        memory_test.cpp portable_test.cpp
+                LIBRARIES aqlet aqlet_abi_headers)
+# The host computes the expected results from the kernels' own source.
+target_include_directories(sim_kernels_tests PRIVATE ${PROJECT_SOURCE_DIR}/kernels)
+target_compile_options(sim_kernels_tests PRIVATE -ffp-contract=off)
+add_dependencies(sim_kernels_tests aqlet-sim)
+if(TARGET aqlet-lower-22)
+  target_sources(sim_kernels_tests PRIVATE layout_test.cpp)
+  add_dependencies(sim_kernels_tests aqlet-lower-22)
+endif()

@@ -1,45 +1,60 @@
+// The portable kernels, whose hashes and verdicts come from real hardware.
 #include "support/portable.hpp"
-#include "abi/processors.hpp"
-#include "rig.hpp"
+
+#include "gpu.hpp"
 
 namespace aqlet::test {
 namespace {
 
-class Portable : public testing::TestWithParam<std::string_view> {};
-
-TEST_P(Portable, GivesTheHashesAndVerdictsOfRealHardware) {
-  const std::string target(GetParam());
-  const std::vector<uint32_t> input = portable_input();
-  for (const char* optimise : {"-O2", "-O0"}) {
-    for (const PortableCase& row : portable_cases()) {
-      SCOPED_TRACE(row.kernel + optimise);
-      Rig rig({.processor = target, .checks = sim::Checks::all});
-      RawQueue queue(rig);
-      const LoadedObject code = rig.load(compile(row.source, {.target = target, .version = 4, .optimise = optimise}));
-      uint32_t *out = rig.allocate(kPortableWords), *in = rig.allocate(kPortableWords);
-      std::copy(input.begin(), input.end(), in);
-      abi::DispatchPacket packet = rig.dispatch(code.kernel(row.kernel), out, in, kPortableWords);
-      for (unsigned axis = 0; axis < 3; ++axis) {
-        packet.workgroup[axis] = row.block[axis];
-        packet.grid[axis] = row.block[axis] * row.groups[axis];
-      }
-      packet.group_segment_size += row.dynamic_lds;
-      if (row.verdict == "clean") {
-        queue.run(packet);
-        EXPECT_EQ(sha256({reinterpret_cast<char*>(out), kPortableWords * sizeof *out}), row.sha256);
-        continue;
-      }
-      queue.submit(packet);
-      ASSERT_TRUE(eventually([&] { return value_of(packet.completion_signal) == 0 || queue.heard().fault; }));
-      const Heard heard = queue.heard();
-      ASSERT_FALSE(heard.findings.empty());
-      for (const Error& error : heard.findings) EXPECT_EQ(to_string(error.code()), row.verdict) << error.what();
-    }
+void check_all_rows(const std::string& device, const Build& build) {
+  for (const PortableCase& row : portable_cases()) {
+    SCOPED_TRACE(row.kernel);
+    // Optimising clang 19 does not tell the callee which kernel it is in, and no GPU could run the result.
+    if (build.clang == 19 && build.optimise != "-O0" && row.kernel == "dynamic_in_callee") continue;
+    const Gpu gpu(device, compile(row.source, build));
+    const auto out = gpu.device.zeros<uint32_t>(kPortableWords);
+    const Launch launch{.groups = {row.groups[0], row.groups[1], row.groups[2]},
+                        .block = {row.block[0], row.block[1], row.block[2]},
+                        .lds = row.dynamic_lds};
+    const auto findings = gpu.findings(row.kernel, launch, out, gpu.device.upload(portable_input()), kPortableWords);
+    for (const Error& error : findings) EXPECT_EQ(to_string(error.code()), row.verdict) << error.what();
+    ASSERT_EQ(findings.empty(), row.verdict == "clean");
+    if (!findings.empty()) continue;
+    const std::vector<uint32_t> words = out.download();
+    EXPECT_EQ(sha256({reinterpret_cast<const char*>(words.data()), words.size() * sizeof words[0]}), row.sha256);
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, Portable, testing::ValuesIn(abi::kSimulatedProcessors),
-                         [](const auto& target) { return std::string(target.param); });
+class Portable : public testing::TestWithParam<Build> {};
+
+TEST_P(Portable, GivesEveryHashAndVerdict) { check_all_rows(GetParam().target, GetParam()); }
+
+INSTANTIATE_TEST_SUITE_P(, Portable, testing::ValuesIn(every_target({"-O2", "-O0"})),
+                         testing::PrintToStringParamName());
+
+TEST(GenericCode, RunsOnEachTargetOfItsFamily) {
+  for (const auto& [device, generic] : {std::pair("gfx942", "gfx9-4-generic"),
+                                        {"gfx950", "gfx9-4-generic"},
+                                        {"gfx1030", "gfx10-3-generic"},
+                                        {"gfx1100", "gfx11-generic"},
+                                        {"gfx1201", "gfx12-generic"}}) {
+    SCOPED_TRACE(device);
+    check_all_rows(device, {.target = generic, .version = 6});
+  }
+}
+
+TEST(OlderCompilers, TheirCodeRunsToo) {
+  for (const char* level : {"-O2", "-O0"}) {
+    check_all_rows("gfx1201", {.target = "gfx1201", .clang = 19, .optimise = level});
+    check_all_rows("gfx1030", {.target = "gfx1030", .clang = 19, .version = 4, .optimise = level});
+  }
+}
+
+TEST(PreloadedArguments, ArriveInRegisters) {
+  for (const int clang : {19, 22})
+    check_all_rows("gfx942",
+                   {.target = "gfx942", .clang = clang, .flags = {"-mllvm", "-amdgpu-kernarg-preload-count=16"}});
+}
 
 }  // namespace
 }  // namespace aqlet::test

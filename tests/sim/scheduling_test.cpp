@@ -119,11 +119,12 @@ TEST(GpuThreads, StartOnlyForLongDispatchesAndBlockSignals) {
 
   queue.submit(shaped(rig.dispatch(rig.kernel("spin_for"), words), 64 * 64, 64));
   ASSERT_TRUE(eventually([] { return gpu_thread_status("SigBlk:").size() == 4; }));
-  for (const std::string& blocked : gpu_thread_status("SigBlk:")) {
+  // While a thread is being created, everything is blocked.
+  const auto blocks_only_asynchronous = [](const std::string& blocked) {
     const uint64_t mask = std::stoull(blocked, nullptr, 16);
-    EXPECT_TRUE(mask >> (SIGINT - 1) & 1);
-    EXPECT_FALSE(mask >> (SIGSEGV - 1) & 1);
-  }
+    return (mask >> (SIGINT - 1) & 1) != 0 && (mask >> (SIGSEGV - 1) & 1) == 0;
+  };
+  EXPECT_TRUE(eventually([&] { return std::ranges::all_of(gpu_thread_status("SigBlk:"), blocks_only_asynchronous); }));
 }
 
 TEST(GpuThreads, SleepForGoodWhenEveryProducerWakesThem) {

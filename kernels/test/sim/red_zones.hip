@@ -1,0 +1,33 @@
+// Static LDS variables side by side, for the plugin to lay out and describe.
+#include "portable/portable.h"
+
+#define ENTRY(name) extern "C" __global__ void name(u32* out, u32 n)
+
+ENTRY(neighbours) {
+  __shared__ volatile u32 left[10], right[10];
+  if (TX < 10) left[TX] = right[TX] = 1;
+  SYNC();
+  if (TX == 0) left[n] = 2;
+  SYNC();
+  if (TX < 10) out[TX] = right[TX];
+}
+
+ENTRY(named_race) {
+  __shared__ volatile u32 winner;
+  winner = TX;
+}
+
+ENTRY(named_overrun) {
+  __shared__ volatile u32 only[4];
+  only[n] = 1;
+}
+
+// As a compiler may, this reads 8 bytes for 6.
+ENTRY(into_padding) {
+  __shared__ __attribute__((aligned(8))) volatile short three[3];
+  __shared__ volatile u64 wide;
+  wide = three[0] = three[1] = three[2] = 1;
+  u64 loaded;
+  asm volatile("ds_read_b64 %0, %1" : "=v"(loaded) : "v"((u32)(u64)three));
+  *out = short(loaded >> 32);
+}
