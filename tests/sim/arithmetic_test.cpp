@@ -43,7 +43,7 @@ Bits interesting_bits(Family family, std::mt19937_64& random) {
 
 template <Family Which>
 void check_family(const Gpu& gpu) {
-  std::mt19937_64 random(Which);
+  std::mt19937_64 random(Which);  // NOLINT(bugprone-random-generator-seed): a failure must repeat
   std::vector<Bits> input(size_t{3} * kCases);
   for (Bits& bits : input) bits = interesting_bits(Which, random);
   const auto in = gpu.device.upload(input);

@@ -64,9 +64,8 @@ class CrossLane : public testing::TestWithParam<Build> {};
 
 TEST_P(CrossLane, ValuesComeFromTheLanesThatTheManualsName) {
   const Snippets<Move> snippets(kMoves, GetParam());
-  std::vector<Registers> lanes;
-  for (uint32_t lane = 0; lane < wave_size_of(GetParam()); ++lane)
-    lanes.push_back({100 + lane, lane, 0, 0, kUntouched});
+  std::vector<Registers> lanes(wave_size_of(GetParam()));
+  for (uint32_t lane = 0; lane < lanes.size(); ++lane) lanes[lane] = {100 + lane, lane, 0, 0, kUntouched};
   ASSERT_FALSE(snippets.rows.empty());
   for (size_t i = 0; i < snippets.rows.size(); ++i) {
     std::vector<int> got, expected;

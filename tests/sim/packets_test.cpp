@@ -108,7 +108,7 @@ TEST_F(Packets, ABarrierOrWaitsForOneSignal) {
 }
 
 abi::VendorPacket vendor_packet(Rig& rig, abi::VendorFormat format) {
-  abi::VendorPacket packet{};
+  auto packet = std::bit_cast<abi::VendorPacket>(abi::PacketSlot{});
   packet.format = format;
   packet.completion_signal = abi::address_of(rig.signal());
   return packet;

@@ -20,7 +20,7 @@ namespace aqlet::bench {
 namespace {
 
 using Json = nlohmann::ordered_json;
-using test::operator+;
+using test::operator+;  // NOLINT(misc-unused-using-decls): it is used
 
 constexpr uint32_t kSide = 256, kOclgrindSide = 64, kLargeSide = 1024;
 constexpr int kRounds = 31;

@@ -95,7 +95,7 @@ template <class Integer, class Float>
 Integer to_integer(Float value) {
   using Limits = std::numeric_limits<Integer>;
   // A power of two, and so exact, unlike the largest integer.
-  constexpr Float kTooLarge = static_cast<Float>(Limits::max() / 2 + 1) * 2;
+  constexpr Float kTooLarge = static_cast<Float>(uint64_t{Limits::max()} + 1);
   if (value >= kTooLarge) return Limits::max();
   if (value > static_cast<Float>(Limits::min())) return static_cast<Integer>(value);
   return std::isnan(value) ? 0 : Limits::min();

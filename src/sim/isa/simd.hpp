@@ -34,6 +34,10 @@ struct alignas(64) Row {
   uint32_t lane[kMaxLanes];
 };
 
+// For the few loops that compilers do not vectorise well by themselves.
+constexpr size_t kChunkLanes = 8;
+using Chunk = uint32_t __attribute__((vector_size(kChunkLanes * sizeof(uint32_t)), may_alias));
+
 constexpr uint64_t low_bits(unsigned count) { return count >= 64 ? ~uint64_t{0} : (uint64_t{1} << count) - 1; }
 constexpr LaneMask lane_bit(unsigned lane) { return LaneMask{1} << lane; }
 constexpr bool has_lane(LaneMask mask, unsigned lane) { return (mask >> lane & 1) != 0; }
@@ -71,6 +75,13 @@ void generate(Row& out, unsigned lanes, Function value_of) {
 
 inline void fill(Row& out, unsigned lanes, uint32_t value) {
   generate(out, lanes, [=](size_t) { return value; });
+}
+
+// A plain loop would become a memmove, whose narrow stores stall the wide loads that follow.
+inline void copy(Row& out, const Row& in, unsigned lanes) {
+  for (size_t base = 0; base < std::min(lanes, kMaxLanes); base += kHalfRow)
+    for (size_t at = 0; at < kHalfRow; at += kChunkLanes)
+      *reinterpret_cast<Chunk*>(&out.lane[base + at]) = *reinterpret_cast<const Chunk*>(&in.lane[base + at]);
 }
 
 // Each lane's bit within its half of a mask. A table vectorises where a shift by the lane would not.

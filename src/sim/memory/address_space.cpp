@@ -84,7 +84,8 @@ Window AddressSpace::find(uint64_t address, unsigned gpu, bool exact) const {
   if (found == mappings_.end() || !allows(found->second, gpu)) return {};
   Window window{found->first, found->first + found->second.size, static_cast<std::byte*>(found->second.host)};
   // An access may straddle two mappings that continue each other.
-  if (++found != mappings_.end() && found->first == window.end && found->second.host == window.at(window.end) &&
+  ++found;
+  if (found != mappings_.end() && found->first == window.end && found->second.host == window.at(window.end) &&
       allows(found->second, gpu))
     window.end += found->second.size;
   return exact ? narrow(window, address) : window;

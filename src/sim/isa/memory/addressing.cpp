@@ -198,7 +198,7 @@ void run_flat(Wave& wave, const Instruction& in) {
     const LaneMask lanes = space == Space::lds ? lds : scratch;
     if (lanes == 0) continue;
     Access access;
-    generate(access.offset, wave.lanes, [&](size_t i) { return addresses.low.lane[i]; });
+    copy(access.offset, addresses.low, wave.lanes);
     reach_own(wave, in, space, lanes, access);
   }
   reach_global(wave, in, exec & ~lds & ~scratch, addresses, in.memory.bytes);

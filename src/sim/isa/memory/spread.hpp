@@ -8,10 +8,6 @@
 
 namespace aqlet::sim {
 
-// Lanes are compared in groups of this many.
-constexpr size_t kChunkLanes = 8;
-using Chunk = uint32_t __attribute__((vector_size(kChunkLanes * sizeof(uint32_t))));
-
 struct Spread {
   // Neighbouring lanes mostly reach one word or consecutive ones, and either is far cheaper than a gather.
   // It is `scattered` unless the lanes are a whole wave, or the first half of one.

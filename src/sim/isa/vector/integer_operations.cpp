@@ -98,8 +98,10 @@ u32 look_up_bits(u32 a, u32 b, u32 c, u32 table) {
   return result;
 }
 
+void move_row(Row* out, const Row* const* in, unsigned lanes) { copy(*out, *in[0], lanes); }
+
 void add_logic(VectorTable& table) {
-  table.add("v_mov_b32", [](u32 a) { return a; });
+  table.insert("v_mov_b32", tuned<move_row>(), {.has_value = true, .sources = 1});
   table.add("v_mov_b64", [](u64 a) { return a; });
   table.add("v_not_b32", [](u32 a) { return ~a; });
   table.add("v_and_b32", [](u32 a, u32 b) { return a & b; });

@@ -51,7 +51,7 @@ void convert_source(const Operand& operand, Mode mode, const Row* bits, Spare& o
     generate(out[0], lanes, [&](size_t i) { return static_cast<int32_t>(bits[0].lane[i] << left) >> right; });
   else
     generate(out[0], lanes, [&](size_t i) { return bits[0].lane[i] << left >> right; });
-  if (is_64_bit(type)) generate(out[1], lanes, [&](size_t i) { return bits[1].lane[i]; });
+  if (is_64_bit(type)) copy(out[1], bits[1], lanes);
 
   if (operand.neg || operand.abs) {
     const uint32_t sign = is_16_bit(type) ? 0x8000 : kSignBit;

@@ -72,6 +72,7 @@ class VectorTable {
   // Null if there is none. The saturating form of an integer operation is under "NAME clamp".
   const VectorOpcode* find(std::string_view name) const;
 
+  VectorOpcode& insert(std::string_view name, RowFunction function, const Shape& shape);
   template <class Lambda>
   VectorOpcode& add(std::string_view name, Lambda) {
     return insert(name, function_of<Lambda>(typename Signature<Lambda>::Indices()), Signature<Lambda>::kShape);
@@ -90,7 +91,6 @@ class VectorTable {
   static RowFunction function_of(std::index_sequence<I...>) {
     return tuned<compute_rows<Lambda, I...>>();
   }
-  VectorOpcode& insert(std::string_view name, RowFunction function, const Shape& shape);
 
   std::unordered_map<std::string, VectorOpcode> opcodes_;
 };
