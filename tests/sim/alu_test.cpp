@@ -56,6 +56,8 @@ constexpr Example kInteger[] = {
     {kCdna, "s_set_gpr_idx_on 2, gpr_idx(SRC0); v_mov_b32 v4, v0; s_set_gpr_idx_on 1, gpr_idx(DST); v_mov_b32 v4, v0; s_set_gpr_idx_off", {1, 2, 3}, 3, 1},
     {kRdna, "s_mov_b32 m0, 1; v_movrels_b32 v4, v1; v_movreld_b32 v4, v0", {1, 2, 3}, 3, 1},
     {"gfx1[12].* wave32", "v_mov_b32 v4, v0; v_dual_mov_b32 v4, v5 :: v_dual_add_nc_u32 v5, 1, v4", {8}, kUntouched, 9},
+    // v_cmpx_gt_u32_e64 0, v0 as clang 15 encodes it, with no destination.
+    {"gfx10", "s_mov_b32 s12, exec_lo; .long 0xd4d40000, 0x00020080; v_mov_b32 v4, 1; s_mov_b32 exec_lo, s12", {}, kUntouched},
     {kCdna, "v_cmpx_eq_u32 vcc, v0, v1; v_mov_b32 v4, 1; s_mov_b64 exec, 1; v_mov_b32 v5, vcc_lo", {1, 2}, kUntouched, 0},
 };
 

@@ -84,7 +84,7 @@ std::vector<Build> builds() {
   if (!full_run()) all.push_back({.target = "gfx942", .optimise = "-O0"});
   all.push_back({.target = "gfx90a", .clang = 19});
   all.push_back({.target = "gfx1100", .clang = 19});
-  all.push_back({.target = "gfx90a", .clang = 15, .version = 4});
+  for (const char* target : {"gfx90a", "gfx1030"}) all.push_back({.target = target, .clang = 15, .version = 4});
   return all;
 }
 

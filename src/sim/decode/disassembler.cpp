@@ -47,6 +47,15 @@ bool has_bad_format(uint32_t first, uint32_t second) {
   return bit_field(first, 8, 3) > 4 || second >> 29 > 4 || !bit_field(second, 8, 1) || !bit_field(second, 17, 1);
 }
 
+// From gfx10 on, v_cmpx writes only EXEC and hardware ignores its destination field. clang 15 leaves that zero, and
+// LLVM 22 wants it to name EXEC.
+uint32_t with_usual_destination(unsigned major, uint32_t first) {
+  constexpr uint32_t kVop3 = 0x35, kExecCode = 0x7e;
+  const uint32_t opcode = bit_field(first, 16, 10);
+  const bool is_cmpx = first >> 26 == kVop3 && opcode < 0x100 && (opcode & (major == 10 ? 0x10 : 0x80)) != 0;
+  return major >= 10 && is_cmpx ? (first & ~0xffU) | kExecCode : first;
+}
+
 bool is_barrier_with_literal(uint32_t first) {
   constexpr uint32_t kSop1 = 0x17d, kFirstBarrier = 0x4e, kLastBarrier = 0x57;
   const uint32_t opcode = bit_field(first, 8, 8);
@@ -116,6 +125,7 @@ Disassembler::Result Disassembler::disassemble(std::span<const std::byte> code) 
   Words words{};
   const size_t available = std::min(code.size(), sizeof words);
   std::memcpy(words.data(), code.data(), available);
+  words[0] = with_usual_destination(isa_.major(), words[0]);
   std::optional<Result> result = print_with_small_constant(words);
   if (!result) result = print(words);
   return result->size == 0 || result->size > available ? Result{"", 4} : *result;
