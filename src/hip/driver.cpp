@@ -127,12 +127,14 @@ std::vector<uint64_t> Driver::loaded_copies(const CodeObject& code) const {
       const uint64_t size = ask(loaded, HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_CODE_OBJECT_STORAGE_MEMORY_SIZE);
       const void* bytes =
           abi::pointer_to(ask(loaded, HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_CODE_OBJECT_STORAGE_MEMORY_BASE));
-      if (bytes && size != 0 && size <= image.size() && std::memcmp(bytes, image.data(), size) == 0)
+      if (bytes && size != 0 && image.size() - size < 4096 && std::memcmp(bytes, image.data(), size) == 0)
         biases.push_back(ask(loaded, HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_LOAD_DELTA));
     }
   } search{*this, code.image(), {}};
 
   const auto each_executable = [](hsa_executable_t executable, void* data) {
+    // ROCr 5 also visits the places of executables that have been destroyed.
+    if (executable.handle == 0) return HSA_STATUS_SUCCESS;
     const auto each_object = [](hsa_executable_t, hsa_loaded_code_object_t loaded, void* inner) {
       static_cast<Search*>(inner)->visit(loaded);
       return HSA_STATUS_SUCCESS;

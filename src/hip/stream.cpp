@@ -4,6 +4,7 @@
 #include "abi/access.hpp"
 #include "abi/error.hpp"
 #include "bridge.hpp"
+#include "internal/internal.hpp"
 #include "runtime/replay.hpp"
 
 namespace aqlet {
@@ -53,6 +54,28 @@ void launch_through_hip(hip::StreamHandle stream, const hip::HipCode& code, cons
 }
 
 }  // namespace
+
+void internal::launch_unchecked_on_hip(const Device& device, const Kernel& kernel, const Launch& launch,
+                                       std::span<const Arg> args) {
+  const uint64_t block[] = {launch.block.x, launch.block.y, launch.block.z};
+  const uint64_t items[] = {launch.items.x + launch.groups.x * block[0], launch.items.y + launch.groups.y * block[1],
+                            launch.items.z + launch.groups.z * block[2]};
+  plan::Shape shape{};
+  shape.block = plan::pack_block(block[0], block[1], block[2]);
+  shape.dynamic_lds = static_cast<uint32_t>(launch.lds.bytes);
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    shape.items[axis] = static_cast<uint32_t>(items[axis]);
+    shape.full_groups[axis] = static_cast<uint32_t>(items[axis] / block[axis]);
+    shape.remainder |= items[axis] % block[axis];
+  }
+  const hip::HipCode& code = check_for_hip(*Access::state(kernel), launch, shape);
+  std::vector<void*> values;
+  for (const Arg& arg : args) values.push_back(const_cast<void*>(arg.data()));
+  hip::on_device(hip::Driver::of(device).ordinal(),
+                 [&] { launch_through_hip(nullptr, code, kernel.info(), shape, values.data()); });
+}
+
+internal::LibraryInfo internal::hip_library() { return {hip::api().path, hip::api().version}; }
 
 namespace detail {
 

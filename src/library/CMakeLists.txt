@@ -1,6 +1,6 @@
 # libaqlet.so: the rooms, and the few calls that choose between them.
 aqlet_add_room(library internal.cpp open.cpp)
-target_link_libraries(aqlet_library PUBLIC aqlet_drivers)
+target_link_libraries(aqlet_library PUBLIC aqlet_drivers aqlet_internal_headers)
 target_compile_definitions(aqlet_library PRIVATE AQLET_VERSION="${PROJECT_VERSION}")
 
 set(rooms aqlet_capi aqlet_library aqlet_hip aqlet_drivers aqlet_runtime aqlet_plan aqlet_object aqlet_abi)

@@ -1,6 +1,7 @@
-#include "library/internal.hpp"
+#include "internal/internal.hpp"
 
 #include "abi/access.hpp"
+#include "drivers/hsa/system.hpp"
 #include "drivers/sim/system.hpp"
 #include "runtime/memory.hpp"
 #include "runtime/queue_core.hpp"
@@ -10,6 +11,8 @@ namespace aqlet::internal {
 using detail::Access;
 
 std::vector<std::string> faults() { return runtime::shared_instance<sim::System>()->machine().faults(); }
+
+LibraryInfo rocr_library() { return {hsa::library().path(), hsa::library_version()}; }
 
 uint64_t kernel_object(const Kernel& kernel) { return Access::state(kernel)->kernel_object; }
 void submit_packet(const Queue& queue, const abi::PacketSlot& packet) { Access::state(queue)->submit_raw(packet); }

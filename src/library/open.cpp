@@ -13,7 +13,7 @@
 #include "drivers/hsa/driver.hpp"
 #include "drivers/sim/driver.hpp"
 #include "drivers/sim/system.hpp"
-#include "library/internal.hpp"
+#include "internal/internal.hpp"
 #include "runtime/context.hpp"
 #include "runtime/process.hpp"
 

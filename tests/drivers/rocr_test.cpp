@@ -25,6 +25,10 @@ TEST(Rocr, RunsTheRuntimeTests) {
   for (const Rocm& rocm : rocm_releases()) EXPECT_EQ(run_tests(rocm, "runtime_tests", "-Fatal*").status, 0);
 }
 
+TEST(Rocr, RunsTheTestsOfTheCInterface) {
+  for (const Rocm& rocm : rocm_releases()) EXPECT_EQ(run_tests(rocm, "capi_tests", "C.*").status, 0);
+}
+
 TEST(Rocr, RunsTheConcurrentTests) {
   for (const Rocm& rocm : rocm_releases()) EXPECT_EQ(run_tests(rocm, "threads_tests", "*").status, 0);
 }

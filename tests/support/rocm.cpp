@@ -101,7 +101,7 @@ Path build_hip_program(const std::vector<Path>& sources, const Rocm& rocm, const
       if (entry.path().extension() == ".hpp" || entry.path().extension() == ".h") headers.push_back(entry.path());
   std::sort(headers.begin(), headers.end());
 
-  Words link = {"g++"};
+  Words link = {"g++", "-Wl,--as-needed"};
   std::vector<Path> objects;
   for (const Path& source : sources) {
     std::vector<Path> inputs = headers;
@@ -114,6 +114,8 @@ Path build_hip_program(const std::vector<Path>& sources, const Rocm& rocm, const
   }
   for (const Path& folder : {build_dir() / "lib", rocm.prefix / "lib"})
     if (folder.is_absolute()) link = link + Words{"-L", folder, "-Wl,-rpath," + folder.string()};
+  // ROCm 6 has hiprtc in a library of its own.
+  if (fs::exists(rocm.prefix / "lib/libhiprtc.so")) link.emplace_back("-lhiprtc");
   return cached_output(link + Words{"-lamdhip64", "-laqlet", "-pthread"}, objects);
 }
 

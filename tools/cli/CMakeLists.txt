@@ -1,10 +1,11 @@
 find_package(CLI11 REQUIRED)
 
-aqlet_add_room(cli arg_spec.cpp npy.cpp numbers.cpp output_file.cpp scalar_type.cpp terminal.cpp)
+aqlet_add_room(cli arg_spec.cpp child_process.cpp npy.cpp numbers.cpp output_file.cpp scalar_type.cpp terminal.cpp)
 target_link_libraries(aqlet_cli PUBLIC aqlet aqlet_abi nlohmann_json::nlohmann_json)
 
-add_executable(aqlet-command main.cpp exec.cpp inspect.cpp launch_options.cpp plan.cpp run.cpp views.cpp)
-target_link_libraries(aqlet-command PRIVATE aqlet_cli CLI11::CLI11)
+add_executable(aqlet-command main.cpp conform.cpp doctor.cpp exec.cpp inspect.cpp launch_options.cpp plan.cpp run.cpp
+               views.cpp)
+target_link_libraries(aqlet-command PRIVATE aqlet_cli aqlet_conform CLI11::CLI11)
 set_target_properties(aqlet-command PROPERTIES OUTPUT_NAME aqlet)
 # Parsing a command line gains nothing from optimisation, and CLI11 is slow to compile with it.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O1)

@@ -29,6 +29,8 @@ struct LaunchOptions {
 };
 // Buffers are null pointers here. The result borrows from `specs`.
 std::vector<Arg> placeholder_args(const std::vector<ArgSpec>& specs);
+// $AQLET_DEVICE, or empty.
+std::string device_from_environment();
 Checks parse_checks(const std::string& text);
 // The first simulated GPU that runs some code of the file.
 std::optional<Target> simulated_target_for(const File& file);
@@ -47,10 +49,23 @@ int run(const RunOptions& options);
 
 struct ExecOptions {
   std::string target = "gfx90a", gpus = "1", check = "bounds";
-  Text trace, timeout, inject;
+  Text trace = {}, timeout = {}, inject = {};
   bool retire_only = false;
-  std::vector<std::string> command;
+  std::vector<std::string> command = {};
 };
 int exec(const ExecOptions& options);
+
+struct ConformOptions {
+  std::string via = "aql", seed = "1", timeout = "30";
+  Text device, inject, json, junit, shard, compiler, expected_failures;
+  std::vector<std::string> filters;
+  bool list = false, list_faults = false, hazardous = false;
+};
+int check_conformance(const ConformOptions& options);
+
+struct DoctorOptions {
+  bool json = false;
+};
+int doctor(const DoctorOptions& options);
 
 }  // namespace aqlet::cli

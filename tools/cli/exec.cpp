@@ -1,11 +1,7 @@
 // aqlet exec: runs a program with the virtual KFD preloaded, and collects what its processes report.
 #include <fmt/format.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include <atomic>
-#include <csignal>
+#include <algorithm>
 #include <cstring>
 #include <fstream>
 #include <system_error>
@@ -14,7 +10,9 @@
 #include "abi/error.hpp"
 #include "abi/shared_library.hpp"
 #include "abi/virtual_device.hpp"
+#include "cli/child_process.hpp"
 #include "cli/commands.hpp"
+#include "cli/installation.hpp"
 #include "cli/numbers.hpp"
 #include "cli/output_file.hpp"
 #include "cli/private_folder.hpp"
@@ -44,7 +42,7 @@ Target checked_target(const std::string& text) {
 
 // The lists that name these libraries are split at spaces and colons, so an awkward path goes through a link.
 fs::path listable_library(const char* name, const fs::path& folder) {
-  fs::path library = abi::file_holding(version().data()).replace_filename(name);
+  fs::path library = library_folder() / name;
   if (!fs::exists(library))
     throw abi::error(Errc::no_such_device, "{library} is missing; install all of aqlet",
                      {{"library", library.native()}});
@@ -85,35 +83,6 @@ void set_environment(const ExecOptions& options, const fs::path& folder) {
   offer_cxx_library(folder);
   fmt::print(stderr, "Device: {} simulated {} behind a virtual driver{}\n", gpus, target.id(),
              options.retire_only ? ", which retires kernels without running them" : "");
-}
-
-std::atomic<pid_t> g_child = 0;
-
-// Returns the status as a shell would.
-int run_to_end(const std::vector<std::string>& command) {
-  std::vector<char*> words;
-  words.reserve(command.size() + 1);
-  for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
-  words.push_back(nullptr);
-
-  // The program decides what these mean, and this process stays to clean up. A terminal signals both by itself.
-  struct sigaction forward{};
-  forward.sa_flags = SA_SIGINFO | SA_RESTART;
-  forward.sa_sigaction = [](int number, siginfo_t* info, void*) {
-    if (info->si_code != SI_KERNEL && g_child != 0) kill(g_child, number);
-  };
-  for (const int number : {SIGINT, SIGQUIT, SIGTERM, SIGHUP})
-    if (std::signal(number, SIG_IGN) != SIG_IGN) sigaction(number, &forward, nullptr);
-
-  pid_t child = 0;
-  if (const int failure = posix_spawnp(&child, words[0], nullptr, nullptr, words.data(), environ))
-    throw abi::error(Errc::invalid_argument, "cannot run {program}: {cause}",
-                     {{"program", command[0]}, {"cause", std::generic_category().message(failure)}});
-  g_child = child;
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
-  g_child = 0;
-  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
 void write_trace(const fs::path& events, const fs::path& destination) {

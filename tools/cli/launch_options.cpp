@@ -1,4 +1,4 @@
-// The options that plan, run and exec share.
+// The options that the subcommands share.
 #include "cli/commands.hpp"
 #include "cli/numbers.hpp"
 
@@ -40,6 +40,11 @@ std::vector<Arg> placeholder_args(const std::vector<ArgSpec>& specs) {
   args.reserve(specs.size());
   for (const ArgSpec& spec : specs) args.push_back(spec.to_arg());
   return args;
+}
+
+std::string device_from_environment() {
+  const char* const name = std::getenv("AQLET_DEVICE");
+  return name ? name : "";
 }
 
 Checks parse_checks(const std::string& text) {

@@ -14,6 +14,7 @@ namespace {
 constexpr const char* kFileHelp = "A code object, an offload bundle, a HIP program or library, or Triton's NAME.json";
 constexpr const char* kCheckHelp =
     "none behaves as hardware does; bounds is the default; all adds races and uninitialised LDS";
+constexpr const char* kDeviceHelp = "gpu:N or sim:TARGET (default: $AQLET_DEVICE, else gpu:0, else the software GPU)";
 constexpr const char* kSpecHelp = R"(SPEC is one of:
   TYPE=VALUE     a scalar. TYPE is bool i8 i16 i32 i64 u8 u16 u32 u64 f16 bf16 f32 f64
   TYPE[COUNT]    a buffer of zeros; add =VALUE, =iota, =random or =@PATH (raw bytes, or .npy)
@@ -82,8 +83,7 @@ void add_plan(CLI::App& app, Action& action, PlanOptions& options) {
 void add_run(CLI::App& app, Action& action, RunOptions& options) {
   CLI::App* command = add_command(app, action, "run", "Launch one kernel and wait for it", options, run);
   add_launch_options(command, options);
-  add(command, "--device", "D", options.device,
-      "gpu:N or sim:TARGET (default: $AQLET_DEVICE, else gpu:0, else the software GPU)");
+  add(command, "--device", "D", options.device, kDeviceHelp);
   add(command, "--check", "none|bounds|all", options.check, kCheckHelp);
   add(command, "--save", "INDEX=PATH", options.saves,
       "Write the buffer of that --arg, counted from 0: raw bytes, or .npy");
@@ -112,6 +112,37 @@ Examples:
   aqlet exec --target gfx942 --check all --trace trace.json -- ./app --size 1024)");
 }
 
+void add_conform(CLI::App& app, Action& action, ConformOptions& options) {
+  CLI::App* command = add_command(app, action, "conform", "Test that LDS, kernargs and dispatch behave as specified",
+                                  options, check_conformance);
+  add(command, "--device", "D", options.device, kDeviceHelp);
+  add(command, "--via", "aql|hip", options.via, "Launch through aqlet's queue (the default) or through HIP");
+  add(command, "--filter", "GLOB", options.filters, "Only the cases that match; may be repeated");
+  add(command, "--shard", "I/N", options.shard, "Only part I of N, counted from 1");
+  add(command, "--seed", "N", options.seed, "For the cases' sizes and values (default 1)");
+  add(command, "--timeout", "SECONDS", options.timeout, "For each case (default 30)");
+  add(command, "--cc", "CLANG", options.compiler, "Build the kernels with this compiler");
+  add(command, "--expected-failures", "PATH", options.expected_failures,
+      "A file of globs; a listed case that passes is an error");
+  add(command, "--inject", "FAULT", options.inject, "Plant a fault in the simulated device");
+  add(command, "--json", "PATH", options.json, "Write a JSON report");
+  add(command, "--junit", "PATH", options.junit, "Write a JUnit report");
+  command->add_flag("--hazardous", options.hazardous, "Also run the cases that could hang a real GPU");
+  command->add_flag("--list", options.list, "List the cases with their rules");
+  command->add_flag("--list-faults", options.list_faults, "List the faults of --inject");
+  command->footer(R"(Examples:
+  aqlet conform --json report.json
+  aqlet conform --device sim:gfx1100 --filter 'lds/*' --inject dropped-dynamic-lds
+  aqlet conform --via hip --shard 2/8 --junit part2.xml)");
+}
+
+void add_doctor(CLI::App& app, Action& action, DoctorOptions& options) {
+  CLI::App* command = add_command(app, action, "doctor", "Say what is installed, and what to do about what is missing",
+                                  options, doctor);
+  command->add_flag("--json", options.json, "Print JSON");
+  command->footer("Example:\n  ROCM_PATH=/opt/rocm aqlet doctor");
+}
+
 int dispatch(std::vector<std::string> words) {
   CLI::App app("Inspect, plan and launch AMDGPU kernels, on a GPU or on the software GPU.", "aqlet");
   app.set_version_flag("--version", "aqlet " + std::string(version()));
@@ -126,10 +157,14 @@ Exit status: 0 fine; 1 a kernel faulted or a check failed; 2 bad usage, a bad fi
   PlanOptions plan_options;
   RunOptions run_options;
   ExecOptions exec_options;
+  ConformOptions conform_options;
+  DoctorOptions doctor_options;
   add_inspect(app, action, inspect_options);
   add_plan(app, action, plan_options);
   add_run(app, action, run_options);
   add_exec(app, action, exec_options);
+  add_conform(app, action, conform_options);
+  add_doctor(app, action, doctor_options);
 
   // What follows `exec ... --` is the program's, whatever it looks like.
   const auto dashes = !words.empty() && words[0] == "exec" ? std::find(words.begin(), words.end(), "--") : words.end();

@@ -42,8 +42,7 @@ std::vector<Save> parse_saves(const std::vector<std::string>& texts, const std::
 }
 
 Device open_device(const File& file, const Text& name, const DeviceOptions& options) {
-  const char* const from_environment = std::getenv("AQLET_DEVICE");
-  if (name || (from_environment && *from_environment)) return Device::open(name.value_or(""), options);
+  if (name || !device_from_environment().empty()) return Device::open(name.value_or(""), options);
   try {
     return Device::open("gpu:0", options);
   } catch (const Error& error) {

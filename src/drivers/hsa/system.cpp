@@ -12,12 +12,6 @@
 namespace aqlet::hsa {
 namespace {
 
-const abi::SharedLibrary& library() {
-  static constexpr const char* kNames[] = {"libhsa-runtime64.so.1"};
-  static const abi::SharedLibrary loaded = abi::SharedLibrary::from_rocm(kNames);
-  return loaded;
-}
-
 struct Faults {
   std::mutex mutex;
   std::vector<System::Watch> watches;
@@ -52,6 +46,14 @@ std::string_view why_no_driver() {
 }
 
 }  // namespace
+
+const abi::SharedLibrary& library() {
+  static constexpr const char* kNames[] = {"libhsa-runtime64.so.1"};
+  static const abi::SharedLibrary loaded = abi::SharedLibrary::from_rocm(kNames);
+  return loaded;
+}
+
+std::string library_version() { return "ROCr " + library().version(); }
 
 Api api;
 
@@ -89,7 +91,7 @@ System::Reference::Reference() {
 
 System::Reference::~Reference() { api.hsa_shut_down(); }
 
-System::System() : path(library().path()), version("ROCr " + library().version()) {
+System::System() : path(library().path()), version(library_version()) {
   runtime::watch_process();
   AQLET_HSA(hsa_system_get_info, HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY, &ticks_per_second_);
   AQLET_HSA(hsa_system_get_major_extension_table, HSA_EXTENSION_AMD_LOADER, 1, sizeof loader, &loader);

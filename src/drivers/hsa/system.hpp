@@ -12,6 +12,7 @@
 #include <string>
 #include <vector>
 
+#include "abi/shared_library.hpp"
 #include "runtime/health.hpp"
 
 namespace aqlet::hsa {
@@ -60,7 +61,9 @@ struct Api {
 
 // Filled in by load_api(), once, and constant afterwards.
 extern Api api;
-// Throws no_such_device.
+// These throw no_such_device.
+const abi::SharedLibrary& library();
+std::string library_version();
 void load_api();
 
 // Throws out_of_memory or driver_error, naming the call.

@@ -1,4 +1,5 @@
-// What the conformance suite needs beyond the public interface. It is not installed, and may change in any release.
+// What `aqlet conform` and `aqlet doctor` need beyond the public interface. It is not installed, and may change in any
+// release.
 #pragma once
 
 #include <cstdint>
@@ -38,5 +39,17 @@ class AQLET_API Signal {
 
 // Memory from the kernarg pool.
 AQLET_API Memory allocate_kernargs(const Device& device, size_t size);
+
+// Hands a launch to HIP's null stream with none of aqlet's checks, so that HIP is what is tested. Throws driver_error
+// if HIP refuses it, and unsupported if HIP has no way to say it.
+AQLET_API void launch_unchecked_on_hip(const Device& device, const Kernel& kernel, const Launch& launch,
+                                       std::span<const Arg> args);
+
+// A library as it is really loaded. These throw no_such_device.
+struct LibraryInfo {
+  std::string path, version;
+};
+AQLET_API LibraryInfo rocr_library();
+AQLET_API LibraryInfo hip_library();
 
 }  // namespace aqlet::internal

@@ -1,0 +1,33 @@
+// For the tests that run the aqlet command.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "support/bytes.hpp"
+#include "support/errors.hpp"
+#include "support/rocm.hpp"
+#include "support/toolchain.hpp"
+
+namespace aqlet::test {
+
+using Json = nlohmann::json;
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+inline Outcome expect_status(int status, const Words& arguments, const Environment& environment = {}) {
+  Outcome outcome = aqlet(arguments, environment);
+  EXPECT_EQ(outcome.status, status) << testing::PrintToString(arguments) << "\n" << outcome;
+  return outcome;
+}
+
+inline Json json_of(const Words& arguments) { return Json::parse(expect_status(0, arguments + Words{"--json"}).out); }
+
+// Returns the message.
+inline std::string expect_failure(int status, const std::string& code, const Words& arguments) {
+  const Outcome outcome = expect_status(status, arguments);
+  EXPECT_THAT(outcome.err, HasSubstr("error[" + code + "]: "));
+  return outcome.err;
+}
+
+}  // namespace aqlet::test

@@ -1,0 +1,64 @@
+// aqlet exec and its preload. tests/drivers and tests/hip run the real runtimes under it.
+#include "command.hpp"
+
+namespace aqlet::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+Words shell(const std::string& script) { return {"exec", "--", "sh", "-c", script}; }
+
+TEST(Exec, ReturnsTheProgramsStatus) {
+  expect_status(0, {"exec", "true"});
+  expect_status(42, shell("exit 42"));
+  expect_status(128 + 9, shell("kill -9 $$"));
+  EXPECT_EQ(expect_status(0, {"exec", "--", "echo", "--target", "--", "--help"}).out, "--target -- --help\n");
+  expect_failure(2, "invalid-argument", {"exec", "--", "no-such-program"});
+  expect_failure(2, "invalid-argument", {"exec"});
+  expect_failure(2, "invalid-argument", {"exec", "--gpus", "0", "--", "true"});
+  expect_failure(3, "no-such-device", {"exec", "--target", "gfx803", "--", "true"});
+}
+
+TEST(Exec, RocminfoListsTheDevices) {
+  const std::string out = expect_status(0, {"exec", "--target", "GFX1030", "--gpus", "2", "--", "rocminfo"}).out;
+  EXPECT_THAT(out,
+              AllOf(HasSubstr("amdgcn-amd-amdhsa--gfx1030"), HasSubstr("aqlet software GPU"), HasSubstr("Agent 3")));
+}
+
+TEST(Exec, LeavesOtherFilesDescriptorsAndChildrenAlone) {
+  const TempDir dir;
+  const std::string script =
+      "cd '" + dir.path().string() +
+      "' && rm -f new && umask 027 && echo text >new && stat -c %a new && cat new && ls /sys/devices /proc/self/fd;"
+      "cat /dev/dri/renderD200 /dev/kfd2 2>&1; grep -c -e libstdc -e libaqlet-sim /proc/self/maps; true";
+  EXPECT_EQ(expect_status(0, shell(script), {{"TMPDIR", dir.path()}}).out, output_of({"sh", "-c", script}));
+  EXPECT_EQ(std::distance(fs::directory_iterator(dir.path()), {}), 1) << "its own folder is gone";
+  for (const Rocm& rocm : rocm_releases())
+    EXPECT_EQ(exec(rocm, {"clang-19", "--version"}).status, 0) << "conda's libraries stay out of it";
+}
+
+TEST(Exec, AnUnsupportedDriverCallIsNamed) {
+  const char* const script = R"(
+import fcntl, os
+kfd = os.open("/dev/kfd", os.O_RDWR)
+assert fcntl.ioctl(kfd, 0x80084B01, bytes(8))[0] == 1
+try:
+    fcntl.ioctl(kfd, 0xC0104B1E, bytes(16))
+except OSError as error:
+    print(error.errno)
+)";
+  const Outcome outcome = expect_status(0, {"exec", "--", "python3", "-c", script});
+  EXPECT_EQ(outcome.out, "22\n");
+  EXPECT_THAT(outcome.err, HasSubstr("ALLOC_QUEUE_GWS"));
+}
+
+TEST(Exec, ASignalReachesTheProgramAndTheTraceIsStillWhole) {
+  const TempDir dir;
+  const Outcome outcome = run({"timeout", "--foreground", "--preserve-status", "0.5", aqlet_command(), "exec",
+                               "--trace", dir / "trace", "--", "sleep", "100"});
+  EXPECT_EQ(outcome.status, 128 + 15);
+  EXPECT_TRUE(Json::parse(read_file(dir / "trace"))["traceEvents"].empty());
+}
+
+}  // namespace
+}  // namespace aqlet::test

@@ -1,0 +1,146 @@
+// aqlet inspect, plan, doctor and the help.
+#include <fmt/format.h>
+
+#include "command.hpp"
+
+namespace aqlet::test {
+namespace {
+
+TEST(Inspect, JsonHasTheFixedFields) {
+  const Json json = json_of({"inspect", compile("test/runtime.hip", {.target = "gfx90a:xnack-"}), "--kernel",
+                             "reverse.kd", "--target", "GFX90A"});
+  const Json& code = json["code_objects"].at(0);
+  EXPECT_EQ(code["target"], "gfx90a:xnack-");
+  EXPECT_EQ(code["version"], 5);
+  ASSERT_EQ(code["kernels"].size(), 1);
+  const Json& kernel = code["kernels"][0];
+  for (const auto& [key, value] :
+       Json{{"name", "reverse"}, {"static_lds", 8}, {"private_size", 0}, {"kernarg_size", 264}, {"kernarg_align", 8}}
+           .get<Json::object_t>())
+    EXPECT_EQ(kernel[key], value) << key;
+  EXPECT_EQ(kernel["args"][1], (Json{{"kind", "hidden_block_count_x"}, {"offset", 8}, {"size", 4}}));
+}
+
+TEST(Inspect, PeopleGetDemangledNamesAndASummaryOfALargeFile) {
+  EXPECT_THAT(expect_status(0, {"inspect", compile("test/runtime.hip")}).out,
+              HasSubstr("void fill<float>(float*, float)"));
+  std::string source;
+  for (int i = 0; i < 100; ++i) source += fmt::format("kernel void k{}() {{}}\n", i);
+  const Path many = compile_text(source, ".cl");
+  const std::string summary = expect_status(0, {"inspect", many}).out;
+  EXPECT_THAT(summary, AllOf(HasSubstr("100 kernels"), HasSubstr("--all"), Not(HasSubstr("k99"))));
+  EXPECT_THAT(expect_status(0, {"inspect", many, "--all"}).out, HasSubstr("k99"));
+}
+
+TEST(Inspect, NamesFromAFileStayText) {
+  const TempDir dir;
+  std::string bytes = read_file(compile_text("kernel void aaaaaaaaaa() {}", ".cl"));
+  while (bytes.find("aaaaaaaaaa") != std::string::npos) bytes = replaced(bytes, "aaaaaaaaaa", "\x1b[2J\"\\\xff\n<&");
+  const Path path = dir / "two wörds.hsaco";
+  write_file(path, bytes);
+  EXPECT_EQ(json_of({"inspect", path})["code_objects"][0]["kernels"][0]["name"], "\x1b[2J\"\\\xef\xbf\xbd\n<&");
+  EXPECT_THAT(expect_status(0, {"inspect", path}).out, AllOf(HasSubstr("\\x1b[2J"), Not(HasSubstr("\x1b"))));
+  EXPECT_THAT(expect_failure(2, "no-such-kernel", {"inspect", path, "--kernel", "b"}),
+              AllOf(HasSubstr("two wörds"), Not(HasSubstr("\x1b"))));
+
+  const Words run = {aqlet_command(), "run", path, "\x1b[2J\"\\\xff\n<&", "--groups", "1", "--block", "1"};
+  EXPECT_EQ(exec({}, run, {"--trace", dir / "trace.json"}).status, 0);
+  EXPECT_THAT(Json::parse(read_file(dir / "trace.json")).dump(), HasSubstr("[2J"));
+}
+
+TEST(Inspect, ListsTheInstructionsThatTheSimulatorLacks) {
+  const Path code = compile_text("kernel void k() { __asm volatile(\"ds_gws_barrier v0 gds\"); }", ".cl");
+  EXPECT_THAT(expect_status(0, {"inspect", code, "--target", "gfx90a", "--unsupported"}).out,
+              HasSubstr("ds_gws_barrier"));
+  EXPECT_EQ(json_of({"inspect", compile("test/runtime.hip"), "--target", "gfx90a",
+                     "--unsupported"})["code_objects"][0]["unsupported_instructions"],
+            Json::array());
+  expect_failure(3, "unsupported-instruction", {"run", code, "k", "--groups", "1", "--block", "1"});
+}
+
+TEST(Inspect, ALimitIsMetUnderAMemoryCap) {
+  const TempDir dir;
+  write_file(dir / "bomb", "CCOB" + bytes_of<uint16_t>(3) + bytes_of<uint16_t>(1) + bytes_of<uint64_t>(40) +
+                               bytes_of(uint64_t{4} << 30) + std::string(16, 'x'));
+  const Outcome outcome = run({"prlimit", "--as=1073741824", aqlet_command(), "inspect", dir / "bomb"});
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("error[limit-exceeded]"));
+}
+
+TEST(Plan, JsonHasTheFixedFields) {
+  const Json json = json_of({"plan", compile("test/runtime.hip"), "reverse", "--groups", "4x2", "--block", "0x40",
+                             "--lds", "1K", "--arg", "ptr=0x1122"});
+  for (const auto& [key, value] :
+       std::map<std::string, int>{{"static", 8}, {"dynamic_base", 8}, {"dynamic", 1024}, {"total", 1032}})
+    EXPECT_EQ(json["lds"][key], value) << key;
+  EXPECT_EQ(json["kernarg"].get<std::string>().size(), 2 * 264);
+  EXPECT_THAT(json["kernarg"], testing::StartsWith("2211000000000000040000000200000001000000400001000100"));
+  EXPECT_EQ(json["packet"]["grid"], (Json{256, 2, 1}));
+  EXPECT_EQ(json["packet"]["workgroup"], (Json{64, 1, 1}));
+  EXPECT_EQ(json["packet"]["group_segment_size"], 1032);
+  EXPECT_EQ(json["packet"]["private_segment_size"], 0);
+}
+
+TEST(Plan, TheLayoutNoteDrawsTheMapAndDemandsDynamicLds) {
+  const Path code =
+      compile("test/runtime.hip", {.flags = {"-fpass-plugin=" + (build_dir() / "lib/aqlet-lower-22.so").string()}});
+  const Words launch = {"plan", code, "reverse", "--groups", "1", "--block", "64", "--arg", "u32[64]"};
+  EXPECT_THAT(expect_status(0, launch + Words{"--lds", "256"}).out,
+              testing::ContainsRegex("0 +5 .*tag.*5 +3 .*padding.*8 +256 .*dynamic, aligned to 4"));
+  EXPECT_THAT(expect_status(0, {"inspect", code, "--kernel", "reverse"}).out, HasSubstr("tag"));
+  expect_failure(2, "lds-missing", launch);
+  expect_status(0, launch + Words{"--lds", "0"});
+}
+
+TEST(Plan, EachRefusalHasItsCodeAndStatusTwo) {
+  const Words file = {"plan", compile("test/runtime.hip")}, store = file + Words{"store", "--arg", "u32[1]"},
+              one = {"--groups", "1", "--block", "1"};
+  const Words whole = store + Words{"--arg", "u32=1"};
+  expect_failure(2, "bad-file", Words{"plan", "absent", "k"} + one);
+  expect_failure(2, "no-such-kernel", file + Words{"stroe"} + one);
+  expect_failure(2, "no-matching-target", whole + one + Words{"--target", "gfx942"});
+  expect_failure(2, "argument-count", store + one);
+  expect_failure(2, "argument-size", store + one + Words{"--arg", "u64=1"});
+  expect_failure(2, "lds-limit", whole + one + Words{"--lds", "65537"});
+  expect_failure(2, "block-limit", whole + Words{"--groups", "1", "--block", "2048"});
+  expect_failure(2, "grid-limit", whole + Words{"--groups", "16777216", "--block", "256"});
+  expect_failure(2, "non-uniform-grid", whole + Words{"--items", "100", "--block", "64"});
+  expect_failure(2, "invalid-argument", whole + one + Words{"--items", "1"});
+  expect_failure(2, "invalid-argument", whole + one + Words{"--lds", "lots"});
+  expect_failure(2, "invalid-argument", {"plot"});
+}
+
+TEST(Doctor, SaysWhatIsFoundAndWhatToDo) {
+  const Outcome bare = expect_status(0, {"doctor"}, {{"ROCR_VISIBLE_DEVICES", "99"}});
+  EXPECT_THAT(bare.out, AllOf(HasSubstr("libhsa-runtime64.so.1."), HasSubstr("libamdhip64"), HasSubstr("sim:gfx1201"),
+                              HasSubstr("With no GPU")));
+  for (const Rocm& rocm : rocm_releases()) {
+    const Json json = Json::parse(exec(rocm, {aqlet_command(), "doctor", "--json"}, {"--gpus", "2"}).out);
+    ASSERT_EQ(json["gpus"].size(), 2);
+    EXPECT_EQ(json["gpus"][1]["target"], "gfx90a:sramecc+:xnack-");
+    EXPECT_EQ(json["gpus"][1]["simulated"], true);
+    EXPECT_EQ(json["gpus"][1]["code_object_version"], rocm.versions().back());
+    EXPECT_THAT(json["checks"].dump(), HasSubstr(rocm.prefix.string() + "/lib"));
+  }
+}
+
+TEST(Help, EveryCommandHasExamplesAndEveryOptionIsInTheManual) {
+  EXPECT_THAT(expect_status(0, {"--version"}).out, testing::MatchesRegex("aqlet [0-9]+\\.[0-9]+\\.[0-9]+\n"));
+  EXPECT_THAT(expect_status(2, {}).err, HasSubstr("inspect"));
+  const std::string manual = read_file(source_dir() / "docs/cli.md");
+  std::string man_page = read_file(source_dir() / "docs/aqlet.1");
+  std::erase(man_page, '\\');
+  for (const char* command : {"inspect", "plan", "run", "exec", "conform", "doctor"}) {
+    std::istringstream help(expect_status(0, {command, "--help"}).out);
+    EXPECT_THAT(help.str(), HasSubstr("Example"));
+    for (std::string word; help >> word && !word.starts_with("Example");) {
+      if (!word.starts_with("--") || word.size() < 4) continue;
+      word.erase(word.find_last_of("abcdefghijklmnopqrstuvwxyz") + 1);
+      EXPECT_NE(manual.find(word), std::string::npos) << word;
+      EXPECT_NE(man_page.find(word), std::string::npos) << word;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace aqlet::test

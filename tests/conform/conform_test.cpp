@@ -1,0 +1,140 @@
+#include <set>
+
+#include "../cli/command.hpp"
+#include "aqlet/simulator.hpp"
+
+namespace aqlet::test {
+namespace {
+
+class Conform : public testing::Test {
+ protected:
+  // `prefix` goes before the word conform.
+  Json report(int status, const Words& options, const Words& prefix = {}, const Environment& environment = {}) {
+    last_ = expect_status(status, prefix + Words{"conform", "--json", dir_ / "report.json"} + options, environment);
+    return Json::parse(read_file(dir_ / "report.json"));
+  }
+  static std::set<std::string> names(const Json& json, const std::string& status) {
+    std::set<std::string> found;
+    for (const Json& entry : json["cases"])
+      if (entry["status"] == status) found.insert(entry["name"].get<std::string>());
+    return found;
+  }
+  static void expect_sound(const Json& json) {
+    std::set<std::string> distinct;
+    for (const std::string& name : names(json, "pass"))
+      if (!name.starts_with("lowering/"))
+        distinct.insert(name.substr(0, name.rfind(name.ends_with("generic") ? "/" : "/v")));
+    EXPECT_GE(distinct.size(), 100);
+    EXPECT_EQ(json["simulated"], true);
+    for (const Json& entry : json["cases"])
+      EXPECT_TRUE(entry["status"] == "pass" || !entry["reason"].get<std::string>().empty());
+  }
+
+  const TempDir dir_;
+  const Words sim_ = {"--device", "sim:gfx942"};
+  Outcome last_;
+};
+
+TEST_F(Conform, NoCaseFailsOnAnySimulatedTarget) {
+  for (const Target& target : simulated_targets()) expect_sound(report(0, {"--device", "sim:" + target.id()}));
+}
+
+TEST_F(Conform, NoCaseFailsOnRocr) {
+  for (const Rocm& rocm : rocm_releases()) {
+    for (const std::string& target : full_run() ? rocm.targets() : Words{"gfx90a"}) {
+      const Json json = report(0, {"--device", "gpu:0"}, {"exec", "--target", target, "--", aqlet_command()},
+                               {{"ROCM_PATH", rocm.prefix}});
+      expect_sound(json);
+      EXPECT_THAT(json["libraries"].dump(),
+                  testing::ContainsRegex(rocm.prefix.string() + "/lib[^\"]*/libhsa-runtime64.so.1.[0-9]"));
+      EXPECT_EQ(names(json, "skip").contains("dispatch/packet/v6"), rocm.major < 6);
+    }
+  }
+}
+
+TEST_F(Conform, EachInjectedFaultFailsACase) {
+  std::istringstream faults(expect_status(0, {"conform", "--list-faults"}).out);
+  int count = 0;
+  for (std::string fault; std::getline(faults, fault); ++count) {
+    const Json json = report(
+        1, sim_ + Words{"--inject", fault, "--filter", "*/v5", "--filter", "queue/*", "--filter", "malformed/*"});
+    EXPECT_FALSE(names(json, "fail").empty()) << fault;
+    EXPECT_FALSE(names(json, "pass").empty()) << fault;
+  }
+  EXPECT_GE(count, 12);
+  expect_failure(2, "invalid-argument", {"conform", "--inject", "gremlins"});
+}
+
+TEST_F(Conform, ThroughHipItFindsWhatHipDoesNotCheck) {
+  for (const Rocm& rocm : rocm_releases()) {
+    // HIP 5.2 crashes on an argument that is aligned to 256 bytes, which costs that one case.
+    const std::string fault =
+        rocm.major < 6 ? "kernarg/struct/aligned-256/v4" : "lds/limit/one-byte-more/static-plus-dynamic/v4";
+    const Json json = report(1, {"--device", "sim:gfx90a", "--via", "hip", "--filter", "[dkl][ied]*/v4"}, {},
+                             {{"ROCM_PATH", rocm.prefix}});
+    EXPECT_THAT(names(json, "fail"), testing::ElementsAre(fault));
+    EXPECT_GT(names(json, "pass").size(), 70);
+    EXPECT_THAT(last_.out,
+                HasSubstr(rocm.major < 6 ? "Segmentation fault" : "expected refused, actual accepted by HIP"));
+  }
+}
+
+TEST_F(Conform, AFailureGivesTheLineThatRepeatsIt) {
+  report(1, sim_ + Words{"--seed", "77", "--inject", "stale-kernarg", "--filter", "kernarg/fresh*/v4"});
+  const std::string first = last_.out;
+  EXPECT_THAT(first, testing::ContainsRegex("expected [0-9]+, actual [0-9]+\n  rule: "));
+  const size_t start = first.find("repeat: aqlet") + 13;
+  EXPECT_EQ(run({"sh", "-c", aqlet_command().string() + first.substr(start, first.find('\n', start) - start)}).out,
+            first);
+  report(1, sim_ + Words{"--seed", "78", "--inject", "stale-kernarg", "--filter", "kernarg/fresh*/v4"});
+  EXPECT_NE(last_.out.substr(0, start), first.substr(0, start));
+}
+
+TEST_F(Conform, AHangCostsOneCase) {
+  // No case that watches a queue can finish in a millisecond.
+  const Json json = report(1, sim_ + Words{"--timeout", "1ms", "--filter", "queue/barrier-packet/*"});
+  EXPECT_EQ(names(json, "fail").size(), 3);
+  EXPECT_THAT(last_.out, HasSubstr("did not finish"));
+}
+
+TEST_F(Conform, ShardsCoverEveryCaseOnceAndReportsAreStable) {
+  const Words some = sim_ + Words{"--filter", "queue/[cv]*"};
+  const Json whole = report(0, some + Words{"--junit", dir_ / "report.xml"});
+  EXPECT_EQ(report(0, some), whole);
+  EXPECT_EQ(whole["format_version"], 1);
+  EXPECT_THAT(whole["cases"].back()["note"], HasSubstr("proves nothing"));
+  EXPECT_EQ(
+      output_of({"python3", "-c",
+                 "import sys, xml.etree.ElementTree as x; print(len(x.parse(sys.argv[1]).findall('.//testcase')))",
+                 dir_ / "report.xml"}),
+      std::to_string(whole["cases"].size()) + "\n");
+
+  std::multiset<std::string> seen;
+  for (const char* shard : {"1/3", "2/3", "3/3"}) seen.merge(names(report(0, some + Words{"--shard", shard}), "pass"));
+  EXPECT_THAT(seen, testing::ElementsAreArray(names(whole, "pass")));
+  expect_failure(2, "invalid-argument", {"conform", "--shard", "0/3"});
+  expect_failure(2, "invalid-argument", {"conform", "--filter", "nothing"});
+  EXPECT_THAT(expect_status(0, {"conform", "--list", "--filter", "malformed/null*"}).out,
+              testing::StartsWith("malformed/null-kernel\tA malformed packet"));
+}
+
+TEST_F(Conform, AnExpectedFailureThatPassesIsFlagged) {
+  write_file(dir_ / "known", "\xef\xbb\xbf# Known faults\r\n\r\nmalformed/too-much-*  # with a reason\r\n");
+  const Words listed = sim_ + Words{"--filter", "malformed/*", "--expected-failures", dir_ / "known"};
+  EXPECT_THAT(names(report(0, listed + Words{"--inject", "unchecked-lds-limit"}), "fail"),
+              testing::ElementsAre("malformed/too-much-lds"));
+  report(1, listed);
+  EXPECT_THAT(last_.out, HasSubstr("UNEXPECTED PASS malformed/too-much-lds"));
+  write_file(dir_ / "known", "no/such/case\n");
+  expect_failure(2, "bad-file", Words{"conform"} + listed);
+}
+
+TEST_F(Conform, KernelsCanBeRebuiltWithAnotherCompiler) {
+  expect_sound(report(0, {"--device", "sim:gfx1100", "--cc", "clang-19", "--filter", "*/v5"}));
+  EXPECT_THAT(
+      names(report(0, {"--device", "sim:gfx90a", "--cc", "clang-15", "--filter", "dispatch/packet/v[46]"}), "skip"),
+      testing::ElementsAre("dispatch/packet/v6"));
+}
+
+}  // namespace
+}  // namespace aqlet::test

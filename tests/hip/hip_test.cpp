@@ -1,0 +1,93 @@
+// HIP in both directions, on the real HIP of every release under test.
+#include <nlohmann/json.hpp>
+
+#include "support/errors.hpp"
+#include "support/rocm.hpp"
+#include "support/toolchain.hpp"
+
+namespace aqlet::test {
+namespace {
+
+using testing::AllOf;
+using testing::EndsWith;
+using testing::HasSubstr;
+
+void expect_inside_hip(const std::string& scenarios, int status = 0) {
+  for (const Rocm& rocm : rocm_releases()) {
+    const Path code = compile("test/runtime.hip", {.clang = rocm.major < 6 ? 15 : 22, .version = rocm.hip_version()});
+    const Outcome outcome =
+        exec(rocm, {build_hip_program({"tests/hip/inside_hip.hip"}, rocm), scenarios, code}, {"--gpus", "2"});
+    EXPECT_EQ(outcome.status, status) << rocm.name() << "\n" << outcome;
+    EXPECT_THAT(outcome.out, EndsWith(scenarios.substr(scenarios.rfind(',') + 1) + ": ok\n"));
+  }
+}
+
+TEST(InsideHip, LaunchesGoThroughHipWithOurChecks) { expect_inside_hip("launch,variables,refusals,capture,c"); }
+TEST(InsideHip, TheBridgeKeepsStreamOrderAndNothingElseDoes) {
+  expect_inside_hip("order-by-signals,order-by-callbacks,no-order-without-bridge,batch");
+}
+TEST(InsideHip, TheLastErrorAndTheCurrentDeviceStay) { expect_inside_hip("state"); }
+TEST(InsideHip, AFailedQueueReleasesTheStream) { expect_inside_hip("trap", 1); }
+TEST(InsideHip, StartUpAndShutdownWorkInEitherOrder) {
+  expect_inside_hip("first");
+  expect_inside_hip("last");
+}
+
+Outcome run_unmodified(const Rocm& rocm, const std::string& scenarios, const Words& options = {},
+                       const std::string& target = "gfx90a") {
+  return exec(rocm, {build_hip_program({"tests/hip/unmodified.hip"}, rocm, target, {"-gline-tables-only"}), scenarios},
+              options + Words{"--target", target});
+}
+
+std::string place_of(const std::string& comment) {
+  const std::string source = read_file(source_dir() / "tests/hip/unmodified.hip");
+  return "unmodified.hip:" +
+         std::to_string(1 + std::count(source.begin(), source.begin() + source.find(comment), '\n'));
+}
+
+TEST(OnAqlet, AnUnmodifiedProgramRunsOnEveryTargetThatItsRocmKnows) {
+  for (const Rocm& rocm : rocm_releases()) {
+    for (const std::string& target : rocm.targets()) {
+      const Outcome outcome = run_unmodified(rocm, "memory,symbols,streams,scratch,gpus,hiprtc,printf",
+                                             {"--gpus", "2", "--check", "all"}, target);
+      EXPECT_EQ(outcome.status, 0) << rocm.name() << ", " << target << "\n" << outcome;
+      EXPECT_THAT(outcome.out, EndsWith("the device says 42\nthe device says 42\nprintf: ok\n"));
+      EXPECT_THAT(outcome.err, testing::Not(HasSubstr("warning")));
+    }
+  }
+}
+
+TEST(OnAqlet, FindingsHaveKernelNamesSourceLinesAndExactBounds) {
+  for (const Rocm& rocm : rocm_releases()) {
+    const auto finding = [&](const char* scenario, const char* checks = "bounds") {
+      const Outcome outcome = run_unmodified(rocm, scenario, {"--check", checks});
+      EXPECT_EQ(outcome.status, 1) << rocm.name() << "\n" << outcome;
+      return outcome.err;
+    };
+    EXPECT_THAT(finding("overrun"), AllOf(HasSubstr("error[global-out-of-bounds]"), HasSubstr("write_at"),
+                                          HasSubstr("100 bytes"), HasSubstr(place_of("the global finding"))));
+    EXPECT_THAT(finding("freed"), AllOf(HasSubstr("error[global-out-of-bounds]"), HasSubstr("free")));
+    EXPECT_THAT(finding("lds"),
+                AllOf(HasSubstr("error[lds-out-of-bounds]"), HasSubstr("512"), HasSubstr(place_of("the LDS finding"))));
+    EXPECT_THAT(finding("race", "all"), HasSubstr("error[lds-race]"));
+    EXPECT_THAT(finding("assert"), AllOf(HasSubstr("error[trap]"), HasSubstr("value == 1")));
+    EXPECT_EQ(run_unmodified(rocm, "overrun,lds", {"--check", "none"}).status, 0) << "hardware hides both";
+  }
+}
+
+TEST(OnAqlet, TheTraceHasEachDispatch) {
+  const TempDir dir;
+  ASSERT_EQ(run_unmodified({}, "streams", {"--trace", dir / "trace.json"}).status, 0);
+  const auto trace = nlohmann::json::parse(read_file(dir / "trace.json"));
+  int increments = 0;
+  for (const auto& event : trace["traceEvents"]) {
+    if (event["name"] != "_Z9incrementPi") continue;
+    ++increments;
+    EXPECT_EQ(event["ph"], "X");
+    EXPECT_GT(event["dur"], 0);
+  }
+  EXPECT_EQ(increments, 31);
+}
+
+}  // namespace
+}  // namespace aqlet::test

@@ -1,0 +1,143 @@
+// aqlet doctor: what is found, and what to do about what is missing.
+#include <fmt/format.h>
+#include <grp.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <functional>
+#include <nlohmann/json.hpp>
+
+#include "abi/error.hpp"
+#include "abi/target.hpp"
+#include "cli/commands.hpp"
+#include "cli/installation.hpp"
+#include "cli/terminal.hpp"
+#include "internal/internal.hpp"
+
+namespace aqlet::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Check {
+  std::string name;
+  bool found;
+  std::string detail;
+};
+
+// `look` returns what it found, or throws an Error that says what to do.
+Check check(std::string name, const std::function<std::string()>& look) {
+  try {
+    return {name, true, abi::printable(look())};
+  } catch (const Error& error) {
+    return {std::move(name), false, error.what()};
+  }
+}
+
+[[noreturn]] void missing(const std::string& advice) { throw Error(Errc::no_such_device, abi::printable(advice)); }
+
+// With open(), which `aqlet exec` also answers.
+void require_access(const fs::path& node) {
+  if (FILE* const file = std::fopen(node.c_str(), "r+e")) {
+    std::fclose(file);
+    return;
+  }
+  struct stat status{};
+  if (stat(node.c_str(), &status) != 0)
+    missing("there is no " + node.string() +
+            ": no AMD GPU, or its amdgpu driver is not loaded; a container needs /dev/kfd and /dev/dri passed in");
+  const group* const owner = getgrgid(status.st_gid);
+  missing(fmt::format("this user may not open {}; run `sudo usermod -aG {} $USER` and log in again", node.string(),
+                      owner ? owner->gr_name : "render"));
+}
+
+std::string look_at_permissions() {
+  require_access("/dev/kfd");
+  std::error_code ignored;
+  for (const fs::directory_entry& node : fs::directory_iterator("/dev/dri", ignored))
+    if (node.path().filename().native().starts_with("renderD")) require_access(node);
+  return "/dev/kfd and the render nodes can be opened";
+}
+
+std::string describe(const internal::LibraryInfo& library) { return library.version + " at " + library.path; }
+
+std::string look_at_plugins() {
+  std::vector<std::string> found;
+  for (const int major : {19, 22})
+    if (fs::exists(plugin_path(major))) found.push_back(plugin_path(major));
+  if (found.empty()) missing("none was built; it is optional, and needs LLVM 19 or 22 at build time");
+  return fmt::to_string(fmt::join(found, ", "));
+}
+
+std::string look_at_simulator() {
+  Device::open("sim:" + simulated_targets().front().id());
+  std::vector<std::string> names;
+  for (const Target& target : simulated_targets()) names.push_back("sim:" + target.id());
+  return fmt::to_string(fmt::join(names, ", "));
+}
+
+std::string describe(const DeviceInfo& gpu) {
+  const abi::Processor* const known = abi::find_processor(gpu.target.processor);
+  return fmt::format("{}, {} at {}{}: {} compute units, {} MiB, {} bytes of LDS, {}, code objects v3 to v{}",
+                     gpu.product, gpu.target.id(), gpu.pci_address, gpu.simulated ? " (simulated)" : "",
+                     gpu.compute_units, gpu.memory_bytes >> 20, gpu.max_lds,
+                     known ? fmt::format("waves of {}, blocks of up to {}", known->wave_size, abi::kMaxBlockSize)
+                           : "a processor that needs a newer aqlet",
+                     gpu.code_object_version);
+}
+
+Json gpu_json(const DeviceInfo& gpu) {
+  return {{"name", gpu.name},
+          {"product", gpu.product},
+          {"target", gpu.target.id()},
+          {"simulated", gpu.simulated},
+          {"pci_address", gpu.pci_address},
+          {"compute_units", gpu.compute_units},
+          {"memory_bytes", gpu.memory_bytes},
+          {"max_lds", gpu.max_lds},
+          {"code_object_version", gpu.code_object_version}};
+}
+
+}  // namespace
+
+int doctor(const DoctorOptions& options) {
+  std::vector<DeviceInfo> gpus;
+  std::vector<Check> checks = {
+      check("aqlet", [] { return fmt::format("{} in {}", version(), library_folder().string()); }),
+      check("driver", look_at_permissions),
+      check("ROCr", [] { return describe(internal::rocr_library()); }),
+      check("HIP", [] { return describe(internal::hip_library()); }),
+      check("GPUs",
+            [&] {
+              const Device first = Device::open("gpu:0");
+              gpus = Device::list();
+              return std::to_string(gpus.size());
+            }),
+  };
+  for (const DeviceInfo& gpu : gpus) checks.push_back(check(gpu.name, [&] { return describe(gpu); }));
+  checks.push_back(check("software GPU", look_at_simulator));
+  const bool has_simulator = checks.back().found;
+  checks.push_back(check("LLVM plugin", look_at_plugins));
+  for (const char* name :
+       {"AQLET_DEVICE", "ROCM_PATH", "ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "HSA_OVERRIDE_GFX_VERSION"})
+    if (const char* value = std::getenv(name); value && *value) checks.push_back({name, true, abi::printable(value)});
+
+  if (options.json) {
+    Json json = {{"checks", Json::array()}, {"gpus", Json::array()}};
+    for (const Check& one : checks)
+      json["checks"].push_back({{"name", one.name}, {"found", one.found}, {"detail", one.detail}});
+    for (const DeviceInfo& gpu : gpus) json["gpus"].push_back(gpu_json(gpu));
+    fmt::print("{}\n", to_text(json, 2));
+  } else {
+    Table table({"part", "state", "details"});
+    for (const Check& one : checks) table.add({one.name, one.found ? "ok" : "missing", one.detail});
+    table.print();
+    if (gpus.empty() && has_simulator)
+      fmt::print(
+          "\nWith no GPU, `aqlet run` and `aqlet conform` use the software GPU, and `aqlet exec` puts ROCr and HIP on "
+          "it.\n");
+  }
+  return gpus.empty() && !has_simulator ? 3 : 0;
+}
+
+}  // namespace aqlet::cli

@@ -1,0 +1,100 @@
+#include "conform/kernels.hpp"
+
+#include <fmt/format.h>
+
+#include <fstream>
+#include <iterator>
+#include <sstream>
+
+#include "abi/error.hpp"
+#include "abi/target.hpp"
+#include "cli/child_process.hpp"
+#include "cli/installation.hpp"
+#include "conform/trial.hpp"
+
+namespace aqlet::conform {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The words of that unit's line.
+std::vector<std::string> recipe(const fs::path& units, const std::string& unit) {
+  std::ifstream in(units);
+  for (std::string line; std::getline(in, line);) {
+    std::istringstream words(line);
+    if (line.starts_with(unit + " ")) return {std::istream_iterator<std::string>(words), {}};
+  }
+  throw Failure{fmt::format("{} has no line for '{}'", units.string(), unit)};
+}
+
+std::string first_lines(const fs::path& log) {
+  std::ifstream in(log);
+  std::string text, line;
+  for (int count = 0; count < 3 && std::getline(in, line); ++count) text += (count ? " | " : "") + line;
+  return text;
+}
+
+}  // namespace
+
+KernelSource::KernelSource(std::optional<std::string> compiler, fs::path scratch)
+    : installed_(cli::library_folder() / "aqlet/conform"),
+      scratch_(std::move(scratch)),
+      compiler_(std::move(compiler)) {
+  if (!compiler_) {
+    if (fs::exists(installed_ / "main-v5.hsaco")) return;
+    throw abi::error(Errc::bad_file,
+                     "there are no prebuilt kernels in {folder}; install all of aqlet, or name a compiler with --cc",
+                     {{"folder", installed_.native()}});
+  }
+  cli::run_to_end({*compiler_, "--version"}, scratch_ / "log");
+  // A vendor's clang is built from another LLVM than the release of the same number.
+  const std::string banner = first_lines(scratch_ / "log");
+  for (const int major : {19, 22})
+    if (!banner.starts_with("AMD ") && banner.find(fmt::format("clang version {}.", major)) != std::string::npos)
+      plugin_ = cli::plugin_path(major);
+}
+
+fs::path KernelSource::find(const std::string& unit, Variant variant, const Target& device) const {
+  if (variant == Variant::generic && abi::processor_of(device).generic.empty())
+    throw Skip{device.processor + " has no generic target"};
+  fs::path file = (compiler_ ? scratch_ : installed_) / fmt::format("{}-{}.hsaco", unit, to_string(variant));
+  if (fs::exists(file)) return file;
+  if (!compiler_) throw Skip{"these kernels were not built, for lack of the plugin"};
+  compile(unit, variant, device, file);
+  return file;
+}
+
+void KernelSource::compile(const std::string& unit, Variant variant, const Target& device,
+                           const fs::path& result) const {
+  const std::vector<std::string> words = recipe(installed_ / "units.txt", unit);
+  const bool is_generic = variant == Variant::generic;
+  const std::string processor = is_generic ? std::string(abi::processor_of(device).generic) : device.processor;
+  std::vector<std::string> command = {
+      *compiler_, "-O2", "-nogpulib", "-w",
+      fmt::format("-mcode-object-version={}", is_generic ? "6" : to_string(variant).substr(1))};
+  if (words.at(1).ends_with(".cl"))
+    command.insert(command.end(), {"-xcl", "--target=amdgcn-amd-amdhsa", "-mcpu=" + processor});
+  else
+    command.insert(command.end(), {"-xhip", "--cuda-device-only", "--no-gpu-bundle-output", "-nogpuinc",
+                                   "--offload-arch=" + processor});
+  if (words.at(2) == "plugin") {
+    if (plugin_.empty() || !fs::exists(plugin_)) throw Skip{"there is no plugin for " + *compiler_};
+    command.push_back("-fpass-plugin=" + plugin_.string());
+  }
+
+  // What the compiler cannot do at all is a skip. What it does wrong is a failure, which the log remembers.
+  const fs::path log = fs::path(result).replace_extension(".log"), empty = scratch_ / "empty";
+  if (!fs::exists(log)) {
+    std::vector<std::string> probe = command;
+    command.insert(command.end(), words.begin() + 3, words.end());
+    std::ofstream(empty).flush();
+    probe.insert(probe.end(), {empty, "-S", "-o", scratch_ / "probe"});
+    if (cli::run_to_end(probe, scratch_ / "log") != 0)
+      throw Skip{"the compiler cannot build this variant: " + first_lines(scratch_ / "log")};
+    command.insert(command.end(), {installed_ / words[1], "-o", result});
+    if (cli::run_to_end(command, log) == 0) return;
+  }
+  throw Failure{"the compiler failed: " + first_lines(log)};
+}
+
+}  // namespace aqlet::conform
