@@ -99,6 +99,9 @@ TEST_P(Findings, ARaceIsTheSameWhicheverWaveRunsFirst) {
   }
   expect_numbers(finding(Errc::lds_race, "writes_race", launch), {{"first_byte", 0}, {"last_byte", 3}});
   finding(Errc::lds_race, "second_barrier_missing", launch, 2);
+  // The first wave faults on what it has read before the other one has even started.
+  const auto errors = gpu.findings("race_decides_address", launch, out, 0U);
+  EXPECT_TRUE(std::any_of(errors.begin(), errors.end(), [](auto& error) { return error.code() == Errc::lds_race; }));
   gpu.run("second_barrier_missing", launch, out, 1U);
   gpu.run("writes_race", {.groups = 2, .block = 32}, out, 0U);
 }

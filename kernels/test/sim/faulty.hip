@@ -48,6 +48,12 @@ ENTRY(one_byte_races) {
   if (TX == (n ? 200 : 0)) *out = ((volatile u32*)bytes)[1];
 }
 
+ENTRY(race_decides_address) {
+  __shared__ volatile u32 index;
+  if (TX == 200) index = 0;
+  if (TX == 0) out[index] = 1;
+}
+
 ENTRY(writes_race) {
   __shared__ volatile u32 last;
   last = TX;

@@ -26,8 +26,9 @@ void Checkers::begin_group(Surroundings& around, unsigned waves) {
 }
 
 void Checkers::halted(Wave& wave, const Halt& cause) {
-  // What the wave would have written is missing now, through no fault of the others.
-  finds_races_ = finds_uninitialised_ = false;
+  // What the wave would have written is missing now, through no fault of the others. Races still matter: one may
+  // be what sent the wave astray.
+  finds_uninitialised_ = false;
 
   Finding finding{.first_byte = cause.address, .last_byte = cause.address + 3};
   switch (cause.cause) {

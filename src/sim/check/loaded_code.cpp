@@ -18,6 +18,14 @@ std::vector<bool> find_gaps(const KernelInfo& info) {
   return gaps;
 }
 
+std::string function_at(const object::ElfImage& image, uint64_t offset) try {
+  for (const object::Symbol& symbol : image.all_symbols())
+    if (symbol.is_function && offset - symbol.address < symbol.size) return std::string(symbol.name);
+  return "";
+} catch (const Error&) {
+  return "";
+}
+
 // The kernel keeps the image alive, because its names point into it.
 struct OwnedKernel : LoadedKernel {
   std::shared_ptr<const void> image;
@@ -25,7 +33,7 @@ struct OwnedKernel : LoadedKernel {
 
 }  // namespace
 
-// Code runs whether or not it can be described, so here and below a damaged file only makes the reports poorer.
+// Code runs whether or not it can be described, so a damaged file only makes the reports poorer.
 void LoadedCode::add(uint64_t load_bias, std::span<const std::byte> image) {
   remove(load_bias);
   try {
@@ -74,21 +82,16 @@ std::shared_ptr<const LoadedKernel> LoadedCode::kernel_at(uint64_t address) {
 }
 
 CodeLocation LoadedCode::locate(uint64_t pc) {
-  std::unique_lock lock(mutex_);
+  const std::lock_guard lock(mutex_);
   const auto found = object_at(pc);
   if (found == objects_.end()) return {pc};
-  const object::ElfImage image = found->second.image;
-  CodeLocation location{pc - found->first};
-  lock.unlock();
-
-  location.source = find_source_line(image.bytes().data, location.offset);
-  try {
-    for (const object::Symbol& symbol : image.all_symbols())
-      if (symbol.is_function && location.offset - symbol.address < symbol.size) location.function = symbol.name;
-  } catch (const Error&) {
-    return location;
-  }
-  return location;
+  Object& code = found->second;
+  const uint64_t offset = pc - found->first;
+  // A program may launch a faulty kernel thousands of times.
+  const auto [entry, is_new] = code.locations.try_emplace(offset);
+  if (is_new)
+    entry->second = {offset, find_source_line(code.image.bytes().data, offset), function_at(code.image, offset)};
+  return entry->second;
 }
 
 }  // namespace aqlet::sim

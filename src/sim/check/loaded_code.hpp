@@ -50,6 +50,7 @@ class LoadedCode {
     // Read when the first kernel is asked for.
     std::optional<CodeObject> metadata = {};
     std::unordered_map<uint64_t, const KernelInfo*> by_descriptor = {};
+    std::unordered_map<uint64_t, CodeLocation> locations = {};
   };
   using Objects = std::map<uint64_t, Object>;
 

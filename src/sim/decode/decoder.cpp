@@ -1,7 +1,5 @@
 #include "sim/decode/decoder.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "sim/isa/families.hpp"
@@ -32,7 +30,7 @@ std::string why_unknown(std::string_view name) {
       {"v_swmmac_", "sparse matrices"},
   };
   for (const auto& [part, kind] : kKinds)
-    if (name.find(part) != std::string_view::npos) return fmt::format("{} are not simulated", kind);
+    if (name.find(part) != std::string_view::npos) return std::string(kind) + " are not simulated";
   return "it is not simulated";
 }
 
@@ -91,8 +89,8 @@ const Instruction& Decoder::decode(std::span<const std::byte> code) {
   const Disassembler::Result printed = disassembler_.disassemble(code);
   if (!printed.text.empty())
     return known_.emplace(bytes.substr(0, printed.size), build(isa_, printed, first_word)).first->second;
-  const std::string reason = fmt::format("it is not a {} instruction", isa_.processor->name);
-  return invalid_.emplace(first_word, refused(fmt::format(".long {:#010x}", first_word), 4, reason)).first->second;
+  const std::string reason = "it is not a " + std::string(isa_.processor->name) + " instruction";
+  return invalid_.emplace(first_word, refused(".long " + hexadecimal(first_word), 4, reason)).first->second;
 }
 
 }  // namespace aqlet::sim

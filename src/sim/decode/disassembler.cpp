@@ -1,10 +1,10 @@
 #include "sim/decode/disassembler.hpp"
 
-#include <fmt/format.h>
 #include <llvm-c/Disassembler.h>
 #include <llvm-c/Target.h>
 
 #include <algorithm>
+#include <charconv>
 #include <mutex>
 #include <string_view>
 #include <utility>
@@ -77,6 +77,11 @@ bool would_crash_llvm(unsigned major, std::span<const uint32_t> words) {
 
 }  // namespace
 
+std::string hexadecimal(uint32_t value) {
+  char digits[8];
+  return "0x" + std::string(digits, std::to_chars(std::begin(digits), std::end(digits), value, 16).ptr);
+}
+
 Disassembler::Disassembler(const Isa& isa) : isa_(isa) {
   static std::once_flag registered;
   std::call_once(registered, [] {
@@ -111,8 +116,7 @@ std::optional<Disassembler::Result> Disassembler::print_with_small_constant(Word
   constexpr uint32_t kDual = 0x32, kStandIn = 0x1234;
   uint32_t& literal = words[isa_.major() >= 11 && words[0] >> 26 == kDual ? 2 : 1];
   if (literal < 128 || literal > 255) return std::nullopt;
-  const std::string real = fmt::format("{:#x}", std::exchange(literal, kStandIn)),
-                    shown = fmt::format("{:#x}", kStandIn);
+  const std::string real = hexadecimal(std::exchange(literal, kStandIn)), shown = hexadecimal(kStandIn);
   Result result = print(words);
   std::string& text = result.text;
   if (text.find("ak_f") == std::string::npos && text.find("mk_f") == std::string::npos) return std::nullopt;

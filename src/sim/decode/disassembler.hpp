@@ -28,6 +28,9 @@ struct Isa {
 
 constexpr size_t kLongestInstruction = 20;
 
+// As LLVM prints a literal.
+std::string hexadecimal(uint32_t value);
+
 class Disassembler {
  public:
   struct Result {

@@ -1,7 +1,5 @@
 #include "sim/decode/syntax.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <charconv>
 
@@ -13,7 +11,7 @@ namespace aqlet::sim {
 namespace {
 
 [[noreturn]] void refuse_operand(std::string_view text) {
-  throw Refusal{fmt::format("the operand '{}' is not supported here", text)};
+  throw Refusal{"the operand '" + std::string(text) + "' is not supported here"};
 }
 
 // Splits at the spaces that are outside brackets.
@@ -262,7 +260,8 @@ void Syntax::ignore_rest() {
 
 void Syntax::finish() const {
   if (operands_left() != 0) refuse_operand(operands_[next_]);
-  if (!modifiers_.empty()) throw Refusal{fmt::format("the modifier '{}' is not supported here", modifiers_.front())};
+  if (!modifiers_.empty())
+    throw Refusal{"the modifier '" + std::string(modifiers_.front()) + "' is not supported here"};
 }
 
 }  // namespace aqlet::sim

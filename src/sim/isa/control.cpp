@@ -1,8 +1,6 @@
 // Branches, calls, barriers, traps, messages, hardware registers, and the waits and hints that do nothing here.
 //
 // Every memory operation completes at once, so no wait has anything to wait for.
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <chrono>
 
@@ -237,7 +235,7 @@ bool decode_hardware_register(Syntax& syntax, Instruction& out) {
   const bool is_flat_scratch = major == 10 && (id == kFlatScratchLow || id == kFlatScratchHigh);
   if (!reads && (is_flat_scratch || (major == 12 && id == kSchedulingMode))) return true;
   out.run = reads ? register_reader(syntax.isa(), id) : id == HardwareField::kMode ? set_mode : nullptr;
-  if (!out.run) throw Refusal{fmt::format("hardware register {} is not simulated", id)};
+  if (!out.run) throw Refusal{"hardware register " + std::to_string(id) + " is not simulated"};
   return true;
 }
 

@@ -1,6 +1,4 @@
 // Instructions that move values between lanes, or between lanes and scalar registers. None of them touches LDS.
-#include <fmt/format.h>
-
 #include "sim/isa/families.hpp"
 #include "sim/isa/integers.hpp"
 

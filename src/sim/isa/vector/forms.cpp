@@ -1,6 +1,4 @@
 // From the many printed forms of a lane-wise instruction to one operation of the table and its operands.
-#include <fmt/format.h>
-
 #include <string>
 
 #include "sim/isa/families.hpp"
