@@ -22,6 +22,12 @@ bool has_overlay(const KernelInfo& kernel) {
   return false;
 }
 
+// LLVM 19 is no reference: it passes no kernel id to a callee that uses dynamic LDS, which then reads a stray address.
+Path reference_for(const Path& source, Build build) {
+  build.clang = 22;
+  return compile(source, build);
+}
+
 struct Comparison {
   unsigned kernels = 0, overlaid = 0;
   // A line for each kernel that has a finding or other output.
@@ -55,7 +61,7 @@ TEST_P(Differential, GeneratedKernelsGiveTheSameOutput) {
     build.optimise = std::array{"-O2", "-O3", "-O1", "-O2", "-Os"}[i % 5];
     const Path source = cached_file(generate_kernels(seed, kKernelsPerModule), ".hip");
     SCOPED_TRACE(fmt::format("{} for {} at {}", source.string(), build.target, build.optimise));
-    comparison.add(compile(source, build), compile(source, with_plugin(build, i % 7 == 1 ? "lower-noalias" : "")),
+    comparison.add(reference_for(source, build), compile(source, with_plugin(build, i % 7 == 1 ? "lower-noalias" : "")),
                    build.target);
     ASSERT_EQ(comparison.failures, Words());
   }
@@ -69,7 +75,7 @@ TEST_P(Differential, LoweredCodeSurvivesMoreOptimisation) {
   Build to_ir = with_plugin(stock());
   to_ir.flags = to_ir.flags + Words{"-c", "-emit-llvm"};
   Comparison comparison;
-  comparison.add(compile(source, stock()), generate(optimise(compile(source, to_ir), "lto<O3>")), "gfx90a");
+  comparison.add(reference_for(source, stock()), generate(optimise(compile(source, to_ir), "lto<O3>")), "gfx90a");
   EXPECT_EQ(comparison.failures, Words());
 }
 
@@ -89,7 +95,7 @@ TEST_P(Differential, CatchesAnUnsoundOverlay) {
     for (std::string line; std::getline(lowered, line);)
       if (line.find("@llvm.amdgcn.s.barrier.") == std::string::npos) ir += line + "\n";
     Comparison comparison;
-    comparison.add(compile(source, build), generate(cached_file(ir, ".ll"), build.target), build.target);
+    comparison.add(reference_for(source, build), generate(cached_file(ir, ".ll"), build.target), build.target);
     return comparison.failures;
   };
   const Words failures = deceived("");
