@@ -4,12 +4,17 @@ include(GoogleTest)
 add_subdirectory(support)
 
 # aqlet_add_tests(NAME SOURCES file... LIBRARIES target... [LABELS label]) makes one GoogleTest program.
+# The target LABEL-tests builds all those with one label.
 function(aqlet_add_tests name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "LABELS" "SOURCES;LIBRARIES")
   if(NOT arg_LABELS)
     set(arg_LABELS ${name})
   endif()
   add_executable(${name}_tests ${arg_SOURCES})
+  if(NOT TARGET ${arg_LABELS}-tests)
+    add_custom_target(${arg_LABELS}-tests)
+  endif()
+  add_dependencies(${arg_LABELS}-tests ${name}_tests)
   target_link_libraries(${name}_tests PRIVATE aqlet_support GTest::gtest_main ${arg_LIBRARIES})
   set_target_properties(${name}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   # Test code gains nothing from optimisation, and takes three times as long to compile with it.

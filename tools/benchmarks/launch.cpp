@@ -1,9 +1,11 @@
 // Usage: aqlet-bench-launch time|count|count-with-hip SAXPY.hsaco
 // `time` prints the host's cost per launch as JSON. `count`, under callgrind, dumps the instructions of each launcher.
+#include <unistd.h>
 #include <valgrind/callgrind.h>
 
 #include <algorithm>
 #include <chrono>
+#include <fstream>
 #include <functional>
 #include <iostream>
 #include <nlohmann/json.hpp>
@@ -105,6 +107,29 @@ Json measure_bridge(const File& file, HipLoop& hip) {
                   {"bridge_ns", kSections, sections, drain}});
 }
 
+int64_t resident_kib() {
+  int64_t size = 0, pages = 0;
+  std::ifstream("/proc/self/statm") >> size >> pages;
+  return pages * getpagesize() / 1024;
+}
+
+// What a million launches and ten thousand replays take, once a tenth as many have wrapped both rings.
+Json measure_steady_state(const Work& work, const Recording& chain) {
+  const Parameter n = chain.parameter("n");
+  const auto run = [&](int launches, int replays) {
+    work.launch(launches);
+    for (int i = 0; i < replays; ++i) work.queue.submit(chain, {{n, i}});
+    work.queue.wait();
+  };
+  run(100'000, 1'000);
+  const int64_t resident = resident_kib();
+  const uint64_t before = t_allocations;
+  run(1'000'000, 10'000);
+  const uint64_t allocations = t_allocations - before;
+  const int64_t growth = resident_kib() - resident;
+  return {{"aqlet_allocations", allocations}, {"memory_growth_kib", growth}};
+}
+
 Json time_all(const Device& device, const File& file, const Work& work, RawLoop& raw, HipLoop& hip) {
   const Recording chain = work.record(device, kChain);
   const Parameter n = chain.parameter("n");
@@ -126,14 +151,7 @@ Json time_all(const Device& device, const File& file, const Work& work, RawLoop&
   result.update(measure({{"replay_ns", kChain, [&] { work.queue.submit(chain, {{n, work.args.n}}); }, wait},
                          {"hip_graph_ns", kChain, [&] { hip.launch_graph(); }, hip_drain}}));
   result.update(measure_bridge(file, hip));
-
-  // Enough to wrap both rings.
-  const uint64_t before = t_allocations;
-  work.launch(100'000);
-  for (int i = 0; i < 100; ++i) work.queue.submit(chain, {{n, i}});
-  const uint64_t allocations = t_allocations - before;
-  result["aqlet_allocations"] = allocations;
-  wait();
+  result.update(measure_steady_state(work, chain));
 
   // From the call until the host knows that the kernel has finished. On a simulated GPU that would say nothing.
   if (!device.info().simulated)

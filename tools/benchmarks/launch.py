@@ -19,7 +19,7 @@ def times(prefix: list[str | Path], kernel: Path, environment: dict[str, str]) -
     """Each figure is the median of several processes, which differ in where their memory lies."""
     runs = [result_of([*prefix, PROGRAM, "time", kernel], environment) for _ in range(PROCESSES)]
     result = {key: statistics.median(run[key] for run in runs) if key.endswith("_ns") else value for key, value in runs[0].items()}
-    result["aqlet_allocations"] = max(run["aqlet_allocations"] for run in runs)
+    result.update({key: max(run[key] for run in runs) for key in ("aqlet_allocations", "memory_growth_kib")})
     # From this many launches on, a recording on the stream costs the host less than launching each through HIP.
     result["bridge_break_even"] = math.ceil((result["bridge_ns"] - result["replay_ns"]) / (result["hip_ns"] - result["replay_ns"]))
     return result
