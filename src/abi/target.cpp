@@ -76,6 +76,17 @@ const Processor& processor_of(const Target& target) {
               {{"target", target.id()}});
 }
 
+Target simulated_target(std::string_view text) {
+  const std::optional<Target> target = split_target(text);
+  std::string available;
+  for (const std::string_view processor : kSimulatedProcessors) {
+    if (target && target->processor == processor) return Target::parse(text);
+    available.append(available.empty() ? "" : ", ").append(processor);
+  }
+  throw error(Errc::no_such_device, "the software GPU cannot be '{target}'; it can be {available}",
+              {{"target", text}, {"available", available}});
+}
+
 int match_rank(const Target& code) {
   const auto rank = [](Feature feature, Feature usual) { return feature == usual ? 2 : feature == Feature::any; };
   const bool native = !code.processor.ends_with("-generic");

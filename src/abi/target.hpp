@@ -15,6 +15,9 @@ std::optional<Target> split_target(std::string_view text);
 // Throws unsupported for a processor that is not in the table.
 const Processor& processor_of(const Target& target);
 
+// Parses a target that the software GPU can be. Throws no_such_device for any other.
+Target simulated_target(std::string_view text);
+
 // Among code objects that a device runs, the highest rank is the best fit: native before generic, stated features
 // before `any`, and the usual settings (xnack off, sramecc on) where the device's are open.
 int match_rank(const Target& code);

@@ -1,6 +1,4 @@
 // Chooses the driver for a device name.
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <charconv>
 #include <map>
@@ -33,15 +31,6 @@ Device open_gpu(size_t index, const DeviceOptions& options) {
   return device;
 }
 
-Target simulated_target(std::string_view text) {
-  const std::optional<Target> target = abi::split_target(text);
-  if (target &&
-      std::count(std::begin(abi::kSimulatedProcessors), std::end(abi::kSimulatedProcessors), target->processor))
-    return Target::parse(text);
-  throw abi::error(Errc::no_such_device, "the software GPU cannot be '{target}'; it can be {available}",
-                   {{"target", text}, {"available", fmt::to_string(fmt::join(abi::kSimulatedProcessors, ", "))}});
-}
-
 }  // namespace
 
 Device internal::open_with_fault(std::string_view name, const DeviceOptions& options, std::string_view fault) {
@@ -50,7 +39,7 @@ Device internal::open_with_fault(std::string_view name, const DeviceOptions& opt
   std::string text(!name.empty() ? name : from_environment && *from_environment ? from_environment : "gpu:0");
   std::transform(text.begin(), text.end(), text.begin(), [](unsigned char c) { return std::tolower(c); });
   if (text.starts_with("sim:"))
-    return runtime::make_device(sim::open_driver(simulated_target(text.substr(4)), options, fault), options);
+    return runtime::make_device(sim::open_driver(abi::simulated_target(text.substr(4)), options, fault), options);
 
   size_t index = 0;
   const char* const end = text.data() + text.size();
@@ -88,7 +77,7 @@ std::vector<Target> simulated_targets() {
 }
 
 std::vector<UnsupportedInstruction> unsupported_instructions(const CodeObject& code, const Target& device) {
-  const Target target = simulated_target(device.id());
+  const Target target = abi::simulated_target(device.id());
   File(code).code_objects(target);
   std::vector<UnsupportedInstruction> result;
   for (const auto& missing :

@@ -9,6 +9,7 @@
 
 #include "abi/error.hpp"
 #include "abi/shared_library.hpp"
+#include "abi/target.hpp"
 #include "abi/virtual_device.hpp"
 #include "cli/child_process.hpp"
 #include "cli/commands.hpp"
@@ -29,15 +30,6 @@ void set_variable(const char* name, const std::string& value) { setenv(name, val
 void extend_variable(const char* name, char separator, const std::string& value) {
   const char* const present = std::getenv(name);
   set_variable(name, present && *present ? present + (separator + value) : value);
-}
-
-Target checked_target(const std::string& text) {
-  Target target = Target::parse(text);
-  std::vector<std::string> available;
-  for (const Target& simulated : simulated_targets()) available.push_back(simulated.processor);
-  if (std::count(available.begin(), available.end(), target.processor) != 0) return target;
-  throw abi::error(Errc::no_such_device, "the software GPU cannot be '{target}'; it can be {available}",
-                   {{"target", text}, {"available", fmt::to_string(fmt::join(available, ", "))}});
 }
 
 // The lists that name these libraries are split at spaces and colons, so an awkward path goes through a link.
@@ -68,7 +60,7 @@ void set_environment(const ExecOptions& options, const fs::path& folder) {
   const uint64_t gpus = parse_count(options.gpus, "--gpus");
   if (gpus < 1 || gpus > abi::kMostVirtualGpus)
     bad_value(options.gpus, "--gpus", fmt::format("from 1 to {}", abi::kMostVirtualGpus));
-  const Target target = checked_target(options.target);
+  const Target target = abi::simulated_target(options.target);
   set_variable(names::kTarget, target.id());
   set_variable(names::kGpus, std::to_string(gpus));
   set_variable(names::kChecks, std::to_string(static_cast<int>(parse_checks(options.check))));
