@@ -29,6 +29,13 @@ TEST_F(LayoutNote, AnAccessBetweenVariablesNamesThem) {
   EXPECT_EQ(error.number("last_byte"), *error.number("variable_offset") + 43);
 }
 
+TEST_F(LayoutNote, WhatTheBackEndAppendsIsNoRedZone) {
+  const KernelInfo& info = gpu.module.kernel("promoted").info();
+  ASSERT_GT(info.static_lds, info.lds_layout->static_size + 128);
+  gpu.run("promoted", launch, out, 0U);
+  EXPECT_EQ(out.download()[4], 107U);
+}
+
 TEST_F(LayoutNote, OtherFindingsNameTheirVariable) {
   EXPECT_THAT(gpu.finding(Errc::lds_race, "named_race", launch, out, 0U).text("variable"), EndsWith("winner"));
   const Error overrun = gpu.finding(Errc::lds_out_of_bounds, "named_overrun", {.groups = 1, .block = 1}, out, 1000U);

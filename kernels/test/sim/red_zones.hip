@@ -12,6 +12,19 @@ ENTRY(neighbours) {
   if (TX < 10) out[TX] = right[TX];
 }
 
+// The back end moves `own` into LDS, after the plugin has described the frame.
+extern "C" __global__ __attribute__((amdgpu_flat_work_group_size(1, 128))) void promoted(u32* out, u32 n) {
+  __shared__ volatile u32 first;
+  struct {
+    u32 whole;
+    float part;
+  } own[3];
+  for (u32 i = 0; i < 3; ++i) own[(n + i) % 3].whole = TX + i, own[i].part = 2;
+  if (TX == 0) first = 100;
+  SYNC();
+  if (TX < 10) out[TX] = first + own[TX % 3].whole + u32(own[n].part);
+}
+
 ENTRY(named_race) {
   __shared__ volatile u32 winner;
   winner = TX;

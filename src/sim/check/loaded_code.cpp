@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "abi/bits.hpp"
 #include "abi/processors.hpp"
 
 namespace aqlet::sim {
@@ -10,7 +11,10 @@ namespace {
 std::vector<bool> find_gaps(const KernelInfo& info) {
   constexpr uint32_t kMostLds = abi::kCdna4.max_lds;
   if (!info.lds_layout || info.static_lds > kMostLds) return {};
-  std::vector<bool> gaps(info.static_lds, true);
+  // The back end may append private arrays to the frame that the plugin laid out, and the note knows nothing of them.
+  const uint64_t described =
+      abi::align_up(uint64_t{info.lds_layout->static_size}, std::max(info.lds_layout->dynamic_align, 1U));
+  std::vector<bool> gaps(std::min<uint64_t>(described, info.static_lds), true);
   const auto at = [&](uint64_t offset) { return gaps.begin() + std::min<uint64_t>(offset, gaps.size()); };
   for (const LdsVariable& variable : info.lds_layout->variables)
     std::fill(at(variable.offset), at(uint64_t{variable.offset} + variable.size), false);
