@@ -47,11 +47,14 @@ uint64_t count_groups(const Triple& groups) {
   return overflows ? kNeverReached : std::min(total, kNeverReached);
 }
 
+// For a whole queue. A cooperative launch counts on every wave slot that the device reports.
+uint32_t most_resident_waves(const abi::Processor& processor) { return kComputeUnits * 4 * processor.waves_per_simd; }
+
 uint32_t most_resident_groups(const Launch& launch, const abi::Processor& processor) {
   const uint64_t by_lds =
       uint64_t{kComputeUnits} * abi::groups_by_lds(processor, launch.descriptor.wgp_mode(processor), launch.lds_size);
   const uint64_t scratch = uint64_t{launch.private_size} * kMaxLanes * launch.waves_per_group();
-  return std::min({by_lds, kResidentScratch / (scratch + 1), uint64_t{kResidentWaves}});
+  return std::min({by_lds, kResidentScratch / (scratch + 1), uint64_t{most_resident_waves(processor)}});
 }
 
 }  // namespace
@@ -111,7 +114,8 @@ bool Dispatch::has_failed() const {
 
 // Every dispatch gets one group, so that those that overlap cannot starve each other.
 bool Dispatch::can_admit(const GroupPool& pool) const {
-  const bool has_room = resident_ < most_resident_ && pool.resident_waves + launch_.waves_per_group() <= kResidentWaves;
+  const uint32_t waves = pool.resident_waves + launch_.waves_per_group();
+  const bool has_room = resident_ < most_resident_ && waves <= most_resident_waves(*launch_.isa().processor);
   return has_new_groups() && (resident_ == 0 || has_room);
 }
 

@@ -16,9 +16,6 @@
 
 namespace aqlet::sim {
 
-// The most waves that a queue keeps resident.
-constexpr uint32_t kResidentWaves = kComputeUnits * 32;
-
 // Work-group storage that is not in use, and how much is.
 struct GroupPool {
   std::vector<std::unique_ptr<WorkGroup>> spare;
