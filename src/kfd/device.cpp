@@ -9,6 +9,7 @@
 
 #include "kfd/report.hpp"
 #include "kfd/settings.hpp"
+#include "kfd/topology.hpp"
 #include "sim/load.hpp"
 
 namespace aqlet::kfd {
@@ -181,9 +182,16 @@ int Device::ioctl(unsigned number, void* argument) {
     case AQLET_CALL(SET_CU_MASK):
     case AQLET_CALL(GET_TILE_CONFIG): return 0;
 
+    case AQLET_CALL(ALLOC_QUEUE_GWS):
+      if (!offers_cooperative_launch()) break;
+      AQLET_ARGS(alloc_queue_gws).first_gws = 0;
+      return 0;
+
     case kOldDebugTrap: return EINVAL;
-    default: report_unsupported_call(number); return EINVAL;
+    default: break;
   }
+  report_unsupported_call(number);
+  return EINVAL;
 #undef AQLET_ARGS
 #undef AQLET_CALL
 }

@@ -12,6 +12,8 @@ constexpr const char* kModuleStatePath = "/sys/module/amdgpu/initstate";
 // The virtual render nodes are the last that ROCm accepts, so that a real graphics card keeps its own.
 constexpr const char* kRenderPathPrefix = "/dev/dri/renderD";
 constexpr unsigned kFirstRenderMinor = 240;
+// The rate of both clocks that the software GPU's kernels can read. Programs divide their ticks by what is reported.
+constexpr unsigned kClockMegahertz = 100;
 
 struct Entry {
   // For one of the paths above, or one below the topology. It may be a folder.

@@ -163,8 +163,7 @@ int amdgpu_query_gpu_info(amdgpu_device_handle device, amdgpu_gpu_info* info) {
   if (!is_virtual(device)) return NEXT(amdgpu_query_gpu_info)(device, info);
   *info = {};
   info->family_id = g_entry.load()->family();
-  // In kHz: the clock counts nanoseconds.
-  info->gpu_counter_freq = 1'000'000;
+  info->gpu_counter_freq = kClockMegahertz * 1000;
   return 0;
 }
 

@@ -87,7 +87,8 @@ void add_gpu(Files& files, unsigned index) {
       {"num_sdma_engines", 2},
       {"num_sdma_queues_per_engine", 8},
       {"num_cp_queues", 24},
-      {"max_engine_clk_fcompute", 1700},
+      {"num_gws", offers_cooperative_launch() ? 64 : 0},
+      {"max_engine_clk_fcompute", kClockMegahertz},
       {"fw_version", 100},
       {"sdma_fw_version", 8},
       // Doorbells of 64 bits, which carry the packet index.
@@ -123,6 +124,12 @@ std::optional<std::string> topology_file(std::string_view path) {
   static const Files* const files = new Files(make_files());
   const auto found = files->find(path);
   return found == files->end() ? std::nullopt : std::optional(found->second);
+}
+
+// From gfx942 and gfx11 on, ROCm synchronises a grid with atomics. Before, it needs the GWS instructions themselves.
+bool offers_cooperative_launch() {
+  const abi::Processor& processor = *settings().processor;
+  return processor.major >= 11 || (processor.major == 9 && processor.minor >= 4);
 }
 
 unsigned drm_family() { return board().drm_family; }

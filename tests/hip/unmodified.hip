@@ -1,7 +1,9 @@
 // An ordinary HIP program that knows nothing of aqlet.
 #include <hip/hiprtc.h>
 
+#include <chrono>
 #include <numeric>
+#include <thread>
 #include <vector>
 
 #include "check.hpp"
@@ -22,6 +24,29 @@ __global__ void use_scratch(int* out, int index) {
   volatile int own[500];
   for (int i = 0; i < 500; ++i) own[i] = i + threadIdx.x;
   out[threadIdx.x] = own[index];
+}
+
+// No group ends before all have started.
+__global__ void meet(unsigned* arrived) {
+  if (threadIdx.x == 0) {
+    atomicAdd(arrived, 1);
+    while (atomicAdd(arrived, 0) < gridDim.x) __builtin_amdgcn_s_sleep(1);
+  }
+  __syncthreads();
+}
+
+__global__ void needs_gws(int* answer) {
+#if defined(__gfx90a__) || defined(__gfx1030__)
+  *answer = 1;
+#endif
+}
+
+// Later processors have a shader clock of only 20 bits.
+__global__ void read_clocks(unsigned long* ticks) {
+#if defined(__gfx90a__) || defined(__gfx942__) || defined(__gfx1030__)
+  ticks[0] = __builtin_amdgcn_s_memtime();
+  ticks[1] = __builtin_amdgcn_s_memrealtime();
+#endif
 }
 
 __global__ void say(int value) { printf("the device says %d\n", value); }
@@ -101,6 +126,50 @@ void streams_events_and_graphs() {
   CHECK(fetch(value) == 31 && milliseconds > 0);
 }
 
+// The largest grid that HIP accepts has to be resident all at once.
+void cooperative_launch() {
+  int offered = 0, units = 0, groups_per_unit = 0, *const uses_gws = device_array<int>(1);
+  needs_gws<<<1, 1>>>(uses_gws);
+  HIP_OK(hipDeviceGetAttribute(&offered, hipDeviceAttributeCooperativeLaunch, 0));
+  CHECK(offered != fetch(uses_gws));
+  if (!offered) return;
+  HIP_OK(hipDeviceGetAttribute(&units, hipDeviceAttributeMultiprocessorCount, 0));
+  for (const int block : {32, 256}) {
+    HIP_OK(hipOccupancyMaxActiveBlocksPerMultiprocessor(&groups_per_unit, meet, block, 0));
+    const unsigned groups = units * groups_per_unit;
+    unsigned* arrived = device_array<unsigned>(1);
+    void* args[] = {&arrived};
+    HIP_OK(hipLaunchCooperativeKernel(meet, groups, block, args, 0, nullptr));
+    CHECK(fetch(arrived) == groups);
+  }
+}
+
+void clocks_tick_at_the_reported_rates() {
+  using namespace std::chrono_literals;
+  // The headers of HIP 5.2 lack hipDeviceAttributeWallClockRate, and its library refuses it.
+  const hipDeviceAttribute_t rates[] = {hipDeviceAttributeClockRate, hipDeviceAttribute_t(10017)};
+  unsigned long* const ticks = device_array<unsigned long>(4);
+  const auto start = std::chrono::steady_clock::now();
+  for (const int first : {0, 2}) {
+    read_clocks<<<1, 1>>>(ticks + first);
+    HIP_OK(hipDeviceSynchronize());
+    if (first == 0) std::this_thread::sleep_for(50ms);
+  }
+  const auto at_most = std::chrono::steady_clock::now() - start;
+  for (const int clock : {0, 1}) {
+    int kilohertz = 0;
+    if (fetch(ticks) == 0 || hipDeviceGetAttribute(&kilohertz, rates[clock], 0) != hipSuccess) return;
+    const auto measured = 1ms * ((fetch(ticks + 2 + clock) - fetch(ticks + clock)) / kilohertz);
+    CHECK(measured >= 50ms && measured <= at_most);
+  }
+}
+
+void launches() {
+  streams_events_and_graphs();
+  cooperative_launch();
+  clocks_tick_at_the_reported_rates();
+}
+
 void scratch() {
   int* const out = device_array<int>(128);
   use_scratch<<<1, 128>>>(out, 499);
@@ -157,7 +226,7 @@ void use_after_free() {
 int main(int count, char** words) {
   return run_scenarios({{"memory", copies_and_fills},
                         {"symbols", symbols_and_host_memory},
-                        {"streams", streams_events_and_graphs},
+                        {"streams", launches},
                         {"scratch", scratch},
                         {"gpus", several_gpus},
                         {"hiprtc", compiles_at_run_time},
