@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "abi/access.hpp"
@@ -39,13 +40,15 @@ const hip::HipCode& check_for_hip(const detail::KernelState& kernel, const Launc
   return *code;
 }
 
+bool captures_module_launches() { return strverscmp(hip::api().version.c_str(), "HIP 5.4") >= 0; }
+
 void launch_through_hip(hip::StreamHandle stream, const hip::HipCode& code, const KernelInfo& info,
                         const plan::Shape& shape, void** values) {
   const hip::Size3 block{plan::axis_of(shape.block, 0), plan::axis_of(shape.block, 1), plan::axis_of(shape.block, 2)};
   const auto [x, y, z] = shape.full_groups;
   if (code.host_function())
     return AQLET_HIP(hipLaunchKernel, code.host_function(), {x, y, z}, block, values, shape.dynamic_lds, stream);
-  // The usual call has limits of its own on the grid, but only it can be captured in every release.
+  // The usual call has limits of its own on the grid, but profilers and graphs know it best.
   if (shape.remainder == 0 && x <= INT32_MAX && std::max(y, z) <= UINT16_MAX)
     return AQLET_HIP(hipModuleLaunchKernel, code.function(info), x, y, z, block.x, block.y, block.z, shape.dynamic_lds,
                      stream, values, nullptr);
@@ -93,6 +96,12 @@ class HipStream {
     block.resize(plan.block_bytes);
     plan::pack(plan, config, args, shape, block.data());
     const hip::HipCode& code = check_for_hip(kernel, config, shape);
+    // It would run the kernel at once, and leave it out of the graph.
+    if (!code.host_function() && !captures_module_launches() && is_capturing())
+      throw abi::error(Errc::unsupported,
+                       "{runtime} cannot capture kernel '{kernel}' into a graph, because it comes from a code object; "
+                       "use HIP 5.4 or later, or one of the program's own __global__ functions",
+                       {{"kernel", plan.info.name}, {"runtime", hip::api().version}});
 
     // HIP knows nothing of Triton's side files, so it counts the scratch pointers as the caller's.
     values.clear();
@@ -105,7 +114,10 @@ class HipStream {
 
   // The queue is in order with the stream until end_section().
   void begin_section() {
-    refuse_capture();
+    if (is_capturing())
+      throw abi::error(Errc::unsupported,
+                       "the stream is being captured into a graph, which cannot hold work on aqlet's own queue; use "
+                       "Stream::launch during capture");
     bridge_state().begin(*Access::state(queue()), bridge());
   }
   void end_section() { bridge_state().end(*Access::state(queue())); }
@@ -135,7 +147,7 @@ class HipStream {
  private:
   hip::BridgeState& bridge_state() const { return driver_.bridge_to(handle_); }
 
-  void refuse_capture() const {
+  bool is_capturing() const {
     int capturing = 0;
     hip::on_device(
         driver_.ordinal(),
@@ -144,10 +156,7 @@ class HipStream {
           if (hip::api().hipStreamIsCapturing(handle_, &capturing) == hip::kImplicitCapture) capturing = 1;
         },
         handle_);
-    if (capturing)
-      throw abi::error(Errc::unsupported,
-                       "the stream is being captured into a graph, which cannot hold work on aqlet's own queue; use "
-                       "Stream::launch during capture");
+    return capturing != 0;
   }
 
   const hip::StreamHandle handle_;

@@ -164,7 +164,14 @@ void works_with_graph_capture() {
   hipGraph_t graph = nullptr;
   hipGraphExec_t executable = nullptr;
   HIP_OK(hipStreamBeginCapture(raw, hipStreamCaptureModeGlobal));
-  stream.launch(add, kOne, value, 1);
+  int version = 0;
+  HIP_OK(hipRuntimeGetVersion(&version));
+  if (version >= 5'04'00000) {
+    stream.launch(add, kOne, value, 1);
+  } else {
+    CHECK(error_of([&] { stream.launch(add, kOne, value, 1); }).code() == Errc::unsupported);
+    stream.launch(own, kOne, value, 1, 1);
+  }
   CHECK(error_of([&] { stream.batch(); }).code() == Errc::unsupported);
   stream.launch(own, kOne, value, 10, 0);
   HIP_OK(hipStreamEndCapture(raw, &graph));

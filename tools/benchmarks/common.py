@@ -29,11 +29,12 @@ def build(*targets: str) -> None:
     subprocess.run([ROOT / "tools/setup", *targets], check=True)
 
 
-def compile_kernel(name: str, target: str, version: int) -> Path:
+def compile_kernel(name: str, target: str, version: int, bundled: bool = False) -> Path:
     source = ROOT / "kernels/benchmarks" / f"{name}.hip"
-    result = BUILD / "benchmarks" / f"{name}-{target}-v{version}.hsaco"
+    result = BUILD / "benchmarks" / f"{name}-{target}-v{version}.{'bundle' if bundled else 'hsaco'}"
     if not result.exists() or result.stat().st_mtime < source.stat().st_mtime:
         result.parent.mkdir(exist_ok=True)
-        output_of(["clang-22", "-xhip", "--cuda-device-only", "--no-gpu-bundle-output", "-nogpuinc", "-nogpulib", "-O2",
+        output_of(["clang-22", "-xhip", "--cuda-device-only", "-nogpuinc", "-nogpulib", "-O2",
+                   "--gpu-bundle-output" if bundled else "--no-gpu-bundle-output",
                    f"--offload-arch={target}", f"-mcode-object-version={version}", source, "-o", result])
     return result

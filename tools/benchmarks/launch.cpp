@@ -1,5 +1,6 @@
-// Usage: aqlet-bench-launch time|count|count-with-hip SAXPY.hsaco
-// `time` prints the host's cost per launch as JSON. `count`, under callgrind, dumps the instructions of each launcher.
+// Usage: aqlet-bench-launch time|time-bridge|count|count-with-hip SAXPY.bundle
+// The first two print the host's cost per launch as JSON. `count`, under callgrind, dumps the instructions of each
+// launcher.
 #include <unistd.h>
 #include <valgrind/callgrind.h>
 
@@ -92,7 +93,8 @@ Json measure(std::vector<Launcher> launchers, bool end_to_end = false) {
   return medians;
 }
 
-// What it costs to put work on our own queue in order with a HIP stream, against launching through HIP.
+// What it costs to put work on our own queue in order with a HIP stream, against launching through HIP. The device
+// must execute kernels for this, because HIP opens the gate with one.
 Json measure_bridge(const File& file, HipLoop& hip) {
   constexpr int kSections = 16;
   const hip::Stream stream(hip.stream());
@@ -133,7 +135,6 @@ Json measure_steady_state(const Work& work, const Recording& chain) {
 Json time_all(const Device& device, const File& file, const Work& work, RawLoop& raw, HipLoop& hip) {
   const Recording chain = work.record(device, kChain);
   const Parameter n = chain.parameter("n");
-  hip.make_graph(kChain);
   const auto wait = [&] { work.queue.wait(); };
   const auto raw_drain = [&] { raw.drain(); };
   const auto hip_drain = [&] { hip.drain(); };
@@ -150,7 +151,6 @@ Json time_all(const Device& device, const File& file, const Work& work, RawLoop&
                          {"batch_ns", kLaunches, [&] { work.launch_on(work.queue.batch(), kLaunches); }, wait}}));
   result.update(measure({{"replay_ns", kChain, [&] { work.queue.submit(chain, {{n, work.args.n}}); }, wait},
                          {"hip_graph_ns", kChain, [&] { hip.launch_graph(); }, hip_drain}}));
-  result.update(measure_bridge(file, hip));
   result.update(measure_steady_state(work, chain));
 
   // From the call until the host knows that the kernel has finished. On a simulated GPU that would say nothing.
@@ -186,8 +186,15 @@ void run(std::string_view mode, const char* path) {
   const Buffer<float> y = device.zeros<float>(kItems);
   const Work work = make_work(device, file, y);
   RawLoop raw(image, work.args);
+  if (mode == "time-bridge") {
+    HipLoop hip(image, work.args);
+    std::cout << measure_bridge(file, hip).dump() << '\n';
+    return;
+  }
   if (mode == "time") {
     HipLoop hip(image, work.args);
+    std::ifstream bundle(path, std::ios::binary);
+    hip.make_graph({std::istreambuf_iterator<char>(bundle), {}}, kChain);
     std::cout << time_all(device, file, work, raw, hip).dump() << '\n';
     return;
   }
@@ -203,7 +210,8 @@ void run(std::string_view mode, const char* path) {
 }  // namespace aqlet::bench
 
 int main(int count, char** words) try {
-  if (count != 3) throw std::runtime_error("usage: aqlet-bench-launch time|count|count-with-hip SAXPY.hsaco");
+  if (count != 3)
+    throw std::runtime_error("usage: aqlet-bench-launch time|time-bridge|count|count-with-hip SAXPY.bundle");
   aqlet::bench::run(words[1], words[2]);
 } catch (const std::exception& error) {
   std::cerr << "error: " << error.what() << '\n';

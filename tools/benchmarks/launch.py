@@ -11,23 +11,32 @@ from common import BUILD, Result, build, compile_kernel, output_of, result_of
 
 AQLET = BUILD / "bin/aqlet"
 PROGRAM = BUILD / "bin/aqlet-bench-launch"
-VIRTUAL_DEVICE: list[str | Path] = [AQLET, "exec", "--retire-only", "--check", "none", "--"]
+EXECUTING: list[str | Path] = [AQLET, "exec", "--check", "none"]
+RETIRING = [*EXECUTING, "--retire-only"]
 PROCESSES = 5
 
 
-def times(prefix: list[str | Path], kernel: Path, environment: dict[str, str]) -> Result:
+def saxpy(target: str, version: int) -> Path:
+    return compile_kernel("saxpy", target, version, bundled=True)
+
+
+def times(on_gpu: bool, kernel: Path, environment: dict[str, str]) -> Result:
     """Each figure is the median of several processes, which differ in where their memory lies."""
-    runs = [result_of([*prefix, PROGRAM, "time", kernel], environment) for _ in range(PROCESSES)]
+
+    def one(mode: str, device: list[str | Path]) -> Result:
+        return result_of([*([] if on_gpu else [*device, "--"]), PROGRAM, mode, kernel], environment)
+
+    runs = [{**one("time", RETIRING), **one("time-bridge", EXECUTING)} for _ in range(PROCESSES)]
     result = {key: statistics.median(run[key] for run in runs) if key.endswith("_ns") else value for key, value in runs[0].items()}
     result.update({key: max(run[key] for run in runs) for key in ("aqlet_allocations", "memory_growth_kib")})
     # From this many launches on, a recording on the stream costs the host less than launching each through HIP.
-    result["bridge_break_even"] = math.ceil((result["bridge_ns"] - result["replay_ns"]) / (result["hip_ns"] - result["replay_ns"]))
+    result["bridge_break_even"] = math.ceil((result["bridge_ns"] - result["replay_ns"]) / (result["stream_launch_ns"] - result["replay_ns"]))
     return result
 
 
 def instructions(mode: str, kernel: Path, environment: dict[str, str]) -> dict[str, int]:
     with tempfile.TemporaryDirectory() as folder:
-        output_of([*VIRTUAL_DEVICE, "valgrind", "--tool=callgrind", "--instr-atstart=no", "--collect-atstart=no",
+        output_of([*RETIRING, "--", "valgrind", "--tool=callgrind", "--instr-atstart=no", "--collect-atstart=no",
                    "--fair-sched=yes", f"--callgrind-out-file={folder}/dump", PROGRAM, mode, kernel], environment)
         counts = {}
         for dump in sorted(Path(folder).glob("dump.*")):
@@ -39,8 +48,8 @@ def instructions(mode: str, kernel: Path, environment: dict[str, str]) -> dict[s
 
 
 def on_virtual_device(rocm: str, version: int) -> Result:
-    kernel, environment = compile_kernel("saxpy", "gfx90a", version), {"ROCM_PATH": rocm}
-    return {**times(VIRTUAL_DEVICE, kernel, environment), **instructions("count-with-hip", kernel, environment)}
+    kernel, environment = saxpy("gfx90a", version), {"ROCM_PATH": rocm}
+    return {**times(False, kernel, environment), **instructions("count-with-hip", kernel, environment)}
 
 
 def other_releases() -> list[str]:
@@ -56,8 +65,8 @@ def run(on_gpu: bool) -> Result:
             raise SystemExit("error: there is no GPU; `aqlet doctor` says why")
         # A HIP that loads v6 also loads v5, which is what its programs use.
         version = 5 if gpus[0]["code_object_version"] >= 6 else 4
-        return times([], compile_kernel("saxpy", gpus[0]["target"].split(":")[0], version), {})
+        return times(True, saxpy(gpus[0]["target"].split(":")[0], version), {})
     result = on_virtual_device("", 4)
-    result["aqlet_instructions_v5"] = instructions("count", compile_kernel("saxpy", "gfx90a", 5), {"ROCM_PATH": ""})["aqlet_instructions"]
+    result["aqlet_instructions_v5"] = instructions("count", saxpy("gfx90a", 5), {"ROCM_PATH": ""})["aqlet_instructions"]
     result["other_releases"] = [on_virtual_device(prefix, 5) for prefix in other_releases()]
     return result

@@ -128,10 +128,25 @@ void HipLoop::launch(int count) {
     check(launch_kernel_(function_, kGroups, 1, 1, kBlock, 1, 1, 0, stream_, values, nullptr), "hipModuleLaunchKernel");
 }
 
-void HipLoop::make_graph(int nodes) {
+// HIP 5.2 captures only a program's own kernels, so this one is registered as a compiler would do it.
+const void* HipLoop::register_kernel(const std::string& bundle) const {
+  static const std::string bytes = bundle;
+  static const struct {
+    uint32_t magic, version;
+    const void *bundle, *unused;
+  } wrapper = {0x48495046, 1, bytes.data(), nullptr};
+  void* const module = hip_.find<void*(const void*)>("__hipRegisterFatBinary")(&wrapper);
+  using Register = void(void*, const void*, const char*, const char*, int, void*, void*, void*, void*, void*);
+  hip_.find<Register>("__hipRegisterFunction")(module, &bytes, "saxpy", "saxpy", -1, {}, {}, {}, {}, {});
+  return &bytes;
+}
+
+void HipLoop::make_graph(const std::string& bundle, int nodes) {
+  const void* const kernel = register_kernel(bundle);
+  void* values[] = {&args_.y, &args_.x, &args_.a, &args_.n};
   hipGraph_t graph = nullptr;
   CALL(hip_, hipStreamBeginCapture, stream_, hipStreamCaptureModeGlobal);
-  launch(nodes);
+  for (int i = 0; i < nodes; ++i) CALL(hip_, hipLaunchKernel, kernel, dim3(kGroups), dim3(kBlock), values, 0, stream_);
   CALL(hip_, hipStreamEndCapture, stream_, &graph);
   size_t captured = 0;
   CALL(hip_, hipGraphGetNodes, graph, nullptr, &captured);

@@ -52,8 +52,8 @@ class HipLoop {
  public:
   HipLoop(std::span<const std::byte> image, const SaxpyArgs& args);
   void launch(int count);
-  // A chain of kernel nodes, which is given no patching to do.
-  void make_graph(int nodes);
+  // A chain of kernel nodes, which is given no patching to do. `bundle` is the offload bundle of the same image.
+  void make_graph(const std::string& bundle, int nodes);
   void launch_graph();
   void drain();
 
@@ -61,6 +61,8 @@ class HipLoop {
   std::string version() const { return hip_.version(); }
 
  private:
+  const void* register_kernel(const std::string& bundle) const;
+
   const abi::SharedLibrary hip_;
   SaxpyArgs args_;
   decltype(&hipModuleLaunchKernel) launch_kernel_ = nullptr;
