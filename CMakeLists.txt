@@ -6,6 +6,7 @@ option(AQLET_BUILD_SIM "Build the software GPU (needs LLVM 22)" ON)
 option(AQLET_BUILD_PLUGIN "Build the LLVM plugin for each LLVM that is found" ${PROJECT_IS_TOP_LEVEL})
 option(AQLET_INSTALL "Add the rules for cmake --install and CPack" ${PROJECT_IS_TOP_LEVEL})
 option(AQLET_BUILD_TESTS "Build the tests, examples and benchmarks" OFF)
+option(AQLET_FUZZ "Build the libFuzzer program with the tests (needs clang; see tools/fuzz)" OFF)
 option(AQLET_WERROR "Treat warnings as errors" OFF)
 set(AQLET_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined or thread")
 
