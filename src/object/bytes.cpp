@@ -5,7 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
+#include <algorithm>
+#include <cstdlib>
 #include <system_error>
 
 #include "object/limits.hpp"
@@ -19,15 +20,14 @@ namespace {
 }
 
 Bytes read_pipe(int descriptor) {
-  auto text = std::make_shared<std::string>();
-  std::array<char, 1 << 16> block;
-  while (const ssize_t count = read(descriptor, block.data(), block.size())) {
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0) cannot_read(errno);
-    text->append(block.data(), count);
-    Limit{"the size of piped input", 256 << 20}.check(text->size(), 0);
-  }
-  return {*text, text};
+  Bytes bytes = collect_bytes(kPipedBytes.most + 1, [&](std::span<char> out) -> size_t {
+    ssize_t count = 0;
+    while ((count = read(descriptor, out.data(), out.size())) < 0)
+      if (errno != EINTR) cannot_read(errno);
+    return count;
+  });
+  kPipedBytes.check(bytes.size(), kPipedBytes.most);
+  return bytes;
 }
 
 }  // namespace
@@ -63,6 +63,27 @@ Bytes map_file(const std::filesystem::path& path) {
 Bytes copy_bytes(std::string_view data) {
   auto text = std::make_shared<const std::string>(data);
   return {*text, text};
+}
+
+// realloc moves a large block by remapping it, where a vector would copy it and need the memory twice.
+Bytes collect_bytes(uint64_t most, const std::function<size_t(std::span<char>)>& read) {
+  std::unique_ptr<char, void (*)(void*)> block(nullptr, std::free);
+  uint64_t filled = 0;
+  for (uint64_t capacity = 0; filled < most;) {
+    if (filled == capacity) {
+      capacity = std::min(most, std::max<uint64_t>(filled * 2, 1 << 20));
+      char* const grown = static_cast<char*>(std::realloc(block.get(), capacity));
+      if (!grown)
+        throw abi::error(Errc::out_of_memory, "there is no memory to hold {size} bytes of it", {{"size", capacity}});
+      std::ignore = block.release();
+      block.reset(grown);
+    }
+    const size_t count = read({block.get() + filled, capacity - filled});
+    if (count == 0) break;
+    filled += count;
+  }
+  const std::string_view data(block.get(), filled);
+  return {data, std::shared_ptr<const void>(std::move(block))};
 }
 
 Error damaged(uint64_t offset, std::string_view cause) {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -41,6 +42,9 @@ inline std::string_view as_text(std::span<const std::byte> bytes) {
 // Maps a regular file and reads a pipe. Throws bad_file.
 Bytes map_file(const std::filesystem::path& path);
 Bytes copy_bytes(std::string_view data);
+// Collects at most `most` bytes from `read`, which returns how many it wrote, or 0 at the end. Memory grows only with
+// what really arrives. Throws out_of_memory.
+Bytes collect_bytes(uint64_t most, const std::function<size_t(std::span<char>)>& read);
 
 [[gnu::cold]] Error damaged(uint64_t offset, std::string_view cause);
 

@@ -3,11 +3,11 @@
 #include <llvm/Support/MD5.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include <algorithm>
 #include <bit>
 #include <climits>
-#include <cstdlib>
 #include <vector>
 
 #include "object/limits.hpp"
@@ -21,12 +21,12 @@ class Decompressor {
   Decompressor(const Bytes& stream, bool is_zstd, uint64_t claimed_size) : stream_(stream) {
     if (is_zstd) {
       zstd_.reset(ZSTD_createDCtx());
-      if (!zstd_) throw std::bad_alloc();
+      if (!zstd_) out_of_memory();
       // Large bundles are compressed with a window as large as they are.
       const int window_bits = std::clamp(static_cast<int>(std::bit_width(claimed_size)), 27, 31);
       ZSTD_DCtx_setParameter(zstd_.get(), ZSTD_d_windowLogMax, window_bits);
     } else if (inflateInit(&zlib_) != Z_OK) {
-      throw std::bad_alloc();
+      out_of_memory();
     }
   }
   Decompressor(const Decompressor&) = delete;
@@ -55,10 +55,16 @@ class Decompressor {
   [[noreturn]] void fail(std::string_view cause) const { throw damaged(stream_.origin + consumed_, cause); }
 
  private:
+  [[noreturn]] void out_of_memory() const {
+    throw abi::error(Errc::out_of_memory, "there is no memory to decompress the bundle at offset {offset}",
+                     {{"offset", stream_.origin}});
+  }
+
   size_t step_zstd(std::span<char> out) {
     ZSTD_inBuffer input{stream_.data.data(), stream_.data.size(), consumed_};
     ZSTD_outBuffer output{out.data(), out.size(), 0};
     const size_t result = ZSTD_decompressStream(zstd_.get(), &output, &input);
+    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation) out_of_memory();
     if (ZSTD_isError(result)) fail(std::string("zstd says: ") + ZSTD_getErrorName(result));
     consumed_ = input.pos;
     ended_ = result == 0;
@@ -73,6 +79,7 @@ class Decompressor {
     zlib_.next_out = reinterpret_cast<Bytef*>(out.data());
     zlib_.avail_out = out_size;
     const int result = inflate(&zlib_, Z_NO_FLUSH);
+    if (result == Z_MEM_ERROR) out_of_memory();
     if (result != Z_OK && result != Z_STREAM_END && result != Z_BUF_ERROR)
       fail(std::string("zlib says: ") + (zlib_.msg ? zlib_.msg : zError(result)));
     consumed_ += in_size - zlib_.avail_in;
@@ -90,28 +97,24 @@ class Decompressor {
 constexpr std::string_view kTooShort = "the compressed stream holds less than its header says";
 
 Bytes read_exactly(Decompressor& in, uint64_t size) {
-  std::unique_ptr<char, void (*)(void*)> block(nullptr, std::free);
-  for (uint64_t filled = 0; filled < size;) {
-    const uint64_t capacity = std::min(size, std::max<uint64_t>(filled * 2, 1 << 20));
-    char* grown = static_cast<char*>(std::realloc(block.get(), capacity));
-    if (!grown)
-      throw abi::error(Errc::out_of_memory, "there is no memory for the {size} bytes of a decompressed bundle",
-                       {{"size", size}});
-    std::ignore = block.release();
-    block.reset(grown);
-    filled += in.read({grown + filled, capacity - filled});
-    if (filled < capacity) in.fail(kTooShort);
-  }
-  const std::string_view data(block.get(), size);
-  return {data, std::shared_ptr<const void>(std::move(block))};
+  Bytes bytes = collect_bytes(size, [&](std::span<char> out) { return in.read(out); });
+  if (bytes.size() < size) in.fail(kTooShort);
+  return bytes;
 }
 
-uint64_t measure_stream(Decompressor&& in, uint64_t unpacked_size) {
+void check_ratio(const CompressedTotals& before, uint64_t packed, uint64_t unpacked, uint64_t offset) {
+  if (before.unpacked + unpacked > kAnyRatioBytes)
+    kCompressionRatio.check((before.unpacked + unpacked) / (before.packed + packed), offset);
+}
+
+// The ratio of a version 1 bundle shows only as it is read.
+uint64_t measure_stream(Decompressor&& in, uint64_t unpacked_size, const CompressedTotals& before, uint64_t offset) {
   std::vector<char> discarded(1 << 16);
   for (uint64_t left = unpacked_size; left > 0;) {
     const size_t wanted = std::min<uint64_t>(left, discarded.size());
     if (in.read({discarded.data(), wanted}) < wanted) in.fail(kTooShort);
     left -= wanted;
+    check_ratio(before, in.consumed(), unpacked_size - left, offset);
   }
   in.expect_end();
   return in.consumed();
@@ -119,7 +122,7 @@ uint64_t measure_stream(Decompressor&& in, uint64_t unpacked_size) {
 
 }  // namespace
 
-CompressedBundle::CompressedBundle(const Bytes& bytes) {
+CompressedBundle::CompressedBundle(const Bytes& bytes, CompressedTotals& totals) {
   constexpr std::string_view kHeader = "the header of a compressed bundle";
   const auto version = bytes.read<uint16_t>(4, kHeader), method = bytes.read<uint16_t>(6, kHeader);
   if (version < 1 || version > 3 || method > 1)
@@ -142,9 +145,12 @@ CompressedBundle::CompressedBundle(const Bytes& bytes) {
   kUnpackedBytes.check(unpacked_size_, bytes.origin);
   if (total < header_size_) throw damaged(bytes.origin, "a compressed bundle is smaller than its own header");
   stream_ = bytes.slice(header_size_, total - header_size_, "a compressed bundle");
-  if (unpacked_size_ > kAnyRatioBytes) kCompressionRatio.check(unpacked_size_ / total, bytes.origin);
+  check_ratio(totals, total, unpacked_size_, bytes.origin);
   if (version == 1)
-    stream_.data = stream_.data.substr(0, measure_stream({stream_, is_zstd_, unpacked_size_}, unpacked_size_));
+    stream_.data = stream_.data.substr(
+        0, measure_stream({stream_, is_zstd_, unpacked_size_}, unpacked_size_, totals, bytes.origin));
+  totals.packed += packed_size();
+  totals.unpacked += unpacked_size_;
 }
 
 Bytes CompressedBundle::head(uint64_t count) const {

@@ -9,13 +9,18 @@
 
 namespace aqlet::object {
 
+// The sizes of a file's compressed bundles so far. Many small bundles can claim as much memory as one large one.
+struct CompressedTotals {
+  uint64_t packed = 0, unpacked = 0;
+};
+
 // Thread-safe. Throws bad_file or limit_exceeded.
 class CompressedBundle {
  public:
   static constexpr std::string_view kMagic = "CCOB";
 
-  // `bytes` starts at the magic, and may go on past the bundle.
-  explicit CompressedBundle(const Bytes& bytes);
+  // `bytes` starts at the magic, and may go on past the bundle. Adds the bundle to `totals`.
+  CompressedBundle(const Bytes& bytes, CompressedTotals& totals);
 
   // How much of `bytes` is this bundle.
   uint64_t packed_size() const { return header_size_ + stream_.size(); }

@@ -1,6 +1,7 @@
 #include "object/containers.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "abi/target.hpp"
 #include "object/limits.hpp"
@@ -19,6 +20,7 @@ struct Refusal {
 
 constexpr std::string_view kLinkRdc = "link it into a program or library first, or compile without -fgpu-rdc";
 constexpr std::string_view kCompileSpirv = "compile the source for a processor, as with --offload-arch=gfx942";
+constexpr std::string_view kSaveAsUtf8 = "if it is Triton's NAME.json, save it as UTF-8";
 constexpr std::string_view kUnpackKpack = "extract the code object from the .kpack archive and open that";
 constexpr std::string_view kCompileBitcode = "compile and link it: clang --target=amdgcn-amd-amdhsa -mcpu=gfx942 FILE";
 
@@ -33,6 +35,8 @@ constexpr Refusal kRefusals[] = {
     {"\x1f\x8b", "a gzip file", "decompress it first"},
     {"\x28\xb5\x2f\xfd", "a zstd file", "decompress it first"},
     {"\x50\xed\x55\xba", "a CUDA fat binary", "build the kernels for an AMD GPU"},
+    {"\xff\xfe", "UTF-16 text", kSaveAsUtf8},
+    {"\xfe\xff", "UTF-16 text", kSaveAsUtf8},
 };
 
 [[noreturn]] void refuse(std::string_view what, std::string_view remedy, uint64_t offset) {
@@ -92,7 +96,7 @@ class Finder {
 
  private:
   uint64_t add_compressed(const Bytes& rest) {
-    const auto compressed = std::make_shared<CompressedBundle>(rest);
+    const auto compressed = std::make_shared<CompressedBundle>(rest, compressed_totals_);
     // Enough for the entry limit with IDs of the usual length.
     constexpr uint64_t kIndexBytes = kBundleEntries.most * 128;
     const Bytes head = compressed->head(kIndexBytes);
@@ -124,16 +128,27 @@ class Finder {
 
       Entry entry{abi::split_target(id), bundle_, {}, compressed, offset, size};
       if (!compressed) entry.plain = index.slice(offset, size, "a bundle entry");
-      if (entry.target)
-        contents_.entries.push_back(std::move(entry));
-      else if (contents_.foreign.size() < 8 && std::count(contents_.foreign.begin(), contents_.foreign.end(), id) == 0)
-        contents_.foreign.emplace_back(id.substr(0, 200));
+      add_entry(std::move(entry), id, row);
     }
     if (payload > end) throw damaged(index.origin, "bundle entries overlap");
     return std::max(end, at);
   }
 
+  void add_entry(Entry entry, std::string_view id, uint64_t offset) {
+    if (entry.target) {
+      targets_.insert(entry.target->id());
+      kTargets.check(targets_.size(), offset);
+      contents_.entries.push_back(std::move(entry));
+      kCodeObjects.check(contents_.entries.size(), offset);
+    } else if (contents_.foreign.size() < 8 &&
+               std::count(contents_.foreign.begin(), contents_.foreign.end(), id) == 0) {
+      contents_.foreign.emplace_back(id.substr(0, 200));
+    }
+  }
+
   Contents contents_;
+  std::set<std::string> targets_;
+  CompressedTotals compressed_totals_;
   size_t bundle_ = 0;
 };
 
@@ -147,7 +162,7 @@ void require_elf(const Bytes& bytes) {
   if (is_bundle(bytes.data)) refuse("a bundle inside a bundle", "unbundle it with clang-offload-bundler", bytes.origin);
   const std::string_view start = bytes.data.substr(0, 256);
   if (std::all_of(start.begin(), start.end(), [](unsigned char c) { return c >= ' ' || std::isspace(c); }))
-    refuse("text", "compile it to a code object first", bytes.origin);
+    refuse("text", "compile it to a code object first; Triton's NAME.json must start with '{'", bytes.origin);
   throw abi::error(
       Errc::bad_file,
       "the bytes at offset {offset} are not a code object, an offload bundle or a host file that holds one",

@@ -194,7 +194,8 @@ uint64_t ElfImage::loaded_size() const {
 
 void ElfImage::load(std::span<std::byte> memory, uint64_t base) const {
   for (const Segment& segment : segments_)
-    std::copy(segment.contents.begin(), segment.contents.end(), reinterpret_cast<char*>(&memory[segment.address]));
+    std::copy(segment.contents.begin(), segment.contents.end(),
+              reinterpret_cast<char*>(memory.data()) + segment.address);
 
   const DynamicTables tables = dynamic_tables();
   for (const Elf::Elf_Rela& relocation : tables.relocations) {

@@ -20,6 +20,13 @@ std::string without_spaces(std::string text) {
   return text;
 }
 
+// A descriptor's symbol, demangled by hand, by c++filt and profilers, or by llvm-cxxfilt.
+std::string without_descriptor_suffix(std::string text) {
+  for (const std::string_view suffix : {".kd", "[clone.kd]", "(.kd)"})
+    if (text.ends_with(suffix)) return text.erase(text.size() - suffix.size());
+  return text;
+}
+
 // Keeps the few names that are nearest to the one that was asked for.
 class Suggestions {
  public:
@@ -52,7 +59,7 @@ FoundKernel find_kernel(std::span<const CodeObject> code_objects, std::string_vi
   for (size_t i = 0; i < code_objects.size(); ++i)
     if (const KernelInfo* kernel = detail::Access::state(code_objects[i])->find(name)) return {i, kernel};
 
-  const std::string wanted = without_spaces(std::string(name));
+  const std::string wanted = without_descriptor_suffix(without_spaces(std::string(name)));
   std::map<std::string, FoundKernel> matches;
   Suggestions suggestions(name);
   size_t count = 0;

@@ -12,17 +12,37 @@ namespace {
 
 using Json = nlohmann::json;
 
+// The parser could report the depth to a callback, but with one it takes quadratic time.
+void check_nesting(std::string_view text) {
+  uint64_t depth = 0;
+  bool quoted = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c == '"') quoted = !quoted;
+    if (quoted)
+      at += c == '\\';
+    else if (c == '[' || c == '{')
+      kNesting.check(++depth, at);
+    else if ((c == ']' || c == '}') && depth > 0)
+      --depth;
+  }
+}
+
+// Without the library's own "[json.exception.parse_error.101]".
+std::string_view cause_of(const Json::exception& error) {
+  const std::string_view text = error.what();
+  return text.substr(text.find(' ') + 1, 300);
+}
+
 Json parse_json(std::string_view text) {
-  kSideFileBytes.check(text.size(), 0);
+  kTritonJsonBytes.check(text.size(), 0);
+  check_nesting(text);
   try {
-    return Json::parse(text, [](int depth, Json::parse_event_t, const Json&) {
-      kNesting.check(depth, 0);
-      return true;
-    });
+    return Json::parse(text);
   } catch (const Json::parse_error& error) {
-    throw damaged(error.byte, std::string_view(error.what()).substr(0, 300));
+    throw damaged(error.byte, cause_of(error));
   } catch (const Json::exception& error) {
-    throw damaged(0, std::string_view(error.what()).substr(0, 300));
+    throw damaged(0, cause_of(error));
   }
 }
 
@@ -136,7 +156,7 @@ TritonFiles open_triton(const std::filesystem::path& json_path, const Bytes& jso
   if (std::filesystem::exists(ttir_path, ignored))
     kernel.parameters = within(ttir_path.native(), [&] {
       const Bytes ttir = map_file(ttir_path);
-      kSideFileBytes.check(ttir.size(), 0);
+      kTtirBytes.check(ttir.size(), 0);
       return read_ttir_signature(ttir.data, kernel.name);
     });
   if (!std::filesystem::exists(code_path, ignored))

@@ -75,8 +75,10 @@ std::vector<TritonParameter> read_ttir_signature(std::string_view ttir, std::str
   const std::string opening = "tt.func public @" + std::string(kernel) + "(";
   size_t at = ttir.find(opening);
   if (at == std::string_view::npos)
-    throw abi::error(Errc::bad_file, "it has no '{opening}', so it belongs to another kernel; remove or replace it",
-                     {{"opening", opening}});
+    throw abi::error(
+        Errc::bad_file,
+        "it has no '{opening}', so it is cut off, is not UTF-8 or belongs to another kernel; remove or replace it",
+        {{"opening", opening}});
   at += opening.size();
 
   std::vector<TritonParameter> parameters;

@@ -101,6 +101,8 @@ TEST(Npy, WhatWouldBeMisreadIsRefused) {
                 HasSubstr(cause));
   EXPECT_EQ(expect_error(Errc::bad_file, [] { contents_from("a.bin", std::string(200000, 'x')); }).number("size"),
             200000);
+  EXPECT_THAT(expect_error(Errc::bad_file, [] { contents_from("a.csv", "1,2,3,4,5,6"); }).what(),
+              HasSubstr("read as raw bytes"));
 }
 
 }  // namespace

@@ -109,6 +109,8 @@ TEST(Containers, WhatCannotBeLaunchedIsRefusedByName) {
       {host_object({}), "no .hip_fatbin", "-x hip"},
       {with_value_at<uint16_t>(compressed(bundle_of("k"), 3), 6, 9), "version 3 and codec 9", "--offload-compress"},
       {"__global__ void k() {}\n", "text", "compile"},
+      {"// edited\n{}", "text", "start with '{'"},
+      {std::string("\xff\xfe{\0}\0", 6), "UTF-16", "UTF-8"},
       {"", "empty", "build"},
   };
   for (const auto& [bytes, what, remedy] : cases)

@@ -1,7 +1,9 @@
+#include <elf.h>
 #include <fmt/format.h>
 
 #include <random>
 
+#include "aqlet/aqlet.hpp"
 #include "samples.hpp"
 
 namespace aqlet::test {
@@ -86,6 +88,47 @@ TEST(Hostile, EachLimitIsRefusedWithItsNumbers) {
     EXPECT_EQ(error.number("limit"), limit) << error.what();
     EXPECT_GT(error.number("amount"), limit);
   }
+}
+
+std::string repeated(const std::string& bytes, int count) {
+  std::string all;
+  while (count-- > 0) all += bytes;
+  return all;
+}
+
+TEST(Hostile, SmallBundlesCannotAddUpToABomb) {
+  for (const int version : {1, 3}) {
+    const std::string one = compressed(bundle_of("k") + std::string(8 << 20, '\0'), version);
+    EXPECT_EQ(open_bytes(repeated(one, 7)).code_objects().size(), 7);
+    const Error error = expect_refusal(repeated(one, 9), Errc::limit_exceeded);
+    EXPECT_EQ(error.number("limit"), 1000);
+    EXPECT_EQ(error.number("offset"), 7 * one.size());
+  }
+  const std::string full = compressed(bundle(std::vector<BundleEntry>(128, {"gfx90a", "x"})), 3);
+  EXPECT_EQ(expect_refusal(repeated(full, 1025), Errc::limit_exceeded).number("limit"), 1 << 17);
+  std::string targets;
+  for (int i = 0; i <= 256; ++i) targets += bundle({{"gfx" + std::to_string(i), "x"}});
+  EXPECT_EQ(expect_refusal(targets, Errc::limit_exceeded).number("limit"), 256);
+}
+
+TEST(Hostile, APipeIsReadToItsEndOrToTheLimit) {
+  const auto open_piped = [](const std::string& command) {
+    // NOLINTNEXTLINE(bugprone-command-processor)
+    const std::unique_ptr<FILE, int (*)(FILE*)> pipe(popen(command.c_str(), "r"), pclose);
+    return File::open(fmt::format("/dev/fd/{}", fileno(pipe.get())));
+  };
+  const Path large = cached_file(bundle({{"host-", std::string(3 << 20, 'x')}, {"gfx90a", code_object()}}), ".bin");
+  EXPECT_EQ(open_piped("cat '" + large.string() + "'").code_objects()[0].kernels()[0].name, "k");
+  EXPECT_EQ(expect_error(Errc::limit_exceeded, [&] { open_piped("cat /dev/zero"); }).number("limit"), 256 << 20);
+}
+
+// Found by tools/fuzz. The segment starts just past the loaded image, which the sanitized build checks.
+TEST(Hostile, AnEmptyLastSegmentLoads) {
+  const std::string sound = code_object();
+  uint64_t at = value_at<Elf64_Ehdr>(sound, 0).e_phoff;
+  while (value_at<Elf64_Phdr>(sound, at).p_type != PT_GNU_STACK) at += sizeof(Elf64_Phdr);
+  const File file = open_bytes(with_value_at(sound, at, Elf64_Phdr{PT_LOAD, PF_R, 0, 0x8000, 0x8000, 0, 0, 1}));
+  EXPECT_NO_THROW(Device::open("sim:gfx90a").load(file).kernel("k"));
 }
 
 TEST(Hostile, ANameThatWouldDemangleToTerabytesStaysMangled) {

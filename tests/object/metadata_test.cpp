@@ -86,7 +86,8 @@ TEST(Metadata, InconsistenciesAreNamedWithTheirOffset) {
 TEST(KernelNames, EverySpellingResolves) {
   const File file = File::open(compile("test/runtime.hip"));
   for (const char* name : {"_Z4fillIfEvPT_S0_", "_Z4fillIfEvPT_S0_.kd", "fill<float>", "fill<float>(float *, float)",
-                           "void fill<float>(float*, float)"})
+                           "void fill<float>(float*, float)", "fill<float>.kd",
+                           "void fill<float>(float*, float) [clone .kd]", "void fill<float>(float*, float) (.kd)"})
     EXPECT_EQ(file.kernel(name, kGfx90a).name, "_Z4fillIfEvPT_S0_") << name;
   EXPECT_EQ(&file.kernel("scale.kd", kGfx90a), &file.kernel("scale", kGfx90a));
 }

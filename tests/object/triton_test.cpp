@@ -108,8 +108,19 @@ TEST_F(Triton, FilesThatDoNotFitAreRefusedWithTheCause) {
   }
   std::filesystem::remove(dir_ / "scal.hsaco");
   EXPECT_THAT(expect_error(Errc::bad_file, [&] { File::open(json); }).what(), HasSubstr("scal.hsaco"));
-  write_file(json, "{\"a\": " + std::string(1 << 20, '['));
-  expect_error(Errc::limit_exceeded, [&] { File::open(json); });
+}
+
+TEST_F(Triton, SizeAndNestingAreLimited) {
+  const Path json = sample("scal");
+  const auto refusal = [&] { return expect_error(Errc::limit_exceeded, [&] { File::open(json); }); };
+  edit("scal.json", "{", R"({"quoted": "\")" + std::string(100, '[') + R"(\\", )");
+  EXPECT_NO_THROW(File::open(json));
+  std::filesystem::resize_file(dir_ / "scal.ttir", (16 << 20) + 1);
+  EXPECT_EQ(refusal().number("limit"), 16 << 20);
+  std::filesystem::resize_file(json, (1 << 20) + 1);
+  EXPECT_EQ(refusal().number("limit"), 1 << 20);
+  write_file(json, R"({"\\": )" + std::string(100000, '['));
+  EXPECT_EQ(refusal().number("offset"), 7 + 63);
 }
 
 }  // namespace

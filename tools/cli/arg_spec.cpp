@@ -72,13 +72,15 @@ std::string file_contents(const ArgSpec& spec) {
   std::error_code failure;
   const uint64_t whole = std::filesystem::file_size(spec.path, failure);
   throw abi::error(
-      Errc::bad_file,
-      "{file} holds {size} bytes of data, but {type}[{count}] takes {expected}; correct the count or the type",
+      Errc::bad_file, "{file} holds {size} bytes of data, but {type}[{count}] takes {expected}; {remedy}",
       {{"file", spec.path.native()},
        {"size", failure || is_npy(spec.path) ? data.size() : whole},
        {"type", spec.element->name},
        {"count", spec.count},
-       {"expected", spec.buffer_bytes()}});
+       {"expected", spec.buffer_bytes()},
+       {"remedy", is_npy(spec.path)
+                      ? "its data does not fit its header, so save it again"
+                      : "correct the count or the type, or give a .npy file: any other is read as raw bytes"}});
 }
 
 }  // namespace
