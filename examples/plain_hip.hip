@@ -17,7 +17,8 @@ int main(int argc, char**) {
   constexpr int kCount = 100;
   int *values = nullptr, first = 0;
   if (hipMalloc(&values, kCount * sizeof(int))) return 1;
-  reverse < < < 1, kCount, argc > 1 ? kCount * sizeof(int) : kCount >>> (values);
+  const size_t shared_bytes = argc == 1 ? kCount : kCount * sizeof(int);
+  reverse<<<1, kCount, shared_bytes>>>(values);
   if (hipMemcpy(&first, values, sizeof first, hipMemcpyDeviceToHost)) return 1;
   std::printf("The first value is %d\n", first);
 }

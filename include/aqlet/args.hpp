@@ -8,6 +8,7 @@
 #include <initializer_list>
 #include <span>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "aqlet/export.h"
@@ -108,6 +109,20 @@ class Args {
   const size_t* sizes_ = nullptr;
   Form form_ = Form::list;
 };
+
+namespace detail {
+// Four bits for each of the first 16 arguments, which the caller's compiler folds to a constant: its size if that is
+// 1, 2, 4 or 8, and whether it is a pointer. One comparison then checks them all.
+constexpr uint64_t signature_bits(size_t index, ValueType type, size_t size) {
+  const uint64_t width = size == 1 ? 1 : size == 2 ? 2 : size == 4 ? 3 : size == 8 ? 4 : 0;
+  return index >= 16 || type == ValueType::local ? 0 : (width | (type == ValueType::pointer ? 8 : 0)) << 4 * index;
+}
+
+template <size_t... Index>
+[[gnu::always_inline]] inline uint64_t signature_of([[maybe_unused]] const Arg* args, std::index_sequence<Index...>) {
+  return (uint64_t{0} | ... | signature_bits(Index, args[Index].type(), args[Index].size()));
+}
+}  // namespace detail
 
 // What a typed launch accepts for one parameter.
 template <class T>

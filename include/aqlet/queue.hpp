@@ -48,9 +48,13 @@ class AQLET_API Queue {
  public:
   // Checks the launch, copies the arguments, and rings the doorbell. It waits only if the ring is full.
   template <KernelArgument... A>
-  void launch(const Kernel& kernel, const Launch& config, const A&... args) const {
+  [[gnu::always_inline]] void launch(const Kernel& kernel, const Launch& config, const A&... args) const {
     const std::array<Arg, sizeof...(A)> list = {args...};
-    launch_list(kernel, config, list.data(), list.size());
+    if (detail::UsualLaunch::holds(config))
+      launch_usual(kernel, {config.groups, config.block, config.lds}, list.data(), list.size(),
+                   detail::signature_of(list.data(), std::index_sequence_for<A...>()));
+    else
+      launch(kernel, config, Args(list));
   }
   void launch(const Kernel& kernel, const Launch& config, const Args& args) const;
 
@@ -94,7 +98,8 @@ class AQLET_API Queue {
  private:
   friend struct detail::Access;
   explicit Queue(std::shared_ptr<detail::QueueCore> state) : state_(std::move(state)) {}
-  void launch_list(const Kernel& kernel, const Launch& config, const Arg* args, size_t count) const;
+  void launch_usual(const Kernel& kernel, const detail::UsualLaunch& config, const Arg* args, size_t count,
+                    uint64_t signature) const;
 
   std::shared_ptr<detail::QueueCore> state_;
 };

@@ -82,7 +82,7 @@ template <class Handle, class Make>
 aqlet_status create(Handle** result, Make&& make) noexcept {
   return guard([&] {
     *required(result, "the output handle") = nullptr;
-    *result = new Handle{make()};
+    *result = new Handle{make()};  // NOLINT(bugprone-unhandled-exception-at-new): guard() catches it.
   });
 }
 

@@ -47,26 +47,40 @@ void write_argument(const KernelPlan& plan, size_t index, const Arg& value, std:
 
 [[gnu::always_inline]] inline void clear_block(const KernelPlan& plan, std::byte* block) {
   // Blocks are a few cache lines long, so a call to memset would cost more than the stores.
-  std::byte* const end = block + plan.block_bytes;
-  do {
-    std::memset(block, 0, 64);
-    asm("" : "+r"(block));
-  } while ((block += 64) != end);
+  const auto clear_line = [&](size_t line) { std::memset(block + 64 * line, 0, 64); };
+  const size_t lines = plan.block_bytes / 64;
+  clear_line(0);
+  clear_line(lines - 1);
+  if (lines <= 2) return;
+  // Code object v5 has four lines of hidden arguments.
+  clear_line(1);
+  clear_line(lines / 2);
+  clear_line(lines - 2);
+  if (lines > 5) std::memset(block + 128, 0, 64 * (lines - 4));
 }
 
 // `block` holds zeros wherever the launch has none to write.
-[[gnu::always_inline]] inline void write_geometry(const KernelPlan& plan, const Launch& launch, const Shape& shape,
+template <class Config>
+[[gnu::always_inline]] inline void write_geometry(const KernelPlan& plan, const Config& launch, const Shape& shape,
                                                   std::byte* block) {
   using enum ArgKind;
   const auto put = [&](ArgKind kind, auto value) { abi::store_unaligned(block + plan.offset_of(kind), value); };
-  put(hidden_block_count_x, shape.full_groups[0]);
-  put(hidden_block_count_y, shape.full_groups[1]);
-  put(hidden_block_count_z, shape.full_groups[2]);
-  put(hidden_group_size_x, axis_of(shape.block, 0));
-  put(hidden_group_size_y, axis_of(shape.block, 1));
-  put(hidden_group_size_z, axis_of(shape.block, 2));
-  put(hidden_grid_dims, uint16_t{launch.dimensions});
-  put(hidden_dynamic_lds_size, shape.dynamic_lds);
+  if (plan.geometry != KernelPlan::Geometry::none) {
+    if (plan.geometry == KernelPlan::Geometry::usual) [[likely]] {
+      std::byte* const sizes = block + plan.offset_of(hidden_block_count_x);
+      for (unsigned axis = 0; axis < 3; ++axis) abi::store_unaligned(sizes + 4 * axis, shape.full_groups[axis]);
+      abi::store_unaligned(sizes + 12, shape.block);
+    } else {
+      put(hidden_block_count_x, shape.full_groups[0]);
+      put(hidden_block_count_y, shape.full_groups[1]);
+      put(hidden_block_count_z, shape.full_groups[2]);
+      put(hidden_group_size_x, axis_of(shape.block, 0));
+      put(hidden_group_size_y, axis_of(shape.block, 1));
+      put(hidden_group_size_z, axis_of(shape.block, 2));
+    }
+    put(hidden_grid_dims, uint16_t{launch.dimensions});
+    put(hidden_dynamic_lds_size, shape.dynamic_lds);
+  }
   if ((shape.remainder | launch.global_offset[0] | launch.global_offset[1] | launch.global_offset[2]) == 0) [[likely]]
     return;
   put(hidden_remainder_x, axis_of(shape.remainder, 0));
@@ -88,13 +102,34 @@ inline std::span<const Arg> list_of(const Args& args) {
   return {static_cast<const Arg*>(ArgBits::data(args)), ArgBits::count(args)};
 }
 
+[[gnu::always_inline]] inline bool write_quick_arguments(const KernelPlan& plan, const Args& args, std::byte* block) {
+  return args.form() == Args::Form::list && write_quick_arguments(plan, list_of(args), block);
+}
+
+struct TypedArgs {
+  operator Args() const { return list; }
+  std::span<const Arg> list;
+  uint64_t signature;
+};
+
+[[gnu::always_inline]] inline bool write_quick_arguments(const KernelPlan& plan, const TypedArgs& args,
+                                                         std::byte* block) {
+  const size_t count = args.list.size();
+  if (count != plan.quick_count || (args.signature & plan.signature_mask) != plan.signature) [[unlikely]]
+    return write_quick_arguments(plan, args.list, block);
+  const QuickArg* const rows = plan.quick_args.data();
+  for (size_t i = 0; i < count; ++i) abi::store_unaligned(block + rows[i].offset, ArgBits::bits(args.list[i]));
+  return true;
+}
+
 // Fills plan.block_bytes at `block`, apart from the queue's values, and adds __local blocks to the shape.
-[[gnu::always_inline]] inline void pack(const KernelPlan& plan, const Launch& launch, const Args& args, Shape& shape,
-                                        std::byte* block, std::vector<LocalBlock>* locals = nullptr) {
+template <class Config, class Arguments>
+[[gnu::always_inline]] inline void pack(const KernelPlan& plan, const Config& launch, const Arguments& args,
+                                        Shape& shape, std::byte* block, std::vector<LocalBlock>* locals = nullptr) {
   clear_block(plan, block);
-  if (args.form() != Args::Form::list || !write_quick_arguments(plan, list_of(args), block)) [[unlikely]]
+  if (!write_quick_arguments(plan, args, block)) [[unlikely]]
     shape.total_lds = write_any_arguments(plan, args, shape.total_lds, block, locals);
-  if (plan.has_hidden) write_geometry(plan, launch, shape, block);
+  write_geometry(plan, launch, shape, block);
 }
 
 // For a launch that is not sent: the same checks and bytes, in memory of its own.

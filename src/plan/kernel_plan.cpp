@@ -34,12 +34,14 @@ KernelPlan::KernelPlan(const KernelInfo& kernel_info, const Limits& device_limit
   // A requirement beyond the device's limit packs to something that no valid block equals.
   required_block = std::max({x, y, z}) > abi::kMaxBlockSize ? UINT64_MAX : pack_block(x, y, z);
   for (size_t axis = 0; axis < 3; ++axis) max_groups[axis] = info.max_groups[axis] ? info.max_groups[axis] : UINT32_MAX;
+  least_max_groups = std::min({max_groups[0], max_groups[1], max_groups[2]});
 
   max_private = limits.processor->per_lane(limits.processor->max_private, info.wave_size);
   private_size = uint64_t{info.private_size} + (info.dynamic_stack ? Launch::kDefaultStack : 0);
 
   place_dynamic_lds();
   add_arguments();
+  classify_geometry();
   add_quick_args();
 }
 
@@ -63,6 +65,7 @@ void KernelPlan::add_arguments() {
   const auto spare = static_cast<uint32_t>(abi::align_up(info.kernarg_size, 8));
   block_bytes = static_cast<uint32_t>(abi::align_up(spare + 8, 64));
   block_align = std::max(info.kernarg_align, kLeastKernargAlign);
+  ring_bytes = block_align == kLeastKernargAlign ? block_bytes : uint64_t{1} << 40;
   hidden_offsets.fill(spare);
 
   for (const ArgInfo& arg : info.args) {
@@ -81,10 +84,22 @@ void KernelPlan::add_arguments() {
       throw abi::error(Errc::bad_file, "kernel '{kernel}' declares {kind} twice; correct its metadata",
                        {{"kernel", info.name}, {"kind", to_string(arg.kind)}});
     hidden_offsets[hidden_index(arg.kind)] = arg.offset;
-    has_hidden = true;
   }
   needs_queue = declares(ArgKind::hidden_hostcall_buffer) || declares(ArgKind::hidden_queue_ptr) ||
                 declares(ArgKind::hidden_private_base) || declares(ArgKind::hidden_shared_base);
+}
+
+void KernelPlan::classify_geometry() {
+  using enum ArgKind;
+  constexpr std::pair<ArgKind, uint32_t> kUsual[] = {
+      {hidden_block_count_x, 0}, {hidden_block_count_y, 4}, {hidden_block_count_z, 8}, {hidden_group_size_x, 12},
+      {hidden_group_size_y, 14}, {hidden_group_size_z, 16}, {hidden_remainder_x, 18}};
+  bool has_any = declares(hidden_grid_dims) || declares(hidden_dynamic_lds_size), is_usual = true;
+  for (const auto& [kind, distance] : kUsual) {
+    has_any |= declares(kind);
+    is_usual &= declares(kind) && offset_of(kind) == offset_of(hidden_block_count_x) + distance;
+  }
+  geometry = is_usual ? Geometry::usual : has_any ? Geometry::scattered : Geometry::none;
 }
 
 // The quick path stores eight zero-extended bytes for each argument, so it needs them in the order of their offsets.
@@ -102,6 +117,22 @@ void KernelPlan::add_quick_args() {
                           arg->divisibility - 1, arg->offset});
   }
   quick_count = quick_args.size();
+  add_signature();
+}
+
+// A signature says nothing about values, or about types other than pointers.
+void KernelPlan::add_signature() {
+  uint64_t expected = 0, mask = 0;
+  for (size_t index = 0; index < explicit_args.size(); ++index) {
+    const ArgInfo& arg = *explicit_args[index];
+    const bool is_value = arg.kind == ArgKind::by_value;
+    const uint64_t size_bits = detail::signature_bits(index, ValueType::bytes, arg.size);
+    if (size_bits == 0 || arg.divisibility != 1 || (is_value && arg.type != ValueType::bytes)) return;
+    expected |= is_value ? size_bits : detail::signature_bits(index, ValueType::pointer, arg.size);
+    mask |= uint64_t{is_value ? 7U : 15U} << 4 * index;
+  }
+  signature = expected;
+  signature_mask = mask;
 }
 
 }  // namespace aqlet::plan

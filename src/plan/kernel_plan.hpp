@@ -60,6 +60,7 @@ struct KernelPlan {
   // As in the packet: three 16-bit sizes. 0 if any shape will do.
   uint64_t required_block;
   std::array<uint64_t, 3> max_groups;
+  uint64_t least_max_groups;
 
   uint32_t dynamic_base;
   // One more than the most dynamic LDS that fits, so 0 if even the static part does not.
@@ -73,14 +74,19 @@ struct KernelPlan {
 
   // The packer needs this many writable bytes, a multiple of 64, at this alignment.
   uint32_t block_bytes, block_align;
+  // The same for a ring whose head is aligned to 64; more than any ring has if that alignment is not enough.
+  uint64_t ring_bytes;
   // The arguments that the caller passes.
   std::vector<const ArgInfo*> explicit_args;
   // As many, unless one of them is a struct or a __local block, or they are out of order.
   std::vector<QuickArg> quick_args;
   // SIZE_MAX in that case, which no launch matches.
   size_t quick_count;
+  // What detail::signature_of() gives for arguments that need no other check. By default nothing matches.
+  uint64_t signature = 1, signature_mask = 0;
 
-  bool has_hidden = false;
+  // Whether it declares none of the hidden sizes of the grid and the block, or all in the order that compilers use.
+  enum class Geometry : uint8_t { none, usual, scattered } geometry = Geometry::none;
   // Declares the hostcall buffer, the queue or its apertures.
   bool needs_queue = false;
 
@@ -90,7 +96,9 @@ struct KernelPlan {
   }
   void place_dynamic_lds();
   void add_arguments();
+  void classify_geometry();
   void add_quick_args();
+  void add_signature();
 
   std::array<uint32_t, 32> hidden_offsets{};
 };

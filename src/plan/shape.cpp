@@ -86,10 +86,15 @@ uint64_t required_block(const KernelPlan& plan, const Dim3& block) {
   return plan.required_block;
 }
 
-void refuse_grid(const KernelPlan& plan, const Launch& launch, uint64_t block) {
+void check_groups(const KernelPlan& plan, const Launch& launch, uint64_t block) {
+  if (!given(launch.groups)) refuse_grid(plan, launch, block);
   const std::array<uint64_t, 3> groups = axes_of(launch.groups);
-  for (unsigned axis = 0; axis < 3 && given(launch.groups) && !given(launch.items); ++axis)
+  for (unsigned axis = 0; axis < 3; ++axis)
     check_axis(plan, axis, groups[axis], product(groups[axis], axis_of(block, axis)), axis_of(block, axis));
+}
+
+void refuse_grid(const KernelPlan& plan, const Launch& launch, uint64_t block) {
+  if (given(launch.groups) && !given(launch.items)) check_groups(plan, launch, block);
   refuse(plan, Errc::grid_limit, "kernel '{kernel}' needs its grid either in groups or in items, and was given {given}",
          {{"given", given(launch.items) ? "both" : "neither"}});
 }

@@ -28,6 +28,7 @@ constexpr uint16_t axis_of(uint64_t packed, unsigned axis) { return static_cast<
 
 // The less usual cases. They return their results, so that a Shape can stay in registers.
 [[gnu::cold]] uint64_t required_block(const KernelPlan& plan, const Dim3& block);
+[[gnu::cold]] void check_groups(const KernelPlan& plan, const Launch& launch, uint64_t block);
 struct Grid {
   uint32_t items[3], full_groups[3];
   uint64_t remainder;
@@ -37,7 +38,9 @@ uint64_t unusual_dynamic_lds(const KernelPlan& plan, const DynamicLds& lds);
 uint32_t unusual_private_size(const KernelPlan& plan, uint32_t stack);
 void check_dimensions(const KernelPlan& plan, const Launch& launch);
 
-[[gnu::always_inline]] inline Shape shape_of(const KernelPlan& plan, const Launch& launch) {
+// Here and in the packer, Config is Launch or detail::UsualLaunch, for which the checks of the other fields fold away.
+template <class Config>
+[[gnu::always_inline]] inline Shape shape_of(const KernelPlan& plan, const Config& launch) {
   Shape shape;
   uint64_t x = launch.block.x, y = launch.block.y, z = launch.block.z;
   // Subtracting one makes zero huge, so one comparison checks both ends of a range.
@@ -51,9 +54,8 @@ void check_dimensions(const KernelPlan& plan, const Launch& launch);
 
   if ((launch.items.x | launch.items.y | launch.items.z) == 0) [[likely]] {
     const Dim3& groups = launch.groups;
-    if (groups.x - 1 >= plan.max_groups[0] || groups.y - 1 >= plan.max_groups[1] || groups.z - 1 >= plan.max_groups[2])
-        [[unlikely]]
-      refuse_grid(plan, launch, shape.block);
+    if (((groups.x - 1) | (groups.y - 1) | (groups.z - 1)) >= plan.least_max_groups) [[unlikely]]
+      check_groups(plan, launch, shape.block);
     x *= groups.x, y *= groups.y, z *= groups.z;
     if ((x | y | z) > UINT32_MAX) [[unlikely]]
       refuse_grid(plan, launch, shape.block);

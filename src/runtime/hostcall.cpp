@@ -1,5 +1,6 @@
 #include "runtime/hostcall.hpp"
 
+#include <algorithm>
 #include <bit>
 
 #include "abi/bits.hpp"
@@ -91,10 +92,11 @@ void HostcallService::serve_ready_packets() {
     ready.push_back(link & index_mask);
   }
 
-  for (auto index = ready.rbegin(); index != ready.rend(); ++index) {
-    Header& header = headers_[*index];
+  std::reverse(ready.begin(), ready.end());
+  for (const uint64_t index : ready) {
+    Header& header = headers_[index];
     for (uint64_t lanes = header.active_lanes; lanes != 0; lanes &= lanes - 1)
-      serve(header.service, lanes_[*index * kLanes + std::countr_zero(lanes)]);
+      serve(header.service, lanes_[index * kLanes + std::countr_zero(lanes)]);
     // Release: pairs with the spinning wave's acquire, after which it reads the answers.
     std::atomic_ref(header.control).fetch_and(~1U, std::memory_order_release);
   }

@@ -40,7 +40,7 @@ void Program::run_all(KernelRole role, Timeout timeout) {
   for (const KernelInfo& info : code_.kernels()) {
     if (info.role != role) continue;
     const auto queue = make_queue(context_, {.slots = 64, .kernarg_bytes = 1 << 20, .timeout = timeout});
-    queue->launch(kernel(info), {.groups = 1, .block = 1, .lds = 0}, {}, QueueCore::Mode::ring);
+    queue->launch_any(kernel(info), {.groups = 1, .block = 1, .lds = 0}, {}, QueueCore::Mode::ring);
     // Stopped here in any case, because the queue's log points into this program.
     const std::unique_ptr<QueueCore, void (*)(QueueCore*)> stopper(queue.get(), [](QueueCore* used) { used->stop(); });
     queue->wait({});

@@ -11,7 +11,7 @@ namespace aqlet::runtime {
 // Call after a GPU runtime has been loaded and started, so that our exit handler runs before its destructors.
 void watch_process();
 
-extern std::atomic<bool> g_forked;
+[[gnu::visibility("hidden")]] extern std::atomic<bool> g_forked;
 [[noreturn, gnu::cold]] void refuse_forked();
 
 // This comes before any lock: in a child, a lock may be held by a thread that no longer exists.

@@ -24,8 +24,9 @@ bool QueueCore::launch_any(const KernelState& kernel, const Launch& config, cons
   return launch(kernel, config, args, mode);
 }
 
-void Queue::launch_list(const Kernel& kernel, const Launch& config, const Arg* args, size_t count) const {
-  state_->launch(*Access::state(kernel), config, std::span(args, count), QueueCore::Mode::ring);
+void Queue::launch_usual(const Kernel& kernel, const detail::UsualLaunch& config, const Arg* args, size_t count,
+                         uint64_t signature) const {
+  state_->launch(*Access::state(kernel), config, plan::TypedArgs{{args, count}, signature}, QueueCore::Mode::ring);
 }
 
 void Queue::launch(const Kernel& kernel, const Launch& config, const Args& args) const {

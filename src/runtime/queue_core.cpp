@@ -67,9 +67,10 @@ void QueueCore::start_hostcall() {
   queue_values_.hostcall_buffer = hostcall_->buffer();
 }
 
-void QueueCore::add_queue_values(const plan::KernelPlan& plan, std::byte* block) {
+void QueueCore::finish_kernargs(const plan::KernelPlan& plan, std::byte* block) {
   if (plan.declares(ArgKind::hidden_hostcall_buffer)) start_hostcall();
   plan::write_queue_values(plan, queue_values_, block);
+  if (options_.device_kernargs) context_->driver->flush_kernargs(block + plan.block_bytes);
 }
 
 plan::QueueValues QueueCore::queue_values() {
@@ -104,6 +105,10 @@ bool QueueCore::make_room(Room room, Mode mode) {
     sleep_on(checkpoints_.signal(), runtime::Checkpoints::value_after(checkpoints_.retired_count() + 1), *deadline,
              "room in the ring");
   }
+}
+
+bool QueueCore::make_room_for(const plan::KernelPlan& plan, Mode mode) {
+  return make_room({1, plan.block_bytes, plan.block_align}, mode);
 }
 
 bool QueueCore::has_room(Room room) {

@@ -45,9 +45,10 @@ class QueueCore {
   const std::shared_ptr<runtime::Health>& health() const { return health_; }
 
   // The launch path. False only in no_wait mode, for a full ring.
-  [[gnu::always_inline]] inline bool launch(const KernelState& kernel, const Launch& config, const Args& args,
+  template <class Config, class Arguments>
+  [[gnu::always_inline]] inline bool launch(const KernelState& kernel, const Config& config, const Arguments& args,
                                             Mode mode);
-  // One copy of it, for everything but the typed call.
+  // One copy of it, for everything but the usual typed call.
   bool launch_any(const KernelState& kernel, const Launch& config, const Args& args, Mode mode);
   bool replay(const Replay& replay, Mode mode);
   void ring_doorbell() noexcept;
@@ -87,6 +88,7 @@ class QueueCore {
 
   // All of these need the lock, and those that wait let go of it meanwhile.
   bool make_room(Room room, Mode mode);
+  bool make_room_for(const plan::KernelPlan& plan, Mode mode);
   bool has_room(Room room);
   void retire();
   uint64_t checkpoint();
@@ -102,8 +104,9 @@ class QueueCore {
   [[noreturn, gnu::cold]] void throw_failure();
   Error with_suspects(const Error& error) const;
   void start_hostcall();
-  void add_queue_values(const plan::KernelPlan& plan, std::byte* block);
-  uint32_t header_for(const Launch& config);
+  void finish_kernargs(const plan::KernelPlan& plan, std::byte* block);
+  template <class Config>
+  uint32_t header_for(const Config& config);
   void publish_steps(const Replay& replay, size_t first, size_t end, uint64_t images);
   void check_kernarg_size(uint64_t bytes) const;
 
@@ -137,7 +140,8 @@ constexpr abi::FenceScope fence_for(Scope scope) {
 }
 
 // The first word of a dispatch packet, with `automatic` as agent scope.
-constexpr uint32_t dispatch_header(const Launch& config) {
+template <class Config>
+constexpr uint32_t dispatch_header(const Config& config) {
   return abi::make_header(abi::PacketType::dispatch, config.barrier, fence_for(config.acquire),
                           fence_for(config.release)) |
          uint32_t{config.dimensions} << 16;
@@ -145,44 +149,36 @@ constexpr uint32_t dispatch_header(const Launch& config) {
 // Adding this turns an agent-scope acquire into a system-scope one.
 constexpr uint32_t kWidenAcquire = 1 << abi::kAcquireShift;
 
-inline uint32_t QueueCore::header_for(const Launch& config) {
-  constexpr Launch kUsual;
-  const bool is_usual = std::memcmp(&config.dimensions, &kUsual.dimensions, 4) == 0;
-  static_assert(offsetof(Launch, release) == offsetof(Launch, dimensions) + 3);
-  uint32_t header = dispatch_header(kUsual);
-  if (!is_usual) [[unlikely]] {
-    header = dispatch_header(config);
-    if (config.acquire != Scope::automatic) return header;
-  }
+template <class Config>
+inline uint32_t QueueCore::header_for(const Config& config) {
+  const uint32_t header = dispatch_header(config);
+  if (config.acquire != Scope::automatic) return header;
   return context_->host_writes.catch_up(seen_host_writes_) ? header + kWidenAcquire : header;
 }
 
-bool QueueCore::launch(const KernelState& kernel, const Launch& config, const Args& args, Mode mode) {
+template <class Config, class Arguments>
+bool QueueCore::launch(const KernelState& kernel, const Config& config, const Arguments& args, Mode mode) {
   const plan::KernelPlan& plan = kernel.plan;
   runtime::check_not_forked();
   require_same_device(kernel, *context_);
   plan::Shape shape = plan::shape_of(plan, config);
 
   const Lock lock(lock_);
-  uint64_t start = abi::align_up(kernargs_.head, plan.block_align);
-  if (packets_.write_index() >= limit_.packet || start + plan.block_bytes > limit_.kernarg || health_->failed())
+  if (packets_.write_index() >= limit_.packet || kernargs_.head + plan.ring_bytes > limit_.kernarg || health_->failed())
       [[unlikely]] {
-    if (!make_room({1, plan.block_bytes, plan.block_align}, mode)) return false;
-    start = kernargs_.head;
+    if (!make_room_for(plan, mode)) return false;
   }
 
-  std::byte* const block = kernargs_.at(start);
+  std::byte* const block = kernargs_.at(kernargs_.head);
   plan::pack(plan, config, args, shape, block);
-  if (plan.needs_queue) [[unlikely]]
-    add_queue_values(plan, block);
-  if (options_.device_kernargs) [[unlikely]]
-    context_->driver->flush_kernargs(block + plan.block_bytes);
-  kernargs_.head = start + plan.block_bytes;
+  if (plan.needs_queue || options_.device_kernargs) [[unlikely]]
+    finish_kernargs(plan, block);
+  kernargs_.head += plan.block_bytes;
 
   const uint64_t index = packets_.write_index();
   auto& packet = packets_.slot<abi::DispatchPacket>(index);
-  plan::write_packet_body(packet, shape, kernel.kernel_object, abi::address_of(block));
   in_slot_[index & packets_.mask()] = &plan;
+  plan::write_packet_body(packet, shape, kernel.kernel_object, abi::address_of(block));
   packets_.reserve_up_to(index + 1);
   runtime::PacketRing::publish(packet, header_for(config));
   if (mode != Mode::defer_doorbell) packets_.ring();

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "abi/error.hpp"
+#include "abi/target.hpp"
 #include "sim/check/missing_instructions.hpp"
 #include "sim/device/software_gpu.hpp"
 
@@ -13,11 +14,7 @@ namespace aqlet::sim {
 namespace {
 
 const abi::Processor& simulated_processor(std::string_view name) {
-  const auto& simulated = abi::kSimulatedProcessors;
-  if (std::find(std::begin(simulated), std::end(simulated), name) != std::end(simulated))
-    return *abi::find_processor(name);
-  throw abi::error(Errc::no_such_device, "the software GPU cannot be a {target}; it can be {simulated}",
-                   {{"target", name}, {"simulated", fmt::format("{}", fmt::join(simulated, ", "))}});
+  return abi::processor_of(abi::simulated_target(name));
 }
 
 unsigned usable_cores() {

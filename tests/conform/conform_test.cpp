@@ -130,7 +130,10 @@ TEST_F(Conform, AnExpectedFailureThatPassesIsFlagged) {
 }
 
 TEST_F(Conform, KernelsCanBeRebuiltWithAnotherCompiler) {
-  expect_sound(report(0, {"--device", "sim:gfx1100", "--cc", "clang-19", "--filter", "*/v5"}));
+  // LLVM 19 does not tell a callee which kernel it runs for, so it takes another kernel's base of dynamic LDS.
+  const Json json = report(1, {"--device", "sim:gfx1100", "--cc", "clang-19", "--filter", "*/v5"});
+  EXPECT_THAT(names(json, "fail"), testing::ElementsAre("lds/dynamic/in-callee/v5"));
+  EXPECT_GE(names(json, "pass").size(), 140);
   EXPECT_THAT(
       names(report(0, {"--device", "sim:gfx90a", "--cc", "clang-15", "--filter", "dispatch/packet/v[46]"}), "skip"),
       testing::ElementsAre("dispatch/packet/v6"));

@@ -115,19 +115,24 @@ int64_t resident_kib() {
   return pages * getpagesize() / 1024;
 }
 
-// What a million launches and ten thousand replays take, once a tenth as many have wrapped both rings.
+// What a million launches and ten thousand replays take, after a tenth as many to warm up. Waits do not
+// count, because the virtual driver allocates in them.
 Json measure_steady_state(const Work& work, const Recording& chain) {
   const Parameter n = chain.parameter("n");
-  const auto run = [&](int launches, int replays) {
-    work.launch(launches);
-    for (int i = 0; i < replays; ++i) work.queue.submit(chain, {{n, i}});
-    work.queue.wait();
+  const auto allocations_of = [&](int rounds) {
+    uint64_t total = 0;
+    for (int round = 0; round < rounds; ++round) {
+      const uint64_t before = t_allocations;
+      work.launch(200);
+      for (int i = 0; i < 2; ++i) work.queue.submit(chain, {{n, i}});
+      total += t_allocations - before;
+      work.queue.wait();
+    }
+    return total;
   };
-  run(100'000, 1'000);
+  allocations_of(500);
   const int64_t resident = resident_kib();
-  const uint64_t before = t_allocations;
-  run(1'000'000, 10'000);
-  const uint64_t allocations = t_allocations - before;
+  const uint64_t allocations = allocations_of(5000);
   const int64_t growth = resident_kib() - resident;
   return {{"aqlet_allocations", allocations}, {"memory_growth_kib", growth}};
 }

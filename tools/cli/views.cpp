@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <tuple>
 
 #include "abi/bits.hpp"
 #include "abi/error.hpp"
@@ -37,8 +38,9 @@ std::vector<Region> regions_of(const KernelInfo& kernel, const LdsPlan* plan) {
     regions.push_back({kernel.static_lds, dynamic, "dynamic"});
   for (const LocalBlock& local : plan ? plan->locals : std::vector<LocalBlock>())
     regions.push_back({local.offset, local.size, fmt::format("__local argument {}", local.argument)});
-  std::stable_sort(regions.begin(), regions.end(),
-                   [](const Region& a, const Region& b) { return a.offset < b.offset; });
+  std::sort(regions.begin(), regions.end(), [](const Region& a, const Region& b) {
+    return std::tie(a.offset, a.size, a.what) < std::tie(b.offset, b.size, b.what);
+  });
   return regions;
 }
 

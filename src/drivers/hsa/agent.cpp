@@ -60,9 +60,11 @@ Target target_of(hsa_agent_t gpu) {
 
 // Newer releases know which CPU is nearest. A NUMA node may also have no memory at all.
 std::vector<hsa_agent_t> cpus_by_preference(const System& system, hsa_agent_t gpu) {
-  constexpr auto kNearestCpu = static_cast<hsa_agent_info_t>(0xA113);
+  constexpr int kNearestCpu = 0xA113;
   std::vector<hsa_agent_t> cpus = system.cpus;
-  if (hsa_agent_t nearest{}; api.hsa_agent_get_info(gpu, kNearestCpu, &nearest) == HSA_STATUS_SUCCESS && nearest.handle)
+  hsa_agent_t nearest{};
+  if (api.hsa_agent_get_info(gpu, static_cast<hsa_agent_info_t>(kNearestCpu), &nearest) == HSA_STATUS_SUCCESS &&
+      nearest.handle)
     cpus.insert(cpus.begin(), nearest);
   return cpus;
 }

@@ -51,11 +51,10 @@ class Queue : public runtime::HardwareQueue {
 
   // Through ROCr's call, never straight to the register: a tool that intercepts the queue has a doorbell in software.
   // ROCr's store to a doorbell is a release whichever function is called, and this one is the shorter.
+  // A signal is passed as its handle is, so the call needs no adapter.
   Doorbell doorbell() const override {
-    return {[](uint64_t signal, uint64_t index) noexcept {
-              api.hsa_signal_store_relaxed({signal}, static_cast<int64_t>(index));
-            },
-            queue_->doorbell_signal.handle};
+    const auto any_function = reinterpret_cast<void (*)()>(api.hsa_signal_store_relaxed);
+    return {reinterpret_cast<decltype(Doorbell::ring)>(any_function), queue_->doorbell_signal.handle};
   }
 
  private:
