@@ -47,16 +47,16 @@ void write_argument(const KernelPlan& plan, size_t index, const Arg& value, std:
 
 [[gnu::always_inline]] inline void clear_block(const KernelPlan& plan, std::byte* block) {
   // Blocks are a few cache lines long, so a call to memset would cost more than the stores.
-  const auto clear_line = [&](size_t line) { std::memset(block + 64 * line, 0, 64); };
-  const size_t lines = plan.block_bytes / 64;
+  const auto clear_line = [&](size_t offset) { std::memset(block + offset, 0, 64); };
+  const size_t size = plan.block_bytes;
   clear_line(0);
-  clear_line(lines - 1);
-  if (lines <= 2) return;
-  // Code object v5 has four lines of hidden arguments.
-  clear_line(1);
-  clear_line(lines / 2);
-  clear_line(lines - 2);
-  if (lines > 5) std::memset(block + 128, 0, 64 * (lines - 4));
+  clear_line(size - 64);
+  if (size <= 128) return;
+  // Code object v5 has four lines of hidden arguments, so most of its blocks have five.
+  clear_line(64);
+  clear_line(128);
+  clear_line(size - 128);
+  if (size > 320) std::memset(block + 192, 0, size - 320);
 }
 
 // `block` holds zeros wherever the launch has none to write.

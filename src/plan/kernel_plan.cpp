@@ -38,6 +38,7 @@ KernelPlan::KernelPlan(const KernelInfo& kernel_info, const Limits& device_limit
 
   max_private = limits.processor->per_lane(limits.processor->max_private, info.wave_size);
   private_size = uint64_t{info.private_size} + (info.dynamic_stack ? Launch::kDefaultStack : 0);
+  exceeds_private = private_size > max_private;
 
   place_dynamic_lds();
   add_arguments();

@@ -71,6 +71,7 @@ struct KernelPlan {
   uint32_t max_private;
   // With the default stack.
   uint64_t private_size;
+  bool exceeds_private;
 
   // The packer needs this many writable bytes, a multiple of 64, at this alignment.
   uint32_t block_bytes, block_align;

@@ -81,7 +81,7 @@ template <class Config>
   shape.total_lds = plan.dynamic_base + shape.dynamic_lds;
 
   shape.private_size = static_cast<uint32_t>(plan.private_size);
-  if (launch.stack != 0 || plan.private_size > plan.max_private) [[unlikely]]
+  if (launch.stack != 0 || plan.exceeds_private) [[unlikely]]
     shape.private_size = unusual_private_size(plan, launch.stack);
   return shape;
 }

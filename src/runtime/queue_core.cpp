@@ -12,7 +12,7 @@ namespace {
 using runtime::Deadline;
 using runtime::SignalHandle;
 
-const QueueOptions& checked(const QueueOptions& options) {
+QueueOptions checked(const QueueOptions& options) {
   const auto require = [](std::string_view name, uint32_t value, uint32_t least) {
     if (value < least || !std::has_single_bit(value))
       throw abi::error(Errc::invalid_argument,

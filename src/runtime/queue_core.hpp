@@ -177,6 +177,7 @@ bool QueueCore::launch(const KernelState& kernel, const Config& config, const Ar
 
   const uint64_t index = packets_.write_index();
   auto& packet = packets_.slot<abi::DispatchPacket>(index);
+  runtime::prefetch_to_write<8 * sizeof packet>(&packet);
   in_slot_[index & packets_.mask()] = &plan;
   plan::write_packet_body(packet, shape, kernel.kernel_object, abi::address_of(block));
   packets_.reserve_up_to(index + 1);

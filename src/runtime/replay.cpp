@@ -123,6 +123,8 @@ void QueueCore::publish_steps(const Replay& replay, size_t first, size_t end, ui
   for (size_t i = first; i < end; ++i, ++index) {
     const Step& step = steps[i];
     auto& packet = ring.slot<abi::DispatchPacket>(index);
+    runtime::prefetch_to_write<48 * sizeof packet>(&packet);
+    __builtin_prefetch(steps + std::min(i + 48, end));
     std::memcpy(reinterpret_cast<std::byte*>(&packet) + 4, step.body, sizeof step.body);
     packet.kernarg_address = step.kernarg + (images & step.in_ring);
     packet.reserved1 = packet.completion_signal = 0;

@@ -116,7 +116,7 @@ TEST(Pages, EveryErrorCodeIsListedWithItsNumber) {
   int count = 0;
   for (int number = 1; number < 128; ++number) {
     const std::string_view name = to_string(static_cast<Errc>(number));
-    if (name == to_string(Errc{})) continue;
+    if (name == "unknown") continue;
     EXPECT_THAT(page, HasSubstr(fmt::format("| `{}` | {} |", name, number)));
     ++count;
   }

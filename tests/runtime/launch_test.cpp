@@ -81,7 +81,7 @@ TEST_F(Launches, OpenClHasLocalArgumentsAndPartialGroups) {
   out_.fill(0);
   queue_.launch(module.kernel("partial"), {.items = 150, .block = 64}, out_, 64);
   const std::vector<uint32_t> marks = out_.download();
-  EXPECT_EQ(std::accumulate(marks.begin(), marks.end(), 0), 150);
+  EXPECT_EQ(std::accumulate(marks.begin(), marks.end(), 0U), 150);
 }
 
 TEST_F(Launches, RecursionHasAStackThatCanBeSet) {
