@@ -15,6 +15,9 @@ uint32_t next_recording_id() {
   return ++last;
 }
 
+// The least that the ABI allows.
+constexpr uint32_t kSegmentAlign = 16;
+
 // Appends a block to `images` and returns its offset.
 uint64_t append(std::vector<std::byte>& images, std::span<const std::byte> block, uint64_t alignment) {
   const uint64_t offset = abi::align_up(images.size(), alignment);
@@ -93,7 +96,11 @@ class RecorderState {
     const bool in_ring = is_special || std::any_of(args.begin(), args.end(), [](const RecordedArg& arg) {
                            return std::holds_alternative<Parameter>(arg);
                          });
-    const uint64_t offset = append(in_ring ? recording_->images : fixed_images_, block, plan.block_align);
+    // A replay writes all its images before their packets, so they may share cache lines. Only a special launch needs
+    // the packer's spare bytes.
+    if (!is_special) block.resize(abi::align_up(std::max(plan.info.kernarg_size, 1U), kSegmentAlign));
+    const uint64_t offset =
+        append(in_ring ? recording_->images : fixed_images_, block, std::max(plan.info.kernarg_align, kSegmentAlign));
     if (in_ring) {
       recording_->image_align = std::max<uint64_t>(recording_->image_align, plan.block_align);
       recording_->largest_image = std::max<uint64_t>(recording_->largest_image, plan.block_bytes);

@@ -155,7 +155,7 @@ bool QueueCore::replay(const Replay& replay, Mode mode) {
                       {"size", replay.image_bytes(0, count)},
                       {"max_launches", most_steps},
                       {"limit", most_bytes}});
-  check_kernarg_size(recording.largest_image + recording.image_align - 64);
+  check_kernarg_size(recording.largest_image + recording.image_align);
 
   const Lock lock(lock_);
   if (recording.uses_hostcall) start_hostcall();

@@ -23,7 +23,7 @@ class Replay {
   }
   uint64_t image_bytes(size_t first, size_t end) const {
     const uint64_t last = recording.starts[end].image;
-    return last == recording.starts[first].image ? 0 : last - image_start(first);
+    return last == recording.starts[first].image ? 0 : abi::align_up(last, 64) - image_start(first);
   }
   // Copies and patches the images of the steps [first, end) to `block`.
   void write_images(size_t first, size_t end, const plan::QueueValues& queue, std::byte* block) const;
