@@ -107,6 +107,23 @@ TEST(Kernarg, VersionFiveHasItsGeometryInHiddenArguments) {
             12);
 }
 
+TEST(Kernarg, HiddenArgumentsGoWhereTheMetadataSaysInAnyOrder) {
+  KernelInfo kernel = with_static_lds(0);
+  kernel.kernarg_size = 16;
+  kernel.args = {{.kind = ArgKind::hidden_group_size_y, .offset = 0, .size = 2},
+                 {.kind = ArgKind::hidden_block_count_x, .offset = 8, .size = 4}};
+  const LaunchPlan plan = plan_launch(kernel, kGfx942, {.groups = {2, 3, 4}, .block = {5, 6, 7}}, {});
+  EXPECT_EQ(bytes_of(plan.kernarg), with_value_at(with_value_at(std::string(16, '\0'), 0, 6), 8, 2));
+}
+
+TEST(Geometry, EachAxisHasItsOwnMostGroups) {
+  KernelInfo kernel = with_static_lds(0);
+  kernel.max_groups = {100, 3, 0};
+  EXPECT_THAT(plan_launch(kernel, kGfx942, {.groups = {100, 3, 500}, .block = 1}, {}).items, ElementsAre(100, 3, 500));
+  EXPECT_EQ(refusal(Errc::grid_limit, kernel, {.groups = {1, 4, 1}, .block = 1}).text("axis"), "y");
+  EXPECT_EQ(refusal(Errc::grid_limit, kernel, {.groups = 101, .block = 1}).number("limit"), 100);
+}
+
 TEST(Kernarg, AllThreeFormsGiveTheSameBytes) {
   const KernelInfo kernel = compiled("test/opencl.cl", "shaped");
   struct alignas(16) Block {

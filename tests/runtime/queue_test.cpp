@@ -71,6 +71,63 @@ TEST_F(Packets, ADispatchHasEveryFieldAndOneDoorbell) {
       << "the pool is dirty";
 }
 
+// A typed launch checks its arguments by a signature, and clears and fills its block by short cuts.
+TEST_F(Packets, ATypedLaunchSendsWhatThePlannerDescribes) {
+  const char* const source = R"(#include "device.h"
+      struct alignas(256) Far { u32 value; };
+      struct Long { u32 values[70]; };
+      KERNEL none() {}
+      KERNEL small(u32* out, u8 a, short b, u64 c, float d) {}
+      KERNEL hidden(u32* out, u8 a, short b, u64 c, float d) { *out = block_size(); }
+      KERNEL far(u32* out, Far far) { *out = block_size(); }
+      KERNEL large(u32* out, Long all) { *out = block_size(); }
+      KERNEL many(u8, u8, u8, u8, u8, u8, u8, u8, u8, u8, u8, u8, u8, u8, u8, u8, u32) {})";
+  struct alignas(256) Far {
+    uint8_t bytes[256] = {7};
+  };
+  std::array<uint32_t, 70> all{};
+  all.fill(UINT32_MAX);
+  const Launch shape{.groups = {2, 3, 4}, .block = {5, 6, 7}, .lds = 12};
+  const uint8_t b = 0xff;
+  open();
+
+  for (const int version : {4, 5}) {
+    const Module module = device_.load(compile_text(source, ".hip", {.version = version}));
+    const auto expect_same = [&](const char* name, const auto&... args) {
+      const Kernel kernel = module.kernel(name);
+      const std::vector<std::byte> expected = kernel.plan(shape, Args{Arg(args)...}).kernarg;
+      // A wait rewinds the ring, so the launch finds the last one's bytes there.
+      queue_->launch(module.kernel("large"), shape, nullptr, all);
+      queue_->wait();
+      queue_->launch(kernel, shape, args...);
+      queue_->launch(kernel, shape, args...);
+      queue_->wait();
+      const std::vector<abi::DispatchPacket> packets = gpu_.dispatches();
+      for (const abi::DispatchPacket& packet : std::span(packets).last(2)) {
+        const auto* const sent = abi::pointer_to<std::byte>(packet.kernarg_address);
+        EXPECT_EQ(std::vector(sent, sent + expected.size()), expected) << name << " v" << version;
+        EXPECT_EQ(packet.kernarg_address % kernel.info().kernarg_align, 0) << name;
+      }
+    };
+    expect_same("none");
+    expect_same("small", &b, b, int16_t{-2}, &b, 1.5F);
+    expect_same("hidden", uint64_t{64}, b, int16_t{-2}, UINT64_MAX, 1.5F);
+    expect_same("far", nullptr, Far());
+    expect_same("large", nullptr, all);
+    expect_same("many", b, b, b, b, b, b, b, b, b, b, b, b, b, b, b, b, 9U);
+
+    const auto expect_refusal = [&](Errc code, const char* name, const auto&... args) {
+      expect_error(code, [&] { queue_->launch(module.kernel(name), shape, args...); });
+    };
+    const int16_t s = 1;
+    expect_refusal(Errc::argument_size, "small", nullptr, s, b, &b, 1.5F);
+    expect_refusal(Errc::argument_type, "small", 1.5, b, s, &b, 1.5F);
+    expect_refusal(Errc::argument_type, "small", nullptr, b, s, Arg::local(8), 1.5F);
+    expect_refusal(Errc::argument_count, "small", nullptr, b, s, &b, 1.5F, all);
+    expect_refusal(Errc::argument_size, "many", b, b, b, b, b, b, b, b, b, b, b, b, b, b, b, b, b);
+  }
+}
+
 TEST_F(Packets, TheAcquireIsSystemScopeAfterTheHostWrote) {
   const Buffer<int> buffer = device_.allocate<int>(4);
   launch(), launch();
