@@ -24,7 +24,7 @@ __global__ void hold(volatile int* flag) {
 
 __global__ void large_tile(int* out) {
   __shared__ volatile int tile[12288];
-  extern __shared__ char tail[];
+  extern __shared__ unsigned char tail[];
   tile[threadIdx.x] = tail[0];
   *out = 1;
 }
