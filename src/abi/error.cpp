@@ -50,7 +50,9 @@ size_t printable_length(std::string_view text) {
   // Two-byte characters below 0xa0 are the C1 controls, which some terminals obey.
   constexpr uint32_t kSmallest[] = {0, 0, 0xa0, 0x800, 0x10000};
   const bool valid = code >= kSmallest[length] && code < 0x110000 && (code < 0xd800 || code > 0xdfff);
-  return valid && code != 0xfffe && code != 0xffff ? length : 0;
+  // These would reorder the text after them.
+  const bool is_directional = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+  return valid && !is_directional && code != 0xfffe && code != 0xffff ? length : 0;
 }
 
 }  // namespace

@@ -41,6 +41,7 @@ TEST(Errors, MessageAndFieldsComeFromTheSameFacts) {
 
 TEST(Errors, PrintableKeepsTextAndEscapesTheRest) {
   EXPECT_EQ(abi::printable("naïve 核"), "naïve 核");
+  EXPECT_EQ(abi::printable(std::string("\xe2\x80") + "\xae"), "\\xe2\\x80\\xae") << "right-to-left override";
   EXPECT_EQ(abi::printable("\n\x7f\xc2\x9b\xff\xed\xa0\x80\xe2"), "\\x0a\\x7f\\xc2\\x9b\\xff\\xed\\xa0\\x80\\xe2");
 }
 
