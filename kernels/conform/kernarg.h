@@ -73,8 +73,8 @@ KERNEL forty_arguments(u64* out, FIVE(0), FIVE(1), FIVE(2), FIVE(3), FIVE(4), FI
 
 KERNEL store_at(u32* out, u32 index, u32 value) { out[index] = value; }
 
-// Reports the hidden block, and from word 64 what its queue says: the packet's place in the ring, the two apertures and
-// the ring's slots. A pointer that escapes keeps every entry declared.
+// Reports the hidden block, then at word 64 the LDS aperture as the wave sees it, and at 66 the two in its queue. A
+// pointer that escapes keeps every entry declared.
 KERNEL hidden_block(u32* out, u32 size) {
   extern __shared__ u8 declares_its_size[];
   const auto* hidden = opaque((const u32*)__builtin_amdgcn_implicitarg_ptr());
@@ -83,9 +83,7 @@ KERNEL hidden_block(u32* out, u32 size) {
   // From v5 on, LLVM 19 declares the hidden argument for this builtin, but does not read it.
   const u32* queue = opaque((const u32*)__builtin_amdgcn_queue_ptr());
   if (size > 200) queue = ((const u32* const*)hidden)[25];
-  ((u64*)out)[32] = (u64)__builtin_amdgcn_dispatch_ptr() - ((const u64*)queue)[1];
+  out[64] = (u64)opaque(declares_its_size + 0) >> 32;
   out[66] = queue[17];
   out[67] = queue[16];
-  out[68] = queue[6];
-  opaque(declares_its_size + 0);
 }

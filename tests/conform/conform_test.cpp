@@ -134,9 +134,10 @@ TEST_F(Conform, KernelsCanBeRebuiltWithAnotherCompiler) {
   const Json json = report(1, {"--device", "sim:gfx1100", "--cc", "clang-19", "--filter", "*/v5"});
   EXPECT_THAT(names(json, "fail"), testing::ElementsAre("lds/dynamic/in-callee/v5"));
   EXPECT_GE(names(json, "pass").size(), 140);
-  EXPECT_THAT(
-      names(report(0, {"--device", "sim:gfx90a", "--cc", "clang-15", "--filter", "dispatch/packet/v[46]"}), "skip"),
-      testing::ElementsAre("dispatch/packet/v6"));
+  const Json old =
+      report(0, {"--device", "sim:gfx90a", "--cc", "clang-15", "--filter", "lds/local-argument/aligned-4/v[46]"});
+  EXPECT_THAT(names(old, "pass"), testing::ElementsAre("lds/local-argument/aligned-4/v4"));
+  EXPECT_THAT(names(old, "skip"), testing::ElementsAre("lds/local-argument/aligned-4/v6"));
 }
 
 }  // namespace

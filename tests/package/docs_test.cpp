@@ -124,7 +124,7 @@ TEST(Pages, EveryErrorCodeIsListedWithItsNumber) {
 }
 
 TEST(Pages, EveryLinkLeadsToAPageAndAHeading) {
-  const std::regex link(R"(\]\(([^)#]*)#?([^)]*)\))");
+  const std::regex link(R"(\]\(([^)# ]*)#?([^) ]*)\))");
   for (const Path& page : pages()) {
     const std::string text = read_file(page);
     for (std::sregex_iterator match(text.begin(), text.end(), link), end; match != end; ++match) {

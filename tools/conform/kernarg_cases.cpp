@@ -155,7 +155,7 @@ struct HiddenBlock {
               .block = {block[0], block[1], block[2]},
               .lds = trial.random(1000, 2000)};
     if (with_offset) launch.global_offset = {trial.random(), trial.random(), trial.random()};
-    words = trial.observe("hidden_block", launch, 69, {trial.version() == 4 ? 56 : 256});
+    words = trial.observe("hidden_block", launch, 68, {trial.version() == 4 ? 56 : 256});
   }
 };
 
@@ -196,9 +196,7 @@ std::vector<Hidden> hidden_arguments() {
       {"dynamic-lds-size", -1, 120, 4, equals([](const HiddenBlock& block) { return block.launch.lds.bytes; })},
       {"queue-pointer", -1, 200, 8,
        [](const Trial&, const HiddenBlock& block, uint64_t) {
-         const uint64_t place = read(block.words, 256, 8), ring_bytes = 64 * uint64_t{block.words[68]};
-         expect_that(place < ring_bytes, "the packet's place in the ring of that queue",
-                     fmt::format("below {}", ring_bytes), place);
+         expect_equal("the LDS aperture in the queue that it points to", block.words[64], block.words[67]);
        }},
   };
   for (int axis = 0; axis < 3; ++axis) {

@@ -85,8 +85,8 @@ void KernelSource::compile(const std::string& unit, Variant variant, const Targe
   // What the compiler cannot do at all is a skip. What it does wrong is a failure, which the log remembers.
   const fs::path log = fs::path(result).replace_extension(".log"), empty = scratch_ / "empty";
   if (!fs::exists(log)) {
-    std::vector<std::string> probe = command;
     command.insert(command.end(), words.begin() + 3, words.end());
+    std::vector<std::string> probe = command;
     std::ofstream(empty).flush();
     probe.insert(probe.end(), {empty, "-S", "-o", scratch_ / "probe"});
     if (cli::run_to_end(probe, scratch_ / "log") != 0)
