@@ -35,7 +35,9 @@ const hip::HipCode& check_for_hip(const detail::KernelState& kernel, const Launc
     refuse_on_stream(info, "it launches a __global__ function in whole groups only");
   for (const uint32_t groups : shape.full_groups)
     if (groups == 0) refuse_on_stream(info, "it would shrink the block to the size of the grid");
-  if (hip::api().version.starts_with("HIP 5.2") && kernel.plan.declares(ArgKind::hidden_default_queue))
+  if (!hip::api().version.starts_with("HIP 5.2")) return *code;
+  if (info.kernarg_align > 128) refuse_on_stream(info, "it crashes on an argument that is aligned to 256 bytes");
+  if (kernel.plan.declares(ArgKind::hidden_default_queue))
     refuse_on_stream(info, "it crashes on a kernel that declares hidden_default_queue, as clang 15 never does");
   return *code;
 }

@@ -96,7 +96,7 @@ bool is_memory(std::string_view name) {
   return false;
 }
 
-std::string apply(std::span<const Rule> rules, std::string_view name) {
+std::string rewrite(std::span<const Rule> rules, std::string_view name) {
   std::string marked = "^" + std::string(name) + "$";
   for (const Rule& rule : rules)
     if (const size_t at = marked.find(rule.from); at != std::string::npos)
@@ -105,7 +105,7 @@ std::string apply(std::span<const Rule> rules, std::string_view name) {
 }
 
 std::string canonical_memory_name(std::string_view mnemonic) {
-  std::string name = apply(kMemoryRules, mnemonic);
+  std::string name = rewrite(kMemoryRules, mnemonic);
   for (const std::string_view placement : {"_d16_hi", "_d16"}) {
     if (!name.ends_with(placement)) continue;
     name.resize(name.size() - placement.size());
@@ -126,7 +126,7 @@ std::string_view without_encoding(std::string_view mnemonic) {
 
 std::string canonical_name(std::string_view mnemonic) {
   mnemonic = without_encoding(mnemonic);
-  return is_memory(mnemonic) ? canonical_memory_name(mnemonic) : apply(kAluRules, mnemonic);
+  return is_memory(mnemonic) ? canonical_memory_name(mnemonic) : rewrite(kAluRules, mnemonic);
 }
 
 }  // namespace aqlet::sim
