@@ -20,6 +20,8 @@ using detail::Access;
       {{"kernel", kernel.name}, {"runtime", hip::api().version}, {"reason", reason}});
 }
 
+bool is_hip_5_2() { return hip::api().version.starts_with("HIP 5.2"); }
+
 // What HIP's launch calls have no way to say, or would get wrong.
 const hip::HipCode& check_for_hip(const detail::KernelState& kernel, const Launch& config, const plan::Shape& shape) {
   const KernelInfo& info = kernel.plan.info;
@@ -35,9 +37,7 @@ const hip::HipCode& check_for_hip(const detail::KernelState& kernel, const Launc
     refuse_on_stream(info, "it launches a __global__ function in whole groups only");
   for (const uint32_t groups : shape.full_groups)
     if (groups == 0) refuse_on_stream(info, "it would shrink the block to the size of the grid");
-  if (!hip::api().version.starts_with("HIP 5.2")) return *code;
-  if (info.kernarg_align > 128) refuse_on_stream(info, "it crashes on an argument that is aligned to 256 bytes");
-  if (kernel.plan.declares(ArgKind::hidden_default_queue))
+  if (is_hip_5_2() && kernel.plan.declares(ArgKind::hidden_default_queue))
     refuse_on_stream(info, "it crashes on a kernel that declares hidden_default_queue, as clang 15 never does");
   return *code;
 }
@@ -98,6 +98,8 @@ class HipStream {
     block.resize(plan.block_bytes);
     plan::pack(plan, config, args, shape, block.data());
     const hip::HipCode& code = check_for_hip(kernel, config, shape);
+    if (plan.info.kernarg_align > 128 && is_hip_5_2())
+      refuse_on_stream(plan.info, "it crashes on an argument that is aligned to 256 bytes");
     // It would run the kernel at once, and leave it out of the graph.
     if (!code.host_function() && !captures_module_launches() && is_capturing())
       throw abi::error(Errc::unsupported,
