@@ -1,13 +1,14 @@
-"""Usage: launch_with_hip.py HIP_LIBRARY CODE_OBJECT KERNEL GROUPS BLOCK DYNAMIC_LDS INPUT OUTPUT
+"""Usage: launch_with_hip.py HIP_LIBRARY CODE_OBJECT KERNEL SHAPE INPUT OUTPUT
 
-Launches a portable kernel through stock HIP, with nothing of aqlet's runtime.
+Launches a portable kernel through stock HIP, with nothing of aqlet's runtime. SHAPE is the groups, the block and
+the dynamic LDS, as seven numbers with commas.
 """
 
 import ctypes
 import sys
 from pathlib import Path
 
-library, code_object, name, groups, block, dynamic_lds, source, destination = sys.argv[1:]
+library, code_object, name, shape, source, destination = sys.argv[1:]
 hip = ctypes.CDLL(library)
 
 
@@ -29,6 +30,6 @@ for buffer, contents in ((out, bytes(len(data))), (in_, data)):
 
 count = ctypes.c_uint32(len(data) // 4)
 arguments = (ctypes.c_void_p * 3)(*map(ctypes.addressof, (out, in_, count)))
-call("hipModuleLaunchKernel", kernel, int(groups), 1, 1, int(block), 1, 1, int(dynamic_lds), None, arguments, None)
+call("hipModuleLaunchKernel", kernel, *map(int, shape.split(",")), None, arguments, None)
 call("hipDeviceSynchronize")
 Path(destination).write_bytes(ctypes.string_at(out, len(data)))
