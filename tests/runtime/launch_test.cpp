@@ -11,13 +11,15 @@ using Launches = OnDevice;
 
 TEST_F(Launches, TheDeviceSaysThatItIsSimulated) {
   EXPECT_TRUE(device_.info().simulated);
-  EXPECT_EQ(device_.info().max_lds, 65536);
+  EXPECT_EQ(device_.info().max_lds, device_.info().target.processor == "gfx950" ? 163840 : 65536);
   EXPECT_THAT(device_.info().runtime_path, HasSubstr(on_rocr() ? "libhsa-runtime64" : "libaqlet-sim"));
 }
 
 TEST_F(Launches, PortableKernelsGiveTheResultsOfRealHardware) {
   const Buffer<uint32_t> in = device_.upload(portable_input()), out = device_.allocate<uint32_t>(kPortableWords);
   for (const int clang : {19, 22}) {
+    // It does not know that target.
+    if (clang == 19 && device_.info().target.processor == "gfx950") continue;
     for (int version = 4; version <= static_cast<int>(device_.info().code_object_version); ++version) {
       for (const PortableCase& row : portable_cases()) {
         if (row.verdict != "clean") continue;

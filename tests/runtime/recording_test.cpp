@@ -35,7 +35,7 @@ TEST_F(Recordings, TheGridAndTheLdsKeepTheHiddenArgumentsInStep) {
   };
   EXPECT_THAT(seen({{groups, Dim3(5, 3)}, {bytes, 4096}}), ElementsAre(5, 3, 4096));
   EXPECT_THAT(seen({{groups, 7}}), ElementsAre(7, 1, 8));
-  expect_error(Errc::lds_limit, [&] { seen({{bytes, 65537}}); });
+  expect_error(Errc::lds_limit, [&] { seen({{bytes, device_.info().max_lds + 1}}); });
   expect_error(Errc::grid_limit, [&] { seen({{groups, 1 << 29}}); });
   expect_error(Errc::grid_limit, [&] { seen({{groups, -1}}); });
   EXPECT_THAT(out_.slice(0, 3).download(), ElementsAre(7, 1, 8));

@@ -36,7 +36,7 @@ Path device_libraries() {
     output_of({"clang-19", "--target=amdgcn-amd-amdhsa", "-nogpulib", "-c", "-emit-llvm", source, "-o",
                partial / (file + ".bc")});
   };
-  for (const auto& [name, number] : {std::pair{"942", 9402}, {"1100", 11000}, {"1201", 12001}})
+  for (const auto& [name, number] : {std::pair{"942", 9402}, {"950", 9500}, {"1100", 11000}, {"1201", 12001}})
     add(fmt::format("oclc_isa_version_{}", name), "__oclc_ISA_version", number);
   add("oclc_abi_version_600", "__oclc_ABI_version", 600);
   std::error_code lost_the_race;
@@ -48,13 +48,18 @@ Path device_libraries() {
 // HIP 5.2 crashes on some kernels from a later clang, so v4 comes from the clang of its own time.
 Words hip_compiler(const std::string& target, int version) {
   const bool is_old = version == 4 && (target == "gfx90a" || target == "gfx1030");
-  return {is_old ? "clang++-15" : "clang++-19",
-          "-std=c++20",
-          "-O2",
-          "--offload-arch=" + target,
-          fmt::format("-mcode-object-version={}", version),
-          "--rocm-path=/usr",
-          "--rocm-device-lib-path=" + (is_old ? system_device_libraries() : device_libraries()).string()};
+  // Only clang 22 knows gfx950, and it has dropped three names that HIP 5.2's headers use.
+  const Words compiler = target == "gfx950"
+                             ? Words{"clang++-22", "-D__AMDGCN_WAVEFRONT_SIZE=64", "-D__llvm_amdgcn_rcp_f16(x)=(1/(x))",
+                                     "-D__llvm_amdgcn_rcp_2f16(x)=(1/(x))"}
+                             : Words{is_old ? "clang++-15" : "clang++-19"};
+  return compiler +
+         Words{"-std=c++20",
+               "-O2",
+               "--offload-arch=" + target,
+               fmt::format("-mcode-object-version={}", version),
+               "--rocm-path=/usr",
+               "--rocm-device-lib-path=" + (is_old ? system_device_libraries() : device_libraries()).string()};
 }
 
 }  // namespace
