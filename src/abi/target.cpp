@@ -1,9 +1,9 @@
 #include "abi/target.hpp"
 
 #include <algorithm>
-#include <cctype>
 
 #include "abi/error.hpp"
+#include "abi/text.hpp"
 
 namespace aqlet {
 namespace {
@@ -46,8 +46,7 @@ bool Target::runs(const Target& code) const {
 namespace abi {
 
 std::optional<Target> split_target(std::string_view text) {
-  std::string lower(text);
-  std::transform(lower.begin(), lower.end(), lower.begin(), [](unsigned char c) { return std::tolower(c); });
+  const std::string lower = lower_case(text);
   // Generic names contain hyphens and features can end in one, so the processor is found by its prefix.
   const size_t start = lower.find("gfx");
   if (start == std::string::npos || (start > 0 && lower[start - 1] != '-')) return std::nullopt;

@@ -20,7 +20,10 @@ using detail::Access;
       {{"kernel", kernel.name}, {"runtime", hip::api().version}, {"reason", reason}});
 }
 
-bool is_hip_5_2() { return hip::api().version.starts_with("HIP 5.2"); }
+bool is_hip_5_2() {
+  static const bool answer = hip::api().version.starts_with("HIP 5.2");
+  return answer;
+}
 
 // What HIP's launch calls have no way to say, or would get wrong.
 const hip::HipCode& check_for_hip(const detail::KernelState& kernel, const Launch& config, const plan::Shape& shape) {
@@ -42,7 +45,10 @@ const hip::HipCode& check_for_hip(const detail::KernelState& kernel, const Launc
   return *code;
 }
 
-bool captures_module_launches() { return strverscmp(hip::api().version.c_str(), "HIP 5.4") >= 0; }
+bool captures_module_launches() {
+  static const bool answer = strverscmp(hip::api().version.c_str(), "HIP 5.4") >= 0;
+  return answer;
+}
 
 void launch_through_hip(hip::StreamHandle stream, const hip::HipCode& code, const KernelInfo& info,
                         const plan::Shape& shape, void** values) {

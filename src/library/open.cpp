@@ -1,11 +1,11 @@
 // Chooses the driver for a device name.
-#include <algorithm>
 #include <charconv>
 #include <map>
 
 #include "abi/access.hpp"
 #include "abi/error.hpp"
 #include "abi/target.hpp"
+#include "abi/text.hpp"
 #include "aqlet/simulator.hpp"
 #include "aqlet/version.hpp"
 #include "drivers/hsa/driver.hpp"
@@ -36,8 +36,9 @@ Device open_gpu(size_t index, const DeviceOptions& options) {
 Device internal::open_with_fault(std::string_view name, const DeviceOptions& options, std::string_view fault) {
   runtime::check_not_forked();
   const char* const from_environment = std::getenv("AQLET_DEVICE");
-  std::string text(!name.empty() ? name : from_environment && *from_environment ? from_environment : "gpu:0");
-  std::transform(text.begin(), text.end(), text.begin(), [](unsigned char c) { return std::tolower(c); });
+  const std::string text = abi::lower_case(!name.empty()                           ? name
+                                           : from_environment && *from_environment ? from_environment
+                                                                                   : "gpu:0");
   if (text.starts_with("sim:"))
     return runtime::make_device(sim::open_driver(abi::simulated_target(text.substr(4)), options, fault), options);
 

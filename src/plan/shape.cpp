@@ -24,6 +24,11 @@ uint64_t product(uint64_t a, uint64_t b) { return b == 0 ? 0 : detail::saturatin
   throw abi::error(code, pattern, std::move(fields));
 }
 
+[[noreturn]] void refuse_both_or_neither(const KernelPlan& plan, const Launch& launch) {
+  refuse(plan, Errc::grid_limit, "kernel '{kernel}' needs its grid either in groups or in items, and was given {given}",
+         {{"given", given(launch.items) ? "both" : "neither"}});
+}
+
 void check_axis(const KernelPlan& plan, unsigned axis, uint64_t groups, uint64_t items, uint64_t block) {
   if (items == 0)
     refuse(plan, Errc::grid_limit,
@@ -87,20 +92,19 @@ uint64_t required_block(const KernelPlan& plan, const Dim3& block) {
 }
 
 void check_groups(const KernelPlan& plan, const Launch& launch, uint64_t block) {
-  if (!given(launch.groups)) refuse_grid(plan, launch, block);
+  if (!given(launch.groups)) refuse_both_or_neither(plan, launch);
   const std::array<uint64_t, 3> groups = axes_of(launch.groups);
   for (unsigned axis = 0; axis < 3; ++axis)
     check_axis(plan, axis, groups[axis], product(groups[axis], axis_of(block, axis)), axis_of(block, axis));
 }
 
 void refuse_grid(const KernelPlan& plan, const Launch& launch, uint64_t block) {
-  if (given(launch.groups) && !given(launch.items)) check_groups(plan, launch, block);
-  refuse(plan, Errc::grid_limit, "kernel '{kernel}' needs its grid either in groups or in items, and was given {given}",
-         {{"given", given(launch.items) ? "both" : "neither"}});
+  check_groups(plan, launch, block);
+  refuse_both_or_neither(plan, launch);
 }
 
 Grid grid_of_items(const KernelPlan& plan, const Launch& launch, uint64_t block) {
-  if (given(launch.groups)) refuse_grid(plan, launch, block);
+  if (given(launch.groups)) refuse_both_or_neither(plan, launch);
   const std::array<uint64_t, 3> items = axes_of(launch.items);
   Grid grid{};
   for (unsigned axis = 0; axis < 3; ++axis) {

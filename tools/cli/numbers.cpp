@@ -14,12 +14,6 @@ std::string_view trim(std::string_view text) {
   return text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
 }
 
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  std::transform(lower.begin(), lower.end(), lower.begin(), [](unsigned char c) { return std::tolower(c); });
-  return lower;
-}
-
 void bad_value(std::string_view text, std::string_view what, std::string_view expected) {
   throw abi::error(Errc::invalid_argument, "{what} is '{value}', and should be {expected}",
                    {{"what", what}, {"value", text}, {"expected", expected}});

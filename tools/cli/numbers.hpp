@@ -7,6 +7,8 @@
 
 #include "aqlet/launch.hpp"
 
+#include "abi/text.hpp"
+
 namespace aqlet::cli {
 
 // 1024, 0x400, 1K, 1KiB, 2M or 1G. The suffixes are powers of 1024.
@@ -18,7 +20,7 @@ double parse_real(std::string_view text, std::string_view what);
 std::chrono::nanoseconds parse_duration(std::string_view text, std::string_view what);
 
 std::string_view trim(std::string_view text);
-std::string lower_case(std::string_view text);
+using abi::lower_case;
 [[noreturn]] void bad_value(std::string_view text, std::string_view what, std::string_view expected);
 
 }  // namespace aqlet::cli
