@@ -46,7 +46,7 @@ endif()
 
 # What tools/setup builds: everything that is installed.
 add_custom_target(aqlet-product)
-foreach(part aqlet aqlet-sim aqlet-command aqlet-conform-kernels aqlet-lower-19 aqlet-lower-22)
+foreach(part aqlet aqlet-sim aqlet-command aqlet-conform-kernels aqlet-plugins)
   if(TARGET ${part})
     add_dependencies(aqlet-product ${part})
   endif()

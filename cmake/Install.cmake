@@ -11,9 +11,8 @@ foreach(part aqlet-sim aqlet-kfd aqlet-preload)
     install(TARGETS ${part} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
   endif()
 endforeach()
-foreach(major 19 22)
+foreach(major IN LISTS AQLET_LLVM_FOUND_MAJORS)
   if(TARGET aqlet-lower-${major})
-    set_target_properties(aqlet-lower-${major} PROPERTIES EXPORT_NAME lower-${major})
     install(TARGETS aqlet-lower-${major} EXPORT aqlet LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
   endif()
 endforeach()
@@ -30,7 +29,8 @@ install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} FILES_MATCHING PATTER
 
 install(EXPORT aqlet NAMESPACE aqlet:: FILE aqletTargets.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(aqletConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/aqletConfig.cmake cmake/AqletKernels.cmake ${PROJECT_BINARY_DIR}/aqletConfigVersion.cmake
+install(FILES cmake/aqletConfig.cmake cmake/AqletKernels.cmake cmake/AqletLlvmMajors.cmake
+              ${PROJECT_BINARY_DIR}/aqletConfigVersion.cmake
         DESTINATION ${package_dir})
 
 file(RELATIVE_PATH pkgconfig_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})

@@ -1,5 +1,5 @@
 # Finds LLVM installations by major version. LLVM's own CMake package cannot be loaded twice in one project, and the
-# plugin is built for two versions, so this asks llvm-config instead.
+# plugin is built for several, so this asks llvm-config instead.
 
 # Sets AQLET_LLVM<major>_FOUND and, if it is true, _CONFIG, _INCLUDEDIR, _LIBDIR and _BINDIR.
 function(aqlet_find_llvm major)
@@ -35,13 +35,20 @@ endfunction()
 find_package(ZLIB REQUIRED)
 find_library(AQLET_ZSTD zstd REQUIRED)
 
-aqlet_find_llvm(19)
-aqlet_find_llvm(22)
-if(AQLET_LLVM22_FOUND)
-  set(AQLET_LLVM 22)
-elseif(AQLET_LLVM19_FOUND)
-  set(AQLET_LLVM 19)
+include(${CMAKE_CURRENT_LIST_DIR}/AqletLlvmMajors.cmake)
+set(AQLET_LLVM_FOUND_MAJORS)
+foreach(major IN LISTS AQLET_LLVM_MAJORS)
+  aqlet_find_llvm(${major})
+  if(AQLET_LLVM${major}_FOUND)
+    list(APPEND AQLET_LLVM_FOUND_MAJORS ${major})
+  endif()
+endforeach()
+
+if(AQLET_LLVM_REFERENCE IN_LIST AQLET_LLVM_FOUND_MAJORS)
+  set(AQLET_LLVM ${AQLET_LLVM_REFERENCE})
+elseif(AQLET_LLVM_FOUND_MAJORS)
+  list(GET AQLET_LLVM_FOUND_MAJORS 0 AQLET_LLVM)
 else()
-  message(FATAL_ERROR "aqlet needs the headers and static libraries of LLVM 22 or 19 (Debian: llvm-22-dev). "
-                      "Set AQLET_LLVM22_CONFIG to the llvm-config of an installation elsewhere.")
+  message(FATAL_ERROR "aqlet needs the headers and static libraries of LLVM (Debian: llvm-${AQLET_LLVM_REFERENCE}-dev). "
+                      "Set AQLET_LLVM${AQLET_LLVM_REFERENCE}_CONFIG to the llvm-config of an installation elsewhere.")
 endif()

@@ -11,6 +11,8 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Support/AMDGPUAddrSpace.h>
 
+#include "lowering/versions.hpp"
+
 namespace aqlet::lowering {
 
 using namespace llvm;
@@ -50,8 +52,9 @@ bool keeps_uniform(const Instruction& instruction) {
   // An undefined value is whatever each wave finds in a register.
   if (isa<PHINode, SelectInst, FreezeInst>(instruction))
     return none_of(instruction.operand_values(), IsaPred<UndefValue>);
+  if (instruction.isTerminator()) return !isa<CallBase>(instruction);
   return isa<BinaryOperator, UnaryOperator, CastInst, CmpInst, GetElementPtrInst, ExtractElementInst, InsertElementInst,
-             ShuffleVectorInst, ExtractValueInst, InsertValueInst, BranchInst, SwitchInst>(instruction);
+             ShuffleVectorInst, ExtractValueInst, InsertValueInst>(instruction);
 }
 
 // Narrower scopes, the "one-as" scopes and fences for global memory alone do not wait for LDS.
@@ -60,8 +63,7 @@ bool orders_lds(const FenceInst& fence) {
   fence.getContext().getSyncScopeNames(scopes);
   if (!is_contained({"workgroup", "cluster", "agent", ""}, scopes[fence.getSyncScopeID()])) return false;
   const MMRAMetadata tags(fence);
-  const StringRef prefix = LLVM_VERSION_MAJOR >= 22 ? "amdgpu-synchronize-as" : "amdgpu-as";
-  return tags.empty() || tags.hasTag(prefix, "local");
+  return tags.empty() || tags.hasTag(kFenceSpaceTag, "local");
 }
 
 // The other numbers belong to named barriers, clusters and the trap handler.

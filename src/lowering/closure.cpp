@@ -32,8 +32,8 @@ const GlobalValue* find_holder(const Constant& constant, function_ref<bool(const
   return nullptr;
 }
 
-// clang 22 gives each OpenCL kernel an exported twin for other kernels to call. OpenCL leaves such a call to the
-// implementation when the callee has local variables.
+// From 21 on, clang gives each OpenCL kernel an exported twin for other kernels to call. OpenCL leaves such a call to
+// the implementation when the callee has local variables.
 bool is_exported(const Function& function) {
   if (!function.hasLocalLinkage() && !function.getName().starts_with("__clang_ocl_kern_imp_")) return true;
   return find_holder(function, [](const GlobalValue& holder) { return !holder.hasLocalLinkage(); }) != nullptr;
@@ -77,12 +77,13 @@ std::string opening(const Module& module, ArrayRef<Function*> users, bool whole_
 }  // namespace
 
 bool awaits_link(const Module& module, Stage stage) {
-  if (stage != Stage::compile) return false;
+  // clang 23 sends even a whole HIP program through LTO, in a linker that -fpass-plugin does not reach.
+  if (stage != Stage::compile || is_whole_program(stage)) return false;
   // clang sets this flag when it writes bitcode for either kind of LTO.
   if (module.getModuleFlag("EnableSplitLTOUnit")) return true;
   // Even a closed unit of -fgpu-rdc must wait: LLVM cannot link a lowered unit with one that is not.
-  const auto marks_hip = [](const GlobalVariable& global) { return global.getName().starts_with("__hip_cuid_"); };
-  return !is_whole_program(stage) && any_of(module.globals(), marks_hip);
+  return any_of(module.globals(),
+                [](const GlobalVariable& global) { return global.getName().starts_with("__hip_cuid_"); });
 }
 
 std::string obstacle_to_lowering(const Module& module, const Usage& usage, Stage stage, bool assume_closed) {

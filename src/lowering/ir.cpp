@@ -7,6 +7,8 @@
 #include <llvm/IR/Operator.h>
 #include <llvm/TargetParser/Triple.h>
 
+#include "lowering/versions.hpp"
+
 namespace aqlet::lowering {
 
 using namespace llvm;
@@ -44,9 +46,7 @@ bool is_graphics(const Function& function) {
     case CallingConv::AMDGPU_LS:
     case CallingConv::AMDGPU_ES:
     case CallingConv::AMDGPU_Gfx:
-#if LLVM_VERSION_MAJOR >= 22
-    case CallingConv::AMDGPU_Gfx_WholeWave:
-#endif
+    case kWholeWaveGraphics:
     case CallingConv::AMDGPU_CS_Chain:
     case CallingConv::AMDGPU_CS_ChainPreserve: return true;
     default: return false;

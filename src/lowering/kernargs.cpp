@@ -8,11 +8,11 @@
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/AMDGPUAddrSpace.h>
-#include <llvm/TargetParser/TargetParser.h>
 
 #include "lowering/noalias.hpp"
 #include "lowering/options.hpp"
 #include "lowering/passes.hpp"
+#include "lowering/versions.hpp"
 
 namespace aqlet::lowering {
 
@@ -90,8 +90,8 @@ class ArgumentLoader {
   explicit ArgumentLoader(Function& kernel)
       : layout_(kernel.getDataLayout()), segment_(segment_of(kernel)), builder_(first_use_point(kernel)) {
     LLVMContext& context = kernel.getContext();
-    base_ = builder_.CreateIntrinsic(builder_.getPtrTy(AMDGPUAS::CONSTANT_ADDRESS),
-                                     Intrinsic::amdgcn_kernarg_segment_ptr, {});
+    base_ = cast<CallInst>(builder_.CreateIntrinsic(builder_.getPtrTy(AMDGPUAS::CONSTANT_ADDRESS),
+                                                    Intrinsic::amdgcn_kernarg_segment_ptr, {}));
     base_->setName("kernarg");
     base_->addRetAttr(Attribute::NonNull);
     base_->addRetAttr(Attribute::getWithAlignment(context, segment_.align));

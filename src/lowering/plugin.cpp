@@ -1,16 +1,11 @@
 // The entry point: names the passes for opt, and puts them into the pipelines of clang and lld.
-#include <llvm/Config/llvm-config.h>
 #include <llvm/Passes/PassBuilder.h>
-#if LLVM_VERSION_MAJOR >= 22
-#include <llvm/Plugins/PassPlugin.h>
-#else
-#include <llvm/Passes/PassPlugin.h>
-#endif
 
 #include <functional>
 #include <memory>
 
 #include "lowering/passes.hpp"
+#include "lowering/versions.hpp"
 
 namespace aqlet::lowering {
 
@@ -39,23 +34,21 @@ struct NamedPass : PassInfoMixin<NamedPass<Name>> {
   std::function<void(Module&)> action_;
 };
 
-// Accepts NAME and NAME<PARAMETERS>.
-std::optional<std::string> parameters_for(StringRef text, StringRef name) {
-  if (!text.consume_front(name)) return std::nullopt;
-  if (!text.empty() && !(text.consume_front("<") && text.consume_back(">"))) return std::nullopt;
-  return text.str();
+// Accepts NAME and NAME<PARAMETERS>. The pass reads its parameters itself, together with those of each kernel.
+template <const char* Name, class Action>
+bool add_requested(StringRef text, ModulePassManager& passes, Action action) {
+  if (!PassBuilder::checkParametrizedPassName(text, Name)) return false;
+  const auto as_text = [](StringRef inner) -> Expected<std::string> { return inner.str(); };
+  const std::string parameters = cantFail(PassBuilder::parsePassParameters(as_text, text, Name));
+  passes.addPass(NamedPass<Name>([=](Module& module) { action(module, Stage::request, parameters); }));
+  return true;
 }
 
 bool parse_pass(StringRef text, ModulePassManager& passes, ArrayRef<PassBuilder::PipelineElement> /*inner*/) {
-  if (const auto for_lds = parameters_for(text, kLowerLds))
-    passes.addPass(NamedPass<kLowerLds>([=](Module& module) { lower_lds(module, Stage::request, *for_lds); }));
-  else if (const auto for_kernargs = parameters_for(text, kLowerKernargs))
-    passes.addPass(
-        NamedPass<kLowerKernargs>([=](Module& module) { lower_kernargs(module, Stage::request, *for_kernargs); }));
-  else if (text == kVerifyLds)
-    passes.addPass(NamedPass<kVerifyLds>(verify_lds));
-  else
-    return false;
+  if (text != kVerifyLds)
+    return add_requested<kLowerLds>(text, passes, lower_lds) ||
+           add_requested<kLowerKernargs>(text, passes, lower_kernargs);
+  passes.addPass(NamedPass<kVerifyLds>(verify_lds));
   return true;
 }
 
@@ -95,5 +88,5 @@ void register_passes(PassBuilder& builder) {
 }  // namespace aqlet::lowering
 
 extern "C" __attribute__((visibility("default"))) llvm::PassPluginLibraryInfo llvmGetPassPluginInfo() {
-  return {LLVM_PLUGIN_API_VERSION, "aqlet-lower", AQLET_VERSION, aqlet::lowering::register_passes};
+  return {LLVM_PLUGIN_API_VERSION, "aqlet-lower", LLVM_VERSION_STRING, aqlet::lowering::register_passes};
 }

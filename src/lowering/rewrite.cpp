@@ -9,6 +9,8 @@
 #include <llvm/Support/AMDGPUAddrSpace.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
+#include "lowering/address_table.hpp"
+#include "lowering/function_rewriter.hpp"
 #include "lowering/record.hpp"
 
 namespace aqlet::lowering {
@@ -17,124 +19,6 @@ using namespace llvm;
 
 namespace {
 
-// The lists of alias scopes grow with the square of the count.
-constexpr size_t kMaxScopes = 64;
-
-// What stands for a variable in one function.
-struct Replacement {
-  Value* address = nullptr;
-  uint64_t align = 1;
-  bool dynamic = false;
-  // Borrowed; only in a kernel.
-  const Slot* slot = nullptr;
-};
-using Replacements = SmallMapVector<const Value*, Replacement, 4>;
-
-bool may_overlap(const Replacement& a, const Replacement& b) {
-  return &a == &b || (a.dynamic && b.dynamic) || (a.slot && b.slot && overlap(*a.slot, *b.slot));
-}
-
-// Rewrites one function. New instructions go to the start of its entry block, where they dominate every use.
-class FunctionRewriter {
- public:
-  explicit FunctionRewriter(Function& function)
-      : function_(function), builder_(&function.getEntryBlock(), function.getEntryBlock().begin()) {}
-
-  IRBuilder<>& builder() { return builder_; }
-  void replace(const Variable& variable, const Replacement& replacement) {
-    replacements_[variable.global] = replacement;
-  }
-
-  void run(ArrayRef<Mention> mentions) {
-    annotate_accesses();
-    for (const Mention& mention : mentions)
-      if (auto* constant = dyn_cast<Constant>(mention.operand->get()))
-        mention.operand->set(for_operand(*mention.operand, *constant));
-  }
-
- private:
-  // Raises the alignment of each access to that of its address, and says with alias scopes which variables are apart,
-  // now that they are no longer distinct objects.
-  void annotate_accesses() {
-    SmallVector<Metadata*> scopes;
-    if (replacements_.size() > 1 && replacements_.size() <= kMaxScopes) {
-      MDBuilder metadata(function_.getContext());
-      MDNode* domain = metadata.createAnonymousAliasScopeDomain("LDS");
-      for (const auto& entry : replacements_)
-        scopes.push_back(metadata.createAnonymousAliasScope(domain, entry.first->getName()));
-    }
-    for (Instruction& instruction : instructions(function_)) {
-      if (auto* load = dyn_cast<LoadInst>(&instruction)) annotate(*load, scopes);
-      if (auto* store = dyn_cast<StoreInst>(&instruction)) annotate(*store, scopes);
-      if (auto* update = dyn_cast<AtomicRMWInst>(&instruction)) annotate(*update, scopes);
-      if (auto* exchange = dyn_cast<AtomicCmpXchgInst>(&instruction)) annotate(*exchange, scopes);
-    }
-  }
-
-  template <class Access>
-  void annotate(Access& access, ArrayRef<Metadata*> scopes) {
-    const Value* base = access.getPointerOperand();
-    Align kept(Value::MaximumAlignment);
-    for (unsigned step = 0; step < kMaxOffsets && isa<GEPOperator, AddrSpaceCastOperator>(base); ++step) {
-      if (const auto* offset = dyn_cast<GEPOperator>(base))
-        kept = std::min(kept, offset->getMaxPreservedAlignment(function_.getDataLayout()));
-      base = cast<User>(base)->getOperand(0);
-    }
-    const auto* found = replacements_.find(base);
-    if (found == replacements_.end()) return;
-    access.setAlignment(std::max(access.getAlign(), std::min(kept, Align(found->second.align))));
-    if (scopes.empty()) return;
-    SmallVector<Metadata*> apart;
-    for (const auto& [other, scope] : zip(replacements_, scopes))
-      if (!may_overlap(found->second, other.second)) apart.push_back(scope);
-    add_alias_scopes(access, scopes[found - replacements_.begin()], apart);
-  }
-
-  Value* for_operand(const Use& operand, Constant& constant) {
-    Value* value = rebuild(constant);
-    // The back end of LLVM 19 expands such constants, and gives a phi that lists a block twice two different values.
-    const auto* phi = dyn_cast<PHINode>(operand.getUser());
-    if (!phi || value == &constant || !isa<ConstantExpr, ConstantAggregate>(value) ||
-        count(phi->blocks(), phi->getIncomingBlock(operand)) == 1)
-      return value;
-    Value*& frozen = frozen_[value];
-    if (!frozen) frozen = builder_.CreateFreeze(value);
-    return frozen;
-  }
-
-  // Constants are shared by the whole module, so each function gets a copy with its own addresses.
-  Value* rebuild(Constant& constant) {
-    if (const auto* found = replacements_.find(&constant); found != replacements_.end()) return found->second.address;
-    if (!isa<ConstantExpr, ConstantAggregate, GlobalAlias>(constant)) return &constant;
-    if (Value* known = rebuilt_.lookup(&constant)) return known;
-    SmallVector<Value*> operands;
-    for (const Use& operand : constant.operands()) operands.push_back(rebuild(*cast<Constant>(operand)));
-    Value* result = equal(operands, constant.operand_values()) ? &constant : with_operands(constant, operands);
-    return rebuilt_[&constant] = result;
-  }
-
-  Value* with_operands(Constant& constant, ArrayRef<Value*> operands) {
-    if (isa<GlobalAlias>(constant)) return operands[0];
-    if (const auto* expression = dyn_cast<ConstantExpr>(&constant)) {
-      if (all_of(operands, IsaPred<Constant>))
-        return expression->getWithOperands(to_vector(map_range(operands, [](Value* v) { return cast<Constant>(v); })));
-      Instruction* instruction = expression->getAsInstruction();
-      for (unsigned i = 0; i < operands.size(); ++i) instruction->setOperand(i, operands[i]);
-      return builder_.Insert(instruction);
-    }
-    Value* aggregate = PoisonValue::get(constant.getType());
-    for (unsigned i = 0; i < operands.size(); ++i)
-      aggregate = isa<ConstantVector>(constant) ? builder_.CreateInsertElement(aggregate, operands[i], i)
-                                                : builder_.CreateInsertValue(aggregate, operands[i], i);
-    return aggregate;
-  }
-
-  Function& function_;
-  IRBuilder<> builder_;
-  Replacements replacements_;
-  DenseMap<const Value*, Value*> rebuilt_, frozen_;
-};
-
 // Where a variable that callees use lies in each of their kernels.
 struct CalleeAddresses {
   void add(Function& kernel, uint64_t address, uint64_t address_align) {
@@ -142,88 +26,10 @@ struct CalleeAddresses {
     align = std::min(align, address_align);
   }
 
-  SmallVector<std::pair<Function*, uint32_t>, 1> by_kernel;
+  Column by_kernel;
   uint64_t align = Value::MaximumAlignment;
   // Set if the kernels disagree.
   std::optional<unsigned> column;
-};
-
-// A row for each kernel and a column for each variable. Variables that no kernel has together share a column.
-class AddressTable {
- public:
-  explicit AddressTable(const Usage& usage) {
-    for (const KernelUsage& kernel : usage.kernels)
-      if (const std::optional<uint32_t> id = id_of(*kernel.function)) next_id_ = std::max(next_id_, *id + 1);
-  }
-
-  unsigned add_column(const CalleeAddresses& addresses) {
-    unsigned column = 0;
-    const auto is_taken = [&](const auto& entry) {
-      const std::vector<uint32_t>& row = rows_[entry.first];
-      return column < row.size() && row[column] != kUnused;
-    };
-    while (any_of(addresses.by_kernel, is_taken)) ++column;
-    for (const auto& [kernel, address] : addresses.by_kernel) {
-      std::vector<uint32_t>& row = rows_[kernel];
-      row.resize(std::max<size_t>(row.size(), column + 1), kUnused);
-      row[column] = address;
-    }
-    columns_ = std::max(columns_, column + 1);
-    return column;
-  }
-
-  // Numbers the kernels, keeping the numbers that earlier tables rely on, and makes the table.
-  void emit(Module& module) {
-    if (rows_.empty()) return;
-    std::vector<uint32_t> cells;
-    DenseMap<uint32_t, const Function*> owners;
-    for (const auto& [kernel, row] : rows_) {
-      const uint32_t id = number(*kernel);
-      if (const auto [owner, is_new] = owners.try_emplace(id, kernel); !is_new)
-        report_error(module.getContext(), "the kernels " + quoted(*owner->second) + " and " + quoted(*kernel) +
-                                              " both have the LDS kernel id " + Twine(id) +
-                                              "; link the units before lowering them");
-      cells.resize(std::max(cells.size(), (size_t{id} + 1) * columns_), kUnused);
-      copy(row, cells.begin() + size_t{id} * columns_);
-    }
-    Constant* contents = ConstantDataArray::get(module.getContext(), cells);
-    table_ = new GlobalVariable(module, contents->getType(), true, GlobalValue::InternalLinkage, contents,
-                                "aqlet.lds.table", nullptr, GlobalValue::NotThreadLocal, AMDGPUAS::CONSTANT_ADDRESS);
-    table_->setAlignment(Align(4));
-  }
-
-  // It loads a number: alias analysis takes a pointer that comes from constant memory for a global one.
-  Value* load(IRBuilder<>& builder, Value* id, unsigned column) const {
-    Type* cell = builder.getInt32Ty();
-    Value* place = builder.CreateInBoundsGEP(ArrayType::get(cell, columns_), table_, {id, builder.getInt32(column)});
-    LoadInst* address = builder.CreateAlignedLoad(cell, place, Align(4));
-    address->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(builder.getContext(), {}));
-    return address;
-  }
-
- private:
-  static constexpr uint32_t kUnused = UINT32_MAX;
-
-  static std::optional<uint32_t> id_of(const Function& kernel) {
-    const MDNode* node = kernel.getMetadata(kKernelId);
-    const auto* id =
-        node && node->getNumOperands() == 1 ? mdconst::dyn_extract<ConstantInt>(node->getOperand(0)) : nullptr;
-    return id ? std::optional<uint32_t>(id->getZExtValue()) : std::nullopt;
-  }
-
-  uint32_t number(Function& kernel) {
-    if (const std::optional<uint32_t> id = id_of(kernel)) return *id;
-    LLVMContext& context = kernel.getContext();
-    kernel.setMetadata(
-        kKernelId,
-        MDNode::get(context, ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(context), next_id_))));
-    return next_id_++;
-  }
-
-  MapVector<Function*, std::vector<uint32_t>> rows_;
-  unsigned columns_ = 0;
-  uint32_t next_id_ = 0;
-  GlobalVariable* table_ = nullptr;
 };
 
 class ModuleRewriter {
@@ -235,7 +41,7 @@ class ModuleRewriter {
     for (size_t i = 0; i < frames.size(); ++i) rewrite_kernel(usage_.kernels[i], frames[i]);
 
     for (CalleeAddresses& addresses : addresses_)
-      if (!all_equal(make_second_range(addresses.by_kernel))) addresses.column = table_.add_column(addresses);
+      if (!all_equal(make_second_range(addresses.by_kernel))) addresses.column = table_.add_column(addresses.by_kernel);
     table_.emit(module_);
     for (Function* function : usage_.functions_to_lower())
       if (!is_kernel(*function) && !is_graphics(*function)) rewrite_callee(*function);

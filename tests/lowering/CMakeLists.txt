@@ -1,5 +1,5 @@
 set(majors)
-foreach(major 19 22)
+foreach(major IN LISTS AQLET_LLVM_FOUND_MAJORS)
   if(TARGET aqlet-lower-${major})
     list(APPEND majors ${major})
   endif()

@@ -19,7 +19,7 @@ target triple = "amdgcn-amd-amdhsa"
 
 ;--- absurd.ll
 target triple = "amdgcn-amd-amdhsa"
-@ocean = internal addrspace(3) global [4294967300 x i8] poison, align 1
+@ocean = internal addrspace(3) global [3000000000 x i8] poison, align 1
 define amdgpu_kernel void @k() {
   store i8 0, ptr addrspace(3) @ocean
   ret void

@@ -2,7 +2,8 @@
 ; RUN: %opt -passes=aqlet-lower-kernargs %s -o %t.ll
 ; RUN: FileCheck %s < %t.ll
 ; DEFINE: %{args} = sed -nE '/^amdhsa.kernels/,$ { /^      |kernarg_segment|\.name/p }'
-; RUN: %dag %s -o - | %{args} > %t.stock
+; LLVM 20 to 22 put a byte's range on the load of its dword, which is invalid.
+; RUN: sed 's/range(i8 0, 9)//' %s | %dag -o - | %{args} > %t.stock
 ; RUN: grep -q 'value_kind: *by_value' %t.stock
 ; RUN: %dag %t.ll -o - | %{args} | diff - %t.stock
 ; RUN: %gisel %t.ll -o - | %{args} | diff - %t.stock

@@ -5,7 +5,7 @@ import shlex
 
 import lit.formats
 
-major = lit_config.params["major"]
+major = int(lit_config.params["major"])
 plugin = shlex.quote(lit_config.params["plugin"])
 
 config.name = f"aqlet-lower-{major}"
@@ -15,7 +15,8 @@ config.excludes = ["Inputs"]
 config.test_source_root = os.path.dirname(__file__)
 config.test_exec_root = lit_config.params["scratch"]
 config.environment["PATH"] = lit_config.params["bin"] + os.pathsep + config.environment["PATH"]
-config.available_features.add(f"llvm{major}")
+# For %if and REQUIRES.
+config.available_features.update(f"from-llvm{version}" for version in range(major + 1))
 
 llc = "llc -mcpu=gfx90a -verify-machineinstrs"
 opt = f"opt -load-pass-plugin={plugin} -S"
@@ -24,7 +25,8 @@ config.substitutions += [
     ("%opt", opt),
     ("%lower", f"{opt} -passes=aqlet-lower-lds,aqlet-verify-lds"),
     ("%dag", llc),
-    ("%gisel", f"{llc} -global-isel -global-isel-abort=1"),
+    # LLVM 23's GlobalISel lacks half arguments and divergent calls, with or without the plugin.
+    ("%gisel", f"{llc} -global-isel -global-isel-abort={int(major < 23)}"),
     ("%hip", "clang -xhip --offload-arch=gfx90a -nogpuinc -nogpulib -I%S/Inputs"),
     ("%device", "--cuda-device-only --no-gpu-bundle-output"),
     ("%opencl", "clang --target=amdgcn-amd-amdhsa -mcpu=gfx90a -cl-std=CL2.0 -nogpulib"),

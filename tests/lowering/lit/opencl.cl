@@ -1,9 +1,9 @@
-// clang 22 gives each kernel an exported twin that names the same variables. At -O0 the twin does the work.
+// From 21 on, clang gives each kernel an exported twin that names the same variables. At -O0 the twin does the work.
 // RUN: %opencl -O2 -fpass-plugin=%plugin %s -o %t.so 2>&1 | count 0
 // RUN: %frames %t.so | FileCheck %s -DBYTES=1024
 // RUN: %opencl -O2 -fpass-plugin=%plugin -mllvm -global-isel %s -o %t.so && %frames %t.so | FileCheck %s -DBYTES=1024
 // RUN: %opencl -O0 -fpass-plugin=%plugin %s -o %t.so
-// RUN: %frames %t.so | FileCheck %s -DBYTES=%if llvm22 %{2048%} %else %{1024%}
+// RUN: %frames %t.so | FileCheck %s -DBYTES=%if from-llvm21 %{2048%} %else %{1024%}
 
 // With -flto the compile step waits for the linker.
 // RUN: %opencl -O2 -flto -fpass-plugin=%plugin -c %s -o %t.bc

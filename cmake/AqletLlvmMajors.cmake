@@ -1,0 +1,4 @@
+# The versions of LLVM that the plugin builds for, oldest first. src/lowering/versions.hpp has their differences.
+set(AQLET_LLVM_MAJORS 19 20 21 22 23)
+# The one that the library, the software GPU and the prebuilt kernels are made with.
+set(AQLET_LLVM_REFERENCE 22)
