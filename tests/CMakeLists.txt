@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-add_subdirectory(support)
+add_subdirectory(harness)
 
 # aqlet_add_tests(NAME SOURCES file... LIBRARIES target... [LABELS label]) makes one GoogleTest program.
 # The target LABEL-tests builds all those with one label.
@@ -15,7 +15,7 @@ function(aqlet_add_tests name)
     add_custom_target(${arg_LABELS}-tests)
   endif()
   add_dependencies(${arg_LABELS}-tests ${name}_tests)
-  target_link_libraries(${name}_tests PRIVATE aqlet_support GTest::gtest_main ${arg_LIBRARIES})
+  target_link_libraries(${name}_tests PRIVATE aqlet_harness GTest::gtest_main ${arg_LIBRARIES})
   set_target_properties(${name}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   # Test code gains nothing from optimisation, and takes three times as long to compile with it.
   target_compile_options(${name}_tests PRIVATE -O0 -Wno-dangling-else)

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "aqlet/args.hpp"
+#include "aqlet/checks.hpp"
 #include "aqlet/device.hpp"
+#include "aqlet/duration.hpp"
 #include "aqlet/error.hpp"
 #include "aqlet/event.hpp"
 #include "aqlet/file.hpp"

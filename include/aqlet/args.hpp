@@ -1,16 +1,18 @@
-// Kernel arguments. An Arg of more than eight bytes, and every Args, borrows from its maker; a launch copies all that
-// it needs before it returns.
+// Kernel arguments. Plain values: an Arg owns its bytes or its buffer, and a launch copies all that it needs before it
+// returns.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <initializer_list>
+#include <memory>
 #include <span>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
+#include "aqlet/detail/arg_view.hpp"
+#include "aqlet/detail/saturating.hpp"
 #include "aqlet/export.h"
 #include "aqlet/kernel_info.hpp"
 #include "aqlet/launch.hpp"
@@ -19,60 +21,71 @@ namespace aqlet {
 
 class Arg;
 class Args;
+class Memory;
 
 namespace detail {
+struct Access;
+
 // An array would decay to a host address, which is hardly ever what a kernel should get.
 template <class T>
-concept PlainValue = std::is_trivially_copyable_v<T> && !std::is_array_v<T> && !std::is_same_v<T, Args> &&
-                     !requires { typename T::NotAnArg; } && !std::is_convertible_v<const T&, std::span<const Arg>>;
+concept PlainValue = std::is_trivially_copyable_v<T> && !std::is_array_v<T> && !requires { typename T::NotAnArg; } &&
+                     !std::is_convertible_v<const T&, std::span<const Arg>>;
 
-template <class T>
-constexpr ValueType value_type_of() {
-  if (std::is_pointer_v<T>) return ValueType::pointer;
-  if (std::is_same_v<T, bool>) return ValueType::boolean;
-  if (std::is_integral_v<T> || std::is_enum_v<T>) return ValueType::integer;
-  if (std::is_same_v<T, float>) return ValueType::f32;
-  if (std::is_same_v<T, double>) return ValueType::f64;
-  return ValueType::bytes;
+// The typed launches pass their values through these, and so make no Arg and count no reference.
+template <PlainValue T>
+ArgView view_of(const T& value) noexcept {
+  if constexpr (std::is_null_pointer_v<T>)
+    return ArgView::of_buffer(nullptr, 0);
+  else
+    return ArgView::of(value_type_of<T>(), &value, sizeof value);
 }
+template <class T>
+  requires std::is_base_of_v<Memory, T>
+ArgView view_of(const T& memory) noexcept {
+  return ArgView::of_buffer(memory.data(), memory.size_bytes());
+}
+inline ArgView view_of(const Arg& arg) noexcept;
+
+// The result is valid until the end of the calling statement.
+inline Args borrow(std::span<const ArgView> views) noexcept;
+inline Args borrow(std::initializer_list<ArgView> views) noexcept;
 }  // namespace detail
 
 class AQLET_API Arg {
  public:
-  using NotAnArg = void;
-
   // Any trivially copyable value: a number, a device pointer, a struct. Buffers convert too.
   template <detail::PlainValue T>
-  Arg(const T& value) noexcept : Arg(detail::value_type_of<T>(), &value, sizeof value) {}
-  Arg(std::nullptr_t) noexcept : Arg(static_cast<const void*>(nullptr)) {}
-
+  Arg(const T& value) : Arg(detail::view_of(value)) {}
   // A value whose type is known only at run time.
-  Arg(ValueType type, const void* data, size_t size) noexcept
-      : shape_(static_cast<uint64_t>(type) << kTypeShift | (size < kSizeMask ? size : kSizeMask)) {
-    if (size > sizeof bits_)
-      bits_ = reinterpret_cast<uintptr_t>(data);
-    else if (size != 0)
-      std::memcpy(&bits_, data, size);
-  }
+  Arg(ValueType type, const void* data, size_t size) : Arg(detail::ArgView::of(type, data, size)) {}
 
   // Round to nearest, ties to even.
   static Arg f16(double value) noexcept;
   static Arg bf16(double value) noexcept;
   // For an OpenCL __local parameter: aqlet places this many bytes in LDS and passes their offset.
-  static Arg local(uint64_t bytes) noexcept { return {ValueType::local, &bytes, sizeof bytes}; }
+  static Arg local(uint64_t bytes) noexcept { return {detail::ArgView::of_local(bytes), nullptr}; }
 
-  ValueType type() const noexcept { return static_cast<ValueType>(shape_ >> kTypeShift); }
-  size_t size() const noexcept { return shape_ & kSizeMask; }
-  const void* data() const noexcept { return size() > sizeof bits_ ? reinterpret_cast<const void*>(bits_) : &bits_; }
+  ValueType type() const noexcept { return state_.type(); }
+  size_t size() const noexcept { return state_.size(); }
+  const void* data() const noexcept { return state_.data(); }
 
  private:
-  friend struct ArgBits;
-  static constexpr unsigned kTypeShift = 24;
-  static constexpr uint64_t kSizeMask = (uint64_t{1} << kTypeShift) - 1;
+  friend struct detail::Access;
+  friend class Memory;
+  friend detail::ArgView detail::view_of(const Arg& arg) noexcept;
 
-  uint64_t bits_ = 0;
-  uint64_t shape_;
+  Arg(detail::ArgView view, std::shared_ptr<const void> owner) noexcept : state_(view), owner_(std::move(owner)) {}
+  explicit Arg(detail::ArgView view) : state_(view) {
+    if (size() > sizeof state_.bits) copy_bytes();
+  }
+  void copy_bytes();
+
+  // First, because a launch reads a list of Arg as a list of views.
+  detail::ArgView state_;
+  std::shared_ptr<const void> owner_;
 };
+
+inline detail::ArgView detail::view_of(const Arg& arg) noexcept { return arg.state_; }
 
 template <class T>
 Arg local(uint64_t count) noexcept {
@@ -81,48 +94,41 @@ Arg local(uint64_t count) noexcept {
 
 // All the arguments that the caller passes to a kernel, in one of three forms. Count and sizes are checked in each.
 class Args {
+  using Form = detail::ArgSource::Form;
+
  public:
-  enum class Form : uint8_t { list, pointers, packed };
-
   Args() noexcept = default;
-  Args(std::span<const Arg> list) noexcept : data_(list.data()), count_(list.size()) {}
-  Args(std::initializer_list<Arg> list) noexcept : Args(std::span(list.begin(), list.size())) {}
-  Args(const std::vector<Arg>& list) noexcept : Args(std::span(list)) {}
+  // These two own their values.
+  Args(std::initializer_list<Arg> list) : Args(std::vector<Arg>(list)) {}
+  Args(std::vector<Arg>&& list) : Args(std::make_shared<const std::vector<Arg>>(std::move(list))) {}
 
+  // The other forms borrow from the caller.
+  Args(std::span<const Arg> list) noexcept : state_{list.data(), list.size(), nullptr, sizeof(Arg)} {}
+  Args(const std::vector<Arg>& list) noexcept : Args(std::span(list)) {}
   // `count` addresses of values, and their sizes. A __local parameter has a null address and the size that it wants.
   static Args pointers(const void* const* values, const size_t* sizes, size_t count) noexcept {
-    return Args(Form::pointers, values, sizes, count);
+    return Args(detail::ArgSource{values, count, sizes, 0, Form::pointers});
   }
   // A block with each value at the kernel's own offset, such as a matching struct. The four bytes of a __local
   // parameter hold the size that it wants.
-  static Args packed(const void* block, size_t size) noexcept { return Args(Form::packed, block, nullptr, size); }
-
-  Form form() const noexcept { return form_; }
+  static Args packed(const void* block, size_t size) noexcept {
+    return Args(detail::ArgSource{block, size, nullptr, 0, Form::packed});
+  }
 
  private:
-  friend struct ArgBits;
-  Args(Form form, const void* data, const size_t* sizes, size_t count) noexcept
-      : data_(data), count_(count), sizes_(sizes), form_(form) {}
+  friend struct detail::Access;
+  friend Args detail::borrow(std::span<const detail::ArgView> views) noexcept;
+  explicit Args(detail::ArgSource source) noexcept : state_(source) {}
+  explicit Args(std::shared_ptr<const std::vector<Arg>> list) noexcept : Args(*list) { owner_ = std::move(list); }
 
-  const void* data_ = nullptr;
-  size_t count_ = 0;
-  const size_t* sizes_ = nullptr;
-  Form form_ = Form::list;
+  detail::ArgSource state_;
+  std::shared_ptr<const void> owner_;
 };
 
-namespace detail {
-// Four bits for each of the first 16 arguments, which the caller's compiler folds to a constant: its size if that is
-// 1, 2, 4 or 8, and whether it is a pointer. One comparison then checks them all.
-constexpr uint64_t signature_bits(size_t index, ValueType type, size_t size) {
-  const uint64_t width = size == 1 ? 1 : size == 2 ? 2 : size == 4 ? 3 : size == 8 ? 4 : 0;
-  return index >= 16 || type == ValueType::local ? 0 : (width | (type == ValueType::pointer ? 8 : 0)) << 4 * index;
+inline Args detail::borrow(std::span<const ArgView> views) noexcept {
+  return Args(ArgSource{views.data(), views.size(), nullptr, sizeof(ArgView)});
 }
-
-template <size_t... Index>
-[[gnu::always_inline]] inline uint64_t signature_of([[maybe_unused]] const Arg* args, std::index_sequence<Index...>) {
-  return (uint64_t{0} | ... | signature_bits(Index, args[Index].type(), args[Index].size()));
-}
-}  // namespace detail
+inline Args detail::borrow(std::initializer_list<ArgView> views) noexcept { return borrow(std::span(views)); }
 
 // What a typed launch accepts for one parameter.
 template <class T>

@@ -12,6 +12,8 @@
 #include <string_view>
 #include <vector>
 
+#include "aqlet/checks.hpp"
+#include "aqlet/duration.hpp"
 #include "aqlet/export.h"
 #include "aqlet/file.hpp"
 #include "aqlet/memory.hpp"
@@ -43,9 +45,6 @@ struct DeviceInfo {
   std::string runtime_path, runtime_version;
 };
 
-// What the software GPU looks for. `none` behaves as hardware does; `all` adds races and uninitialised LDS.
-enum class Checks : uint8_t { none, bounds, all };
-
 struct DeviceOptions {
   // These three apply to sim: devices only. 0 threads means one for each core.
   Checks checks = Checks::bounds;
@@ -57,7 +56,7 @@ struct DeviceOptions {
   // work in flight on that GPU, and throws it from the waits.
   bool claim_memory_faults = true;
   // How long closing the device waits for work that is still in flight, before it abandons that work.
-  std::chrono::nanoseconds drain_timeout = std::chrono::seconds(10);
+  Duration drain_timeout = std::chrono::seconds(10);
 };
 
 enum class OutputStream : uint8_t { out, err };

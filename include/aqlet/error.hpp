@@ -11,52 +11,16 @@
 #include <type_traits>
 #include <vector>
 
+#include "aqlet/error_codes.h"
 #include "aqlet/export.h"
 
 namespace aqlet {
 
-// The numbers are those of the C interface, and never change. docs/errors.md says what each one means.
+// Such as Errc::lds_limit. aqlet/error_codes.h lists them.
 enum class Errc {
-  invalid_argument = 1,
-  io_error = 2,
-  bad_file = 3,
-  limit_exceeded = 4,
-  no_such_kernel = 5,
-  no_such_symbol = 6,
-  no_matching_target = 7,
-
-  // A launch was refused. Nothing was submitted, and the queue stays usable.
-  argument_count = 20,
-  argument_size = 21,
-  argument_type = 22,
-  argument_value = 23,
-  lds_limit = 24,
-  lds_alignment = 25,
-  lds_missing = 26,
-  block_limit = 27,
-  grid_limit = 28,
-  non_uniform_grid = 29,
-  private_limit = 30,
-
-  // Work that was submitted went wrong.
-  lds_out_of_bounds = 40,
-  lds_race = 41,
-  lds_uninitialised = 42,
-  global_out_of_bounds = 43,
-  private_out_of_bounds = 44,
-  trap = 45,
-  timeout = 46,
-  memory_fault = 47,
-  queue_error = 48,
-  unsupported_service = 49,
-
-  // The device or its runtime cannot do it.
-  no_such_device = 60,
-  unsupported_instruction = 61,
-  unsupported = 62,
-  out_of_memory = 63,
-  driver_error = 64,
-  forked = 65,
+#define AQLET_ROW(cxx_name, c_name, number, ...) cxx_name = number,
+  AQLET_ERROR_CODES(AQLET_ROW)
+#undef AQLET_ROW
 };
 
 // The code as the command line prints it, such as "lds-limit". The text is static and ends in a NUL.

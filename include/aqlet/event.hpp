@@ -3,8 +3,8 @@
 
 #include <chrono>
 #include <memory>
-#include <optional>
 
+#include "aqlet/duration.hpp"
 #include "aqlet/export.h"
 
 namespace aqlet {
@@ -13,9 +13,6 @@ namespace detail {
 struct Access;
 struct EventState;
 }  // namespace detail
-
-// Left out, it is the queue's own QueueOptions::timeout.
-using Timeout = std::optional<std::chrono::nanoseconds>;
 
 class AQLET_API Event {
  public:

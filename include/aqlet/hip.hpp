@@ -55,7 +55,10 @@ class AQLET_API Stream {
   // the fences and the stack. Keep the kernel for as long as a graph that captured it.
   template <KernelArgument... A>
   void launch(const Kernel& kernel, const Launch& config, const A&... args) const {
-    launch(kernel, config, Args{Arg(args)...});
+    launch(kernel, config, detail::borrow({detail::view_of(args)...}));
+  }
+  void launch(const Kernel& kernel, const Launch& config, std::initializer_list<Arg> args) const {
+    launch(kernel, config, Args(std::span(args)));
   }
   void launch(const Kernel& kernel, const Launch& config, const Args& args) const;
 
@@ -90,7 +93,10 @@ class AQLET_API StreamBatch {
 
   template <KernelArgument... A>
   void launch(const Kernel& kernel, const Launch& config, const A&... args) {
-    launch(kernel, config, Args{Arg(args)...});
+    launch(kernel, config, detail::borrow({detail::view_of(args)...}));
+  }
+  void launch(const Kernel& kernel, const Launch& config, std::initializer_list<Arg> args) {
+    launch(kernel, config, Args(std::span(args)));
   }
   void launch(const Kernel& kernel, const Launch& config, const Args& args);
   // Ends the batch.

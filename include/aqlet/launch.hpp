@@ -5,6 +5,8 @@
 #include <concepts>
 #include <cstdint>
 
+#include "aqlet/detail/saturating.hpp"
+
 namespace aqlet {
 
 // One to three sizes; the ones left out are 1. They are 64-bit so that a size that is too large, or negative, is
@@ -19,12 +21,6 @@ struct Dim3 {
 
   uint64_t x = 0, y = 0, z = 0;
 };
-
-namespace detail {
-constexpr uint64_t saturating_product(uint64_t count, uint64_t size) {
-  return count > UINT64_MAX / size ? UINT64_MAX : count * size;
-}
-}  // namespace detail
 
 // The bytes behind `extern __shared__`. The default, "not given", differs from zero: a kernel that is known to need
 // dynamic LDS is refused without it.
@@ -74,26 +70,5 @@ struct Launch {
   Scope acquire = Scope::automatic;
   Scope release = Scope::automatic;
 };
-
-namespace detail {
-// A Launch that leaves the rest as it is. The caller's compiler usually knows that, and then builds only this much.
-struct UsualLaunch {
-  [[gnu::always_inline]] static constexpr bool holds(const Launch& launch) {
-    return (launch.items.x | launch.items.y | launch.items.z | launch.global_offset[0] | launch.global_offset[1] |
-            launch.global_offset[2] | launch.stack) == 0 &&
-           launch.dimensions == dimensions && launch.barrier && launch.acquire == acquire && launch.release == release;
-  }
-  constexpr operator Launch() const { return {.groups = groups, .block = block, .lds = lds}; }
-
-  Dim3 groups, block;
-  DynamicLds lds;
-  static constexpr Dim3 items = {};
-  static constexpr std::array<uint64_t, 3> global_offset = {};
-  static constexpr uint32_t stack = 0;
-  static constexpr uint8_t dimensions = 3;
-  static constexpr bool barrier = true;
-  static constexpr Scope acquire = Scope::automatic, release = Scope::automatic;
-};
-}  // namespace detail
 
 }  // namespace aqlet

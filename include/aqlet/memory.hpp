@@ -20,7 +20,6 @@ namespace aqlet {
 
 class Device;
 namespace detail {
-struct Access;
 class Allocation;
 }  // namespace detail
 
@@ -44,7 +43,7 @@ class AQLET_API Memory {
   // Lets kernels and copies on another device use the whole allocation.
   void share_with(const Device& peer) const;
 
-  operator Arg() const noexcept { return data_; }
+  operator Arg() const noexcept { return {detail::view_of(*this), state_}; }
 
  private:
   friend struct detail::Access;

@@ -13,6 +13,7 @@
 #include <span>
 
 #include "aqlet/args.hpp"
+#include "aqlet/detail/usual_launch.hpp"
 #include "aqlet/event.hpp"
 #include "aqlet/export.h"
 #include "aqlet/launch.hpp"
@@ -49,19 +50,20 @@ class AQLET_API Queue {
   // Checks the launch, copies the arguments, and rings the doorbell. It waits only if the ring is full.
   template <KernelArgument... A>
   [[gnu::always_inline]] void launch(const Kernel& kernel, const Launch& config, const A&... args) const {
-    const std::array<Arg, sizeof...(A)> list = {args...};
-    if (detail::UsualLaunch::holds(config))
-      launch_usual(kernel, {config.groups, config.block, config.lds}, list.data(), list.size(),
-                   detail::signature_of(list.data(), std::index_sequence_for<A...>()));
-    else
-      launch(kernel, config, Args(list));
+    launch_typed<sizeof...(A)>(kernel, config, {detail::view_of(args)...});
+  }
+  void launch(const Kernel& kernel, const Launch& config, std::initializer_list<Arg> args) const {
+    launch(kernel, config, Args(std::span(args)));
   }
   void launch(const Kernel& kernel, const Launch& config, const Args& args) const;
 
   // The same, but returns false instead of waiting for room.
   template <KernelArgument... A>
   [[nodiscard]] bool try_launch(const Kernel& kernel, const Launch& config, const A&... args) const {
-    return try_launch(kernel, config, Args{Arg(args)...});
+    return try_launch(kernel, config, detail::borrow({detail::view_of(args)...}));
+  }
+  [[nodiscard]] bool try_launch(const Kernel& kernel, const Launch& config, std::initializer_list<Arg> args) const {
+    return try_launch(kernel, config, Args(std::span(args)));
   }
   [[nodiscard]] bool try_launch(const Kernel& kernel, const Launch& config, const Args& args) const;
 
@@ -98,7 +100,17 @@ class AQLET_API Queue {
  private:
   friend struct detail::Access;
   explicit Queue(std::shared_ptr<detail::QueueCore> state) : state_(std::move(state)) {}
-  void launch_usual(const Kernel& kernel, const detail::UsualLaunch& config, const Arg* args, size_t count,
+
+  template <size_t Count>
+  [[gnu::always_inline]] void launch_typed(const Kernel& kernel, const Launch& config,
+                                           const std::array<detail::ArgView, Count>& args) const {
+    if (detail::UsualLaunch::holds(config))
+      launch_usual(kernel, {config.groups, config.block, config.lds}, args.data(), Count,
+                   detail::signature_of(args.data(), std::make_index_sequence<Count>()));
+    else
+      launch(kernel, config, detail::borrow(args));
+  }
+  void launch_usual(const Kernel& kernel, const detail::UsualLaunch& config, const detail::ArgView* args, size_t count,
                     uint64_t signature) const;
 
   std::shared_ptr<detail::QueueCore> state_;
@@ -115,7 +127,10 @@ class AQLET_API Batch {
 
   template <KernelArgument... A>
   void launch(const Kernel& kernel, const Launch& config, const A&... args) {
-    launch(kernel, config, Args{Arg(args)...});
+    launch(kernel, config, detail::borrow({detail::view_of(args)...}));
+  }
+  void launch(const Kernel& kernel, const Launch& config, std::initializer_list<Arg> args) {
+    launch(kernel, config, Args(std::span(args)));
   }
   void launch(const Kernel& kernel, const Launch& config, const Args& args);
 

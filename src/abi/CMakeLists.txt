@@ -1,2 +1,3 @@
-aqlet_add_room(abi arg_kinds.cpp error.cpp layout_note.cpp shared_library.cpp target.cpp)
-target_link_libraries(aqlet_abi PUBLIC fmt::fmt-header-only ${CMAKE_DL_LIBS})
+aqlet_add_room(abi arg_kinds.cpp checks.cpp error_codes.cpp layout_note.cpp target.cpp)
+target_link_libraries(aqlet_abi_headers INTERFACE aqlet_support_headers)
+target_link_libraries(aqlet_abi PUBLIC aqlet_support)

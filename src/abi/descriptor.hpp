@@ -4,10 +4,13 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "abi/bits.hpp"
 #include "abi/processors.hpp"
+#include "support/bits.hpp"
 
 namespace aqlet::abi {
+
+// The largest kernarg segment that aqlet accepts.
+constexpr uint32_t kMaxKernargBytes = 256 << 10;
 
 struct KernelDescriptor {
   uint32_t static_lds;

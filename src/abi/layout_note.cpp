@@ -2,8 +2,8 @@
 
 #include <bit>
 
-#include "abi/bits.hpp"
-#include "abi/error.hpp"
+#include "support/bits.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::abi {
 namespace {
@@ -26,8 +26,9 @@ class NoteReader {
   }
 
   [[noreturn]] void fail(std::string_view cause) const {
-    throw error(Errc::bad_file, "the LDS layout note is damaged at offset {offset}: {cause}; rebuild the code object",
-                {{"offset", file_offset_ + position_}, {"cause", cause}});
+    throw make_error(Errc::bad_file,
+                     "the LDS layout note is damaged at offset {offset}: {cause}; rebuild the code object",
+                     {{"offset", file_offset_ + position_}, {"cause", cause}});
   }
 
  private:
@@ -47,10 +48,10 @@ class NoteReader {
 std::vector<KernelLayout> decode_layout_note(std::string_view payload, uint64_t file_offset) {
   NoteReader in(payload, file_offset);
   if (const uint32_t version = in.word(); version == 0 || version > kLayoutNoteVersion)
-    throw error(Errc::bad_file,
-                "the LDS layout note at offset {offset} has version {version}, and this aqlet reads up to version "
-                "{newest}; update aqlet, or rebuild with its own plugin",
-                {{"offset", file_offset}, {"version", version}, {"newest", kLayoutNoteVersion}});
+    throw make_error(Errc::bad_file,
+                     "the LDS layout note at offset {offset} has version {version}, and this aqlet reads up to version "
+                     "{newest}; update aqlet, or rebuild with its own plugin",
+                     {{"offset", file_offset}, {"version", version}, {"newest", kLayoutNoteVersion}});
 
   // Counts are not trusted: the vectors grow only as records are really read.
   std::vector<KernelLayout> kernels;

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "abi/bits.hpp"
 #include "abi/processors.hpp"
+#include "support/bits.hpp"
 
 namespace aqlet::abi {
 
@@ -34,6 +34,24 @@ constexpr uint32_t lds_per_unit(const Processor& processor, bool wgp_mode) {
 constexpr uint32_t groups_by_lds(const Processor& processor, bool wgp_mode, uint64_t lds_bytes) {
   if (lds_bytes == 0) return UINT32_MAX;
   return static_cast<uint32_t>(lds_per_unit(processor, wgp_mode) / round_up(lds_bytes, processor.lds_granule));
+}
+
+// The groups whose waves fit on a unit, when a SIMD holds `waves_per_simd` of them.
+constexpr uint32_t groups_by_waves(const Processor& processor, bool wgp_mode, uint32_t waves_per_simd,
+                                   uint32_t waves_per_group) {
+  return simds_per_unit(processor, wgp_mode) * waves_per_simd / waves_per_group;
+}
+
+// A compute unit has 16 barriers, and a group of one wave needs none.
+constexpr uint32_t groups_by_barriers(bool wgp_mode, uint32_t waves_per_group) {
+  return waves_per_group == 1 ? UINT32_MAX : wgp_mode ? 32 : 16;
+}
+
+constexpr uint32_t resident_groups(const Processor& processor, bool wgp_mode, uint32_t waves_per_simd,
+                                   uint32_t waves_per_group, uint64_t lds_bytes) {
+  if (lds_bytes > processor.max_lds) return 0;
+  return std::min({groups_by_waves(processor, wgp_mode, waves_per_simd, waves_per_group),
+                   groups_by_lds(processor, wgp_mode, lds_bytes), groups_by_barriers(wgp_mode, waves_per_group)});
 }
 
 }  // namespace aqlet::abi

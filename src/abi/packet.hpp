@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "abi/bits.hpp"
+#include "support/bits.hpp"
 
 namespace aqlet::abi {
 

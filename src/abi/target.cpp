@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "abi/error.hpp"
-#include "abi/text.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
 
 namespace aqlet {
 namespace {
@@ -23,13 +23,13 @@ Target Target::parse(std::string_view text) {
   const std::optional<Target> target = abi::split_target(text);
   const abi::Processor* processor = target ? abi::find_processor(target->processor) : nullptr;
   if (!processor)
-    throw abi::error(Errc::invalid_argument,
+    throw make_error(Errc::invalid_argument,
                      "'{target}' is not a known target; write a processor from gfx801 to gfx1251 and optional "
                      "features, as in gfx942 or gfx90a:sramecc+:xnack-",
                      {{"target", text}});
   const bool bad_xnack = target->xnack != Feature::any && !processor->has_xnack();
   if (bad_xnack || (target->sramecc != Feature::any && !processor->has_sramecc()))
-    throw abi::error(Errc::invalid_argument, "{processor} has no {feature} setting; leave it out of '{target}'",
+    throw make_error(Errc::invalid_argument, "{processor} has no {feature} setting; leave it out of '{target}'",
                      {{"processor", processor->name}, {"feature", bad_xnack ? "xnack" : "sramecc"}, {"target", text}});
   return *target;
 }
@@ -70,9 +70,9 @@ std::optional<Target> split_target(std::string_view text) {
 
 const Processor& processor_of(const Target& target) {
   if (const Processor* processor = find_processor(target.processor)) return *processor;
-  throw error(Errc::unsupported,
-              "this release of aqlet does not know the limits of {target}; it knows gfx801 to gfx1251",
-              {{"target", target.id()}});
+  throw make_error(Errc::unsupported,
+                   "this release of aqlet does not know the limits of {target}; it knows gfx801 to gfx1251",
+                   {{"target", target.id()}});
 }
 
 Target simulated_target(std::string_view text) {
@@ -82,8 +82,8 @@ Target simulated_target(std::string_view text) {
     if (target && target->processor == processor) return Target::parse(text);
     available.append(available.empty() ? "" : ", ").append(processor);
   }
-  throw error(Errc::no_such_device, "the software GPU cannot be '{target}'; it can be {available}",
-              {{"target", text}, {"available", available}});
+  throw make_error(Errc::no_such_device, "the software GPU cannot be '{target}'; it can be {available}",
+                   {{"target", text}, {"available", available}});
 }
 
 int match_rank(const Target& code) {

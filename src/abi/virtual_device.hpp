@@ -14,7 +14,6 @@ constexpr unsigned kMostVirtualGpus = 16;
 namespace exec {
 constexpr const char* kTarget = "AQLET_EXEC_TARGET";
 constexpr const char* kGpus = "AQLET_EXEC_GPUS";
-// The number of a sim::Checks.
 constexpr const char* kChecks = "AQLET_EXEC_CHECKS";
 constexpr const char* kDeadlineNanoseconds = "AQLET_EXEC_DEADLINE";
 constexpr const char* kRetireOnly = "AQLET_EXEC_RETIRE_ONLY";

@@ -22,7 +22,7 @@ aqlet_status note_exception() noexcept {
     } catch (const std::bad_alloc&) {
       throw;
     } catch (const std::exception& error) {
-      t_last_error = Error(Errc::driver_error, abi::printable(error.what()));
+      t_last_error = Error(Errc::driver_error, printable(error.what()));
     }
   } catch (...) {
     t_last_error = kNoMemory;
@@ -30,7 +30,7 @@ aqlet_status note_exception() noexcept {
   return static_cast<aqlet_status>(t_last_error->code());
 }
 
-void refuse_null(const char* name) { throw abi::error(Errc::invalid_argument, "{name} is NULL", {{"name", name}}); }
+void refuse_null(const char* name) { throw make_error(Errc::invalid_argument, "{name} is NULL", {{"name", name}}); }
 
 }  // namespace aqlet::capi
 

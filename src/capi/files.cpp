@@ -117,7 +117,7 @@ aqlet_status aqlet_plan_launch(const aqlet_kernel_info* info, const char* target
   return guard([&] {
     const LaunchPlan made = plan_launch(info_of(info), target_of(target), to_launch(launch), to_args(args, arg_count));
     if (kernarg && kernarg_capacity < made.kernarg.size())
-      throw abi::error(Errc::invalid_argument, "the kernarg segment has {size} bytes, and there is room for {capacity}",
+      throw make_error(Errc::invalid_argument, "the kernarg segment has {size} bytes, and there is room for {capacity}",
                        {{"size", made.kernarg.size()}, {"capacity", kernarg_capacity}});
     output(plan, {0,
                   made.lds.static_size,

@@ -7,10 +7,10 @@
 #include <string>
 #include <variant>
 
-#include "abi/error.hpp"
 #include "aqlet/aqlet.h"
 #include "aqlet/aqlet.hpp"
 #include "aqlet/hip.hpp"
+#include "support/error.hpp"
 
 struct aqlet_file {
   explicit aqlet_file(aqlet::File file);

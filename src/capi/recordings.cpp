@@ -16,7 +16,7 @@ ParameterValue to_value(const aqlet_arg& arg) {
 std::optional<Parameter> find_parameter(const aqlet_recorder& recorder, const char* name) {
   if (!name) return std::nullopt;
   if (const auto found = recorder.parameters.find(name); found != recorder.parameters.end()) return found->second;
-  throw abi::error(Errc::invalid_argument, "the recorder has no parameter '{parameter}'; declare it first",
+  throw make_error(Errc::invalid_argument, "the recorder has no parameter '{parameter}'; declare it first",
                    {{"parameter", name}});
 }
 

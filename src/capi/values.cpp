@@ -9,18 +9,18 @@ void check_struct(const void* given, size_t known_size, bool is_input) {
   const auto* const bytes = static_cast<const char*>(required(given, "a struct"));
   const size_t size = *static_cast<const size_t*>(given);
   if (size < known_size || size > 4096)
-    throw abi::error(Errc::invalid_argument,
+    throw make_error(Errc::invalid_argument,
                      "a struct has struct_size {size}, not {expected}; initialise it with AQLET_INIT",
                      {{"size", size}, {"expected", known_size}});
   if (is_input && std::any_of(bytes + known_size, bytes + size, [](char byte) { return byte != 0; }))
-    throw abi::error(Errc::unsupported,
+    throw make_error(Errc::unsupported,
                      "a struct of {size} bytes sets fields beyond the {known} that aqlet {version} knows; update aqlet",
                      {{"size", size}, {"known", known_size}, {"version", version()}});
 }
 
 uint64_t below(uint64_t value, uint64_t count, const char* name) {
   if (value >= count)
-    throw abi::error(Errc::invalid_argument, "{name} is {value}, and must be below {count}",
+    throw make_error(Errc::invalid_argument, "{name} is {value}, and must be below {count}",
                      {{"name", name}, {"value", value}, {"count", count}});
   return value;
 }
@@ -28,7 +28,7 @@ uint64_t below(uint64_t value, uint64_t count, const char* name) {
 Launch to_launch(const aqlet_launch* launch, bool in_recording) {
   const aqlet_launch& in = input(launch);
   if (!in_recording && (in.groups_parameter || in.items_parameter || in.lds_parameter))
-    throw abi::error(Errc::invalid_argument, "a launch names parameters, which only a recorder has");
+    throw make_error(Errc::invalid_argument, "a launch names parameters, which only a recorder has");
   const auto dim3 = [](const uint64_t (&size)[3]) { return Dim3(size[0], size[1], size[2]); };
   const auto scope = [](uint32_t value) {
     return static_cast<Scope>(below(value, AQLET_SCOPE_SYSTEM + 1, "a launch's scope"));
@@ -65,7 +65,7 @@ Arg to_arg(const aqlet_arg& arg) {
   required(arg.value, "an argument's value");
   if (arg.type == AQLET_ARG_BUFFER) return static_cast<const aqlet_buffer*>(arg.value)->value;
   if (arg.type > AQLET_ARG_LOCAL)
-    throw abi::error(Errc::argument_type, "an aqlet_arg has type {type}, which cannot be used here",
+    throw make_error(Errc::argument_type, "an aqlet_arg has type {type}, which cannot be used here",
                      {{"type", arg.type}});
   return {static_cast<ValueType>(arg.type), arg.value, arg.size};
 }

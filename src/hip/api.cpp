@@ -2,9 +2,9 @@
 
 #include <future>
 
-#include "abi/error.hpp"
-#include "abi/shared_library.hpp"
 #include "runtime/process.hpp"
+#include "support/error.hpp"
+#include "support/shared_library.hpp"
 
 namespace aqlet::hip {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 Api load() {
   static constexpr const char* kNames[] = {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5",
                                            "libamdhip64.so"};
-  const auto library = abi::SharedLibrary::from_rocm(kNames);
+  const auto library = SharedLibrary::from_rocm(kNames);
   Api hip{};
 #define AQLET_BIND(name) library.bind(hip.name, #name)
   AQLET_BIND(hipPeekAtLastError);
@@ -61,11 +61,11 @@ void call_here(int ordinal, const std::function<void()>& calls) {
     }
   } restore;
   if (const Status status = api().hipGetDevice(&restore.device))
-    throw abi::error(Errc::no_such_device, "{runtime} finds no GPU ({cause}); run `aqlet doctor` for details",
+    throw make_error(Errc::no_such_device, "{runtime} finds no GPU ({cause}); run `aqlet doctor` for details",
                      {{"runtime", api().version}, {"cause", api().hipGetErrorName(status)}});
   restore.used = restore.device;
   if (ordinal != restore.device && api().hipSetDevice(ordinal) != 0)
-    throw abi::error(Errc::no_such_device, "HIP has no device {ordinal}", {{"ordinal", ordinal}});
+    throw make_error(Errc::no_such_device, "HIP has no device {ordinal}", {{"ordinal", ordinal}});
   restore.used = ordinal;
   calls();
 }
@@ -79,7 +79,7 @@ const Api& api() {
 
 void check(Status status, const char* call) {
   if (status != 0)
-    throw abi::error(status == kOutOfMemory ? Errc::out_of_memory : Errc::driver_error, "{call} failed with {cause}",
+    throw make_error(status == kOutOfMemory ? Errc::out_of_memory : Errc::driver_error, "{call} failed with {cause}",
                      {{"call", call}, {"cause", api().hipGetErrorName(status)}, {"status", status}});
 }
 
@@ -90,7 +90,7 @@ void on_device(int ordinal, const std::function<void()>& calls, StreamHandle str
   const Status pending = api().hipPeekAtLastError();
   if (pending == 0) return call_here(ordinal, calls);
   if (is_per_thread(stream))
-    throw abi::error(Errc::driver_error,
+    throw make_error(Errc::driver_error,
                      "HIP has the error {cause} pending, which a call on hipStreamPerThread would erase; read it with "
                      "hipGetLastError first",
                      {{"cause", api().hipGetErrorName(pending)}});

@@ -1,13 +1,13 @@
 #include "bridge.hpp"
 
-#include "abi/error.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::hip {
 namespace {
 
 std::atomic_ref<int64_t> word(int64_t* address) { return std::atomic_ref(*address); }
 
-runtime::SignalHandle signal_around(int64_t* value) { return abi::address_of(value) - offsetof(abi::AmdSignal, value); }
+runtime::SignalHandle signal_around(int64_t* value) { return address_of(value) - offsetof(abi::AmdSignal, value); }
 
 // Null if HIP has none for this GPU.
 int64_t* allocate_signal_memory() {
@@ -18,7 +18,7 @@ int64_t* allocate_signal_memory() {
 
 bool is_value_of_signal(runtime::Driver& driver, int64_t* value) {
   const runtime::SignalHandle signal = signal_around(value);
-  if (signal % alignof(abi::AmdSignal) != 0 || abi::pointer_to<abi::AmdSignal>(signal)->kind != abi::AmdSignal::kUser)
+  if (signal % alignof(abi::AmdSignal) != 0 || pointer_to<abi::AmdSignal>(signal)->kind != abi::AmdSignal::kUser)
     return false;
   constexpr int64_t kProbe = 0x5a5a;
   word(value) = kProbe;
@@ -77,14 +77,14 @@ BridgeState::Section BridgeState::next_section(Bridge bridge) {
 void BridgeState::open_gate_from_stream(const Section& section) const {
   if (section.bridge == Bridge::signals) return AQLET_HIP(hipStreamWriteValue64, stream_, section.gate_word, 0, 0);
   const auto open = [](StreamHandle, Status, void* gate) {
-    hsa::api.hsa_signal_store_screlease({abi::address_of(gate)}, 0);
+    hsa::api.hsa_signal_store_screlease({address_of(gate)}, 0);
   };
-  AQLET_HIP(hipStreamAddCallback, stream_, open, abi::pointer_to(section.gate), 0);
+  AQLET_HIP(hipStreamAddCallback, stream_, open, pointer_to(section.gate), 0);
 }
 
 void BridgeState::begin(detail::QueueCore& queue, Bridge bridge) {
   if (section_owner_ == std::this_thread::get_id())
-    throw abi::error(Errc::invalid_argument, "this stream has a batch open already; submit that first");
+    throw make_error(Errc::invalid_argument, "this stream has a batch open already; submit that first");
   std::unique_lock turn(section_mutex_);
   Section section{};
   // The gate goes into the stream first, or a full ring could wait for a gate that nobody is going to open.

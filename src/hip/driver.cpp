@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <array>
 
-#include "abi/access.hpp"
-#include "abi/bits.hpp"
-#include "abi/error.hpp"
 #include "aqlet/hip.hpp"
 #include "bridge.hpp"
 #include "runtime/context.hpp"
 #include "runtime/process.hpp"
+#include "support/access.hpp"
+#include "support/bits.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::hip {
 namespace {
@@ -27,7 +27,7 @@ void quietly(int ordinal, const std::function<void()>& calls) noexcept {
 size_t index_in_rocr(const hsa::System& system, std::string_view pci_address) {
   for (size_t index = 0; index < system.gpus.size(); ++index)
     if (hsa::Agent(system, index).info.pci_address == pci_address) return index;
-  throw abi::error(Errc::no_such_device, "HIP's device at {address} is not among the GPUs of {runtime}",
+  throw make_error(Errc::no_such_device, "HIP's device at {address} is not among the GPUs of {runtime}",
                    {{"address", pci_address}, {"runtime", system.path}});
 }
 
@@ -60,7 +60,7 @@ Driver::~Driver() {
 
 Driver& Driver::of(const Device& device) {
   if (auto* driver = dynamic_cast<Driver*>(detail::Access::state(device)->context->driver.get())) return *driver;
-  throw abi::error(Errc::invalid_argument, "{device} was not opened through HIP; get it from aqlet::hip::device",
+  throw make_error(Errc::invalid_argument, "{device} was not opened through HIP; get it from aqlet::hip::device",
                    {{"device", device.info().name}});
 }
 
@@ -106,7 +106,7 @@ std::unique_ptr<runtime::LoadedCode> Driver::load(const CodeObject& code) {
     if (std::count(before.begin(), before.end(), bias) == 0)
       return std::make_unique<HipCode>(ordinal_, code, module, nullptr, bias);
   quietly(ordinal_, [module] { api().hipModuleUnload(module); });
-  throw abi::error(Errc::driver_error, "{runtime} took the code object, but ROCr does not list it",
+  throw make_error(Errc::driver_error, "{runtime} took the code object, but ROCr does not list it",
                    {{"runtime", api().version}});
 }
 
@@ -126,7 +126,7 @@ std::vector<uint64_t> Driver::loaded_copies(const CodeObject& code) const {
       // HIP works out an image's size from its headers, which can leave out padding at the end.
       const uint64_t size = ask(loaded, HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_CODE_OBJECT_STORAGE_MEMORY_SIZE);
       const void* bytes =
-          abi::pointer_to(ask(loaded, HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_CODE_OBJECT_STORAGE_MEMORY_BASE));
+          pointer_to(ask(loaded, HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_CODE_OBJECT_STORAGE_MEMORY_BASE));
       if (bytes && size != 0 && image.size() - size < 4096 && std::memcmp(bytes, image.data(), size) == 0)
         biases.push_back(ask(loaded, HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_LOAD_DELTA));
     }
@@ -182,7 +182,7 @@ Device device_of(ihipStream_t* stream) {
   on_device(0, [] {});
   const int ordinal = api().hipGetStreamDeviceId(is_per_thread(stream) ? nullptr : stream);
   if (ordinal < 0)
-    throw abi::error(Errc::invalid_argument, "HIP does not know this stream; it may have been destroyed");
+    throw make_error(Errc::invalid_argument, "HIP does not know this stream; it may have been destroyed");
   return device(ordinal);
 }
 

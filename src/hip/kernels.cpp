@@ -1,13 +1,13 @@
 // Finds a program's own __global__ function among what HIP has loaded.
 #include <array>
 
-#include "abi/access.hpp"
-#include "abi/error.hpp"
-#include "abi/shared_library.hpp"
 #include "aqlet/hip.hpp"
 #include "driver.hpp"
 #include "object/code_object.hpp"
 #include "runtime/module.hpp"
+#include "support/access.hpp"
+#include "support/error.hpp"
+#include "support/shared_library.hpp"
 
 namespace aqlet::hip {
 namespace {
@@ -19,8 +19,8 @@ std::string name_of(int ordinal, const void* function) {
     // Room for hipFuncAttributes in any release.
     std::array<uint64_t, 64> attributes{};
     if (const Status status = api().hipFuncGetAttributes(attributes.data(), function))
-      throw abi::error(Errc::no_such_kernel, "HIP has no __global__ function at {address:x} for this GPU ({cause})",
-                       {{"address", abi::address_of(function)}, {"cause", api().hipGetErrorName(status)}});
+      throw make_error(Errc::no_such_kernel, "HIP has no __global__ function at {address:x} for this GPU ({cause})",
+                       {{"address", address_of(function)}, {"cause", api().hipGetErrorName(status)}});
     const char* const found = api().hipKernelNameRefByPtr(function, nullptr);
     name = found ? found : "";
   });
@@ -37,7 +37,7 @@ bool has_internal_linkage(std::string_view name) {
 Kernel kernel(const Device& device, const void* function) {
   const Driver& driver = Driver::of(device);
   const std::string name = name_of(driver.ordinal(), function);
-  const File program = File::open(abi::file_holding(function));
+  const File program = File::open(file_holding(function));
 
   std::vector<std::pair<CodeObject, uint64_t>> copies;
   for (const CodeObject& code : program.code_objects())
@@ -45,7 +45,7 @@ Kernel kernel(const Device& device, const void* function) {
       if (const std::vector<uint64_t> biases = driver.loaded_copies(code); !biases.empty())
         copies.emplace_back(code, biases.front());
   if (copies.empty() || (copies.size() > 1 && has_internal_linkage(name)))
-    throw abi::error(
+    throw make_error(
         Errc::no_such_kernel,
         copies.empty()
             ? "the kernel '{kernel}' that HIP has loaded is not in {file}; has the file changed since the program "

@@ -2,11 +2,11 @@
 #include <cstring>
 #include <utility>
 
-#include "abi/access.hpp"
-#include "abi/error.hpp"
 #include "bridge.hpp"
-#include "internal/internal.hpp"
 #include "runtime/replay.hpp"
+#include "support/access.hpp"
+#include "support/error.hpp"
+#include "testing/testing.hpp"
 
 namespace aqlet {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 using detail::Access;
 
 [[noreturn]] void refuse_on_stream(const KernelInfo& kernel, std::string_view reason) {
-  throw abi::error(
+  throw make_error(
       Errc::unsupported,
       "kernel '{kernel}' cannot go through {runtime}: {reason}; launch it in a batch on the stream instead",
       {{"kernel", kernel.name}, {"runtime", hip::api().version}, {"reason", reason}});
@@ -66,8 +66,8 @@ void launch_through_hip(hip::StreamHandle stream, const hip::HipCode& code, cons
 
 }  // namespace
 
-void internal::launch_unchecked_on_hip(const Device& device, const Kernel& kernel, const Launch& launch,
-                                       std::span<const Arg> args) {
+void testing::launch_unchecked_on_hip(const Device& device, const Kernel& kernel, const Launch& launch,
+                                      std::span<const Arg> args) {
   const uint64_t block[] = {launch.block.x, launch.block.y, launch.block.z};
   const uint64_t items[] = {launch.items.x + launch.groups.x * block[0], launch.items.y + launch.groups.y * block[1],
                             launch.items.z + launch.groups.z * block[2]};
@@ -86,7 +86,7 @@ void internal::launch_unchecked_on_hip(const Device& device, const Kernel& kerne
                  [&] { launch_through_hip(nullptr, code, kernel.info(), shape, values.data()); });
 }
 
-internal::LibraryInfo internal::hip_library() { return {hip::api().path, hip::api().version}; }
+testing::LibraryInfo testing::hip_library() { return {hip::api().path, hip::api().version}; }
 
 namespace detail {
 
@@ -102,13 +102,13 @@ class HipStream {
     thread_local std::vector<std::byte> block;
     thread_local std::vector<void*> values;
     block.resize(plan.block_bytes);
-    plan::pack(plan, config, args, shape, block.data());
+    plan::pack(plan, config, plan::source_of(args), shape, block.data());
     const hip::HipCode& code = check_for_hip(kernel, config, shape);
     if (plan.info.kernarg_align > 128 && is_hip_5_2())
       refuse_on_stream(plan.info, "it crashes on an argument that is aligned to 256 bytes");
     // It would run the kernel at once, and leave it out of the graph.
     if (!code.host_function() && !captures_module_launches() && is_capturing())
-      throw abi::error(Errc::unsupported,
+      throw make_error(Errc::unsupported,
                        "{runtime} cannot capture kernel '{kernel}' into a graph, because it comes from a code object; "
                        "use HIP 5.4 or later, or one of the program's own __global__ functions",
                        {{"kernel", plan.info.name}, {"runtime", hip::api().version}});
@@ -125,7 +125,7 @@ class HipStream {
   // The queue is in order with the stream until end_section().
   void begin_section() {
     if (is_capturing())
-      throw abi::error(Errc::unsupported,
+      throw make_error(Errc::unsupported,
                        "the stream is being captured into a graph, which cannot hold work on aqlet's own queue; use "
                        "Stream::launch during capture");
     bridge_state().begin(*Access::state(queue()), bridge());
@@ -210,7 +210,7 @@ StreamBatch::~StreamBatch() {
 }
 
 void StreamBatch::launch(const Kernel& kernel, const Launch& config, const Args& args) {
-  if (!is_open_) throw abi::error(Errc::invalid_argument, "this batch has been submitted; make another");
+  if (!is_open_) throw make_error(Errc::invalid_argument, "this batch has been submitted; make another");
   Access::state(state_->queue())
       ->launch_any(*Access::state(kernel), config, args, detail::QueueCore::Mode::defer_doorbell);
 }

@@ -41,7 +41,7 @@ int get_clocks(kfd_ioctl_get_clock_counters_args& args) {
 }
 
 int get_apertures(kfd_ioctl_get_process_apertures_new_args& args) {
-  auto* const apertures = abi::pointer_to<kfd_process_device_apertures>(args.kfd_process_device_apertures_ptr);
+  auto* const apertures = pointer_to<kfd_process_device_apertures>(args.kfd_process_device_apertures_ptr);
   for (unsigned gpu = 0; gpu < std::min(args.num_of_nodes, settings().gpus); ++gpu)
     apertures[gpu] = {.lds_base = sim::kLdsAperture,
                       .lds_limit = sim::kLdsAperture + UINT32_MAX,
@@ -99,7 +99,7 @@ int Device::create_queue(kfd_ioctl_create_queue_args& args) {
   while (queues_.contains(id)) ++id;
   if (id >= kMostQueues) return ENOMEM;
   const unsigned gpu = gpu_index(args.gpu_id);
-  auto* const record = abi::pointer_to<abi::AmdQueue>(args.read_pointer_address - offsetof(abi::AmdQueue, read_index));
+  auto* const record = pointer_to<abi::AmdQueue>(args.read_pointer_address - offsetof(abi::AmdQueue, read_index));
   queues_.emplace(id, std::make_unique<Queue>(*gpus_[gpu], gpu, *record, doorbells_[gpu] + id, events_));
   args.queue_id = id;
   args.doorbell_offset = doorbell_page(gpu) + id * sizeof(uint64_t);
@@ -127,7 +127,7 @@ int Device::release_memory(uint64_t handle) {
 template <class Arguments>
 int Device::set_access(Arguments& args, bool allowed) {
   uint64_t gpus = 0;
-  for (const uint32_t id : std::span(abi::pointer_to<uint32_t>(args.device_ids_array_ptr), args.n_devices)) {
+  for (const uint32_t id : std::span(pointer_to<uint32_t>(args.device_ids_array_ptr), args.n_devices)) {
     if (!is_gpu(id)) return EINVAL;
     gpus |= uint64_t{1} << gpu_index(id);
   }

@@ -5,7 +5,7 @@
 #include <cerrno>
 #include <span>
 
-#include "abi/bits.hpp"
+#include "support/bits.hpp"
 
 namespace aqlet::kfd {
 namespace {
@@ -66,7 +66,7 @@ int Events::reset(uint32_t id) {
 }
 
 int Events::wait(kfd_ioctl_wait_events_args& args) {
-  const std::span wanted(abi::pointer_to<kfd_event_data>(args.events_ptr), args.num_events);
+  const std::span wanted(pointer_to<kfd_event_data>(args.events_ptr), args.num_events);
   std::unique_lock lock(mutex_);
   args.wait_result = KFD_IOC_WAIT_RESULT_FAIL;
   if (!std::all_of(wanted.begin(), wanted.end(), [&](auto& data) { return events_.contains(data.event_id); }))
@@ -124,7 +124,7 @@ void Events::raise_memory_fault(uint32_t gpu_id, uint64_t address, bool is_write
     event.fault.failure.NotPresent = 1;
     event.fault.failure.ReadOnly = is_write;
     // Hardware reports the page.
-    event.fault.va = abi::align_down(address, 4096);
+    event.fault.va = align_down(address, 4096);
     event.fault.gpu_id = gpu_id;
     fire(id, event);
   }

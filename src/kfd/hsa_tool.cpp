@@ -39,7 +39,7 @@ class Observer {
     }
     if (status != HSA_STATUS_SUCCESS) return status;
     allocations_[*memory] = {size + kGuard, false};
-    machine_.note_allocation(abi::address_of(*memory), size, 0, abi::align_up(size + kGuard, 4096) - size);
+    machine_.note_allocation(address_of(*memory), size, 0, align_up(size + kGuard, 4096) - size);
     return status;
   }
 
@@ -48,7 +48,7 @@ class Observer {
     const auto found = allocations_.find(memory);
     if (found == allocations_.end()) return core.hsa_memory_free_fn(memory);
     if (std::exchange(found->second.freed, true)) return HSA_STATUS_ERROR_INVALID_ALLOCATION;
-    machine_.note_freed(abi::address_of(memory));
+    machine_.note_freed(address_of(memory));
     quarantine_.push_back(memory);
     quarantined_bytes_ += found->second.size;
     shrink_quarantine(kQuarantineBytes);
@@ -67,7 +67,7 @@ class Observer {
         !ask(HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_CODE_OBJECT_STORAGE_MEMORY_SIZE, size))
       return;
     try {
-      machine_.add_code(bias, {abi::pointer_to<const std::byte>(image), size});
+      machine_.add_code(bias, {pointer_to<const std::byte>(image), size});
     } catch (const Error&) {
       // ROCr loads things that our reader refuses, such as kernels with no metadata. They run, without names.
       return;
@@ -85,7 +85,7 @@ class Observer {
   void close() {
     const std::lock_guard lock(mutex_);
     shrink_quarantine(0);
-    for (const auto& [memory, allocation] : allocations_) machine_.forget_allocation(abi::address_of(memory));
+    for (const auto& [memory, allocation] : allocations_) machine_.forget_allocation(address_of(memory));
     for (const auto& [executable, bias] : code_) machine_.remove_code(bias);
   }
 
@@ -102,7 +102,7 @@ class Observer {
   void shrink_quarantine(size_t most) {
     for (; quarantined_bytes_ > most; quarantine_.pop_front()) {
       quarantined_bytes_ -= allocations_.extract(quarantine_.front()).mapped().size;
-      machine_.forget_allocation(abi::address_of(quarantine_.front()));
+      machine_.forget_allocation(address_of(quarantine_.front()));
       core.hsa_memory_free_fn(quarantine_.front());
     }
   }
@@ -156,7 +156,7 @@ extern "C" AQLET_API bool OnLoad(HsaApiTable* table, uint64_t, uint64_t, const c
   if (!device) return false;
   g_observer = new Observer(*table, device->machine());
   observe_code(*table->core_);
-  if (settings().options.checks != sim::Checks::none) observe_memory(*table->core_, *table->amd_ext_);
+  if (settings().options.checks.has("bounds")) observe_memory(*table->core_, *table->amd_ext_);
   return true;
 }
 

@@ -8,15 +8,15 @@
 #include <cerrno>
 #include <system_error>
 
-#include "abi/error.hpp"
 #include "kfd/settings.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::kfd {
 
 DeviceFile::DeviceFile(const char* name, uint64_t size) : descriptor_(memfd_create(name, MFD_CLOEXEC)) {
   struct stat status{};
   if (descriptor_ < 0 || ftruncate(descriptor_, static_cast<off_t>(size)) != 0 || fstat(descriptor_, &status) != 0)
-    throw abi::error(Errc::no_such_device, "cannot create the virtual GPU's memory file: {cause}",
+    throw make_error(Errc::no_such_device, "cannot create the virtual GPU's memory file: {cause}",
                      {{"cause", std::generic_category().message(errno)}});
   device_ = status.st_dev;
   inode_ = status.st_ino;
@@ -47,17 +47,17 @@ Memory::Memory(sim::Machine& machine)
 
 int Memory::allocate(kfd_ioctl_alloc_memory_of_gpu_args& args, unsigned gpu) {
   const std::lock_guard lock(mutex_);
-  const uint64_t size = abi::align_up(args.size, 4096);
+  const uint64_t size = align_up(args.size, 4096);
   Buffer buffer{{args.va_addr, nullptr, size, 0}, gpu};
   if (args.flags & KFD_IOC_ALLOC_MEM_FLAGS_USERPTR) {
-    buffer.mapping.host = abi::pointer_to(args.mmap_offset);
+    buffer.mapping.host = pointer_to(args.mmap_offset);
   } else if (args.flags & KFD_IOC_ALLOC_MEM_FLAGS_MMIO_REMAP) {
     args.mmap_offset = kRegisterPage * (gpu + 1);
   } else if (args.flags & (KFD_IOC_ALLOC_MEM_FLAGS_VRAM | KFD_IOC_ALLOC_MEM_FLAGS_GTT)) {
     buffer.is_vram = (args.flags & KFD_IOC_ALLOC_MEM_FLAGS_VRAM) != 0;
     if (size > kVramBytes - (buffer.is_vram ? vram_used_[gpu] : 0)) return ENOMEM;
     // The GPU sees VRAM through a mapping of its own, so what ROCm hides from the host stays hidden.
-    buffer.mapping.host = buffer.is_vram ? render_node_.map(next_offset_, size) : abi::pointer_to(args.va_addr);
+    buffer.mapping.host = buffer.is_vram ? render_node_.map(next_offset_, size) : pointer_to(args.va_addr);
     if (!buffer.mapping.host) return ENOMEM;
     if (buffer.is_vram) vram_used_[gpu] += size;
     args.mmap_offset = buffer.file_offset = next_offset_;

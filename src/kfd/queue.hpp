@@ -24,7 +24,7 @@ class Queue final : private sim::QueueListener {
   bool scratch_ready(uint32_t bytes_per_lane, uint32_t wave_size) override;
   void completed(const sim::PacketRecord& record) override;
 
-  abi::AmdSignal& inactive_signal() const { return *abi::pointer_to<abi::AmdSignal>(record_.inactive_signal); }
+  abi::AmdSignal& inactive_signal() const { return *pointer_to<abi::AmdSignal>(record_.inactive_signal); }
   void tell_runtime(int64_t code);
 
   const unsigned gpu_index_;

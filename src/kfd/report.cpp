@@ -10,9 +10,10 @@
 #include <mutex>
 #include <nlohmann/json.hpp>
 
-#include "abi/error.hpp"
+#include "abi/error_codes.hpp"
 #include "abi/virtual_device.hpp"
 #include "kfd/settings.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::kfd {
 namespace {
@@ -69,7 +70,7 @@ void report_finding(const Error& error) {
 
 void report_unsupported_call(unsigned number) {
   const Error call =
-      abi::error(Errc::unsupported, "the virtual GPU does not implement the driver call {call} ({number:x})",
+      make_error(Errc::unsupported, "the virtual GPU does not implement the driver call {call} ({number:x})",
                  {{"call", name_of_call(number)}, {"number", number}});
   // The program gets an error and may cope with it, so this is no finding.
   if (is_new(call)) write_line(STDERR_FILENO, fmt::format("aqlet: warning: {}\n", call.what()));
@@ -85,7 +86,7 @@ void report_packet(unsigned gpu, uint64_t queue, const sim::PacketRecord& record
                                   {"tid", queue + 1},
                                   {"args", {{"gpu", gpu}, {"index", record.index}, {"header", packet.header}}}};
   if (abi::type_of(packet.header) == abi::PacketType::dispatch) {
-    event["name"] = record.kernel.empty() ? "built-in kernel of ROCr" : abi::printable(record.kernel);
+    event["name"] = record.kernel.empty() ? "built-in kernel of ROCr" : printable(record.kernel);
     event["cat"] = "kernel";
     event["ph"] = "X";
     event["dur"] = static_cast<double>(record.end_time - record.start_time) / 1000;
@@ -97,7 +98,7 @@ void report_packet(unsigned gpu, uint64_t queue, const sim::PacketRecord& record
                           {"kernarg", fmt::format("{:02x}", fmt::join(record.kernarg, ""))}});
   }
   if (!append(abi::exec::kTraceFile, event.dump() + "\n"))
-    report_finding(abi::error(Errc::io_error, "cannot add to the trace in {folder}; free some space there",
+    report_finding(make_error(Errc::io_error, "cannot add to the trace in {folder}; free some space there",
                               {{"folder", settings().folder.native()}}));
 }
 

@@ -23,7 +23,7 @@ Settings read_settings() {
   read.processor = &abi::processor_of(read.target);
   read.gpus = std::clamp<uint64_t>(number(names::kGpus, "1"), 1, abi::kMostVirtualGpus);
   read.options.processor = read.target.processor;
-  read.options.checks = static_cast<sim::Checks>(std::min<uint64_t>(number(names::kChecks, "1"), 2));
+  read.options.checks = text(names::kChecks, "bounds");
   read.options.deadline = std::chrono::nanoseconds(number(names::kDeadlineNanoseconds, "0"));
   read.options.retire_only = number(names::kRetireOnly, "0") != 0;
   read.options.fault = text(names::kFault, "");

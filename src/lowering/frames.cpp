@@ -134,7 +134,7 @@ bool pin_group(const Group& group, std::span<const Frame> frames, std::span<Draf
 }  // namespace
 
 uint64_t rounded_size(uint64_t static_size, uint64_t dynamic_align) {
-  return abi::align_up(static_size, std::max<uint64_t>(dynamic_align, 1));
+  return align_up(static_size, std::max<uint64_t>(dynamic_align, 1));
 }
 
 void lay_out(std::span<Frame> frames) {

@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "abi/bits.hpp"
+#include "support/bits.hpp"
 
 namespace aqlet::lowering {
 namespace {
@@ -78,7 +78,7 @@ class Packer {
     for (unsigned set = 1; set <= all; ++set) {
       for (unsigned rest = set; rest != 0; rest &= rest - 1) {
         const unsigned last = std::countr_zero(rest);
-        const uint64_t offset = abi::align_up(end_and_last[set ^ 1U << last].first, blocks_[last].align);
+        const uint64_t offset = align_up(end_and_last[set ^ 1U << last].first, blocks_[last].align);
         end_and_last[set] = std::min(end_and_last[set], {offset + blocks_[last].size, last});
       }
     }
@@ -133,11 +133,11 @@ class Packer {
   }
 
   uint64_t lowest_fit(const Block& block) const {
-    uint64_t offset = abi::align_up(start_, block.align);
+    uint64_t offset = align_up(start_, block.align);
     for (const Span& span : taken_) {
       if (span.begin >= offset + block.size) break;
       const bool may_overlap = block.sharer && span.sharer && block.sharer->partners[span.sharer->index];
-      if (!may_overlap) offset = std::max(offset, abi::align_up(span.end, block.align));
+      if (!may_overlap) offset = std::max(offset, align_up(span.end, block.align));
     }
     return offset;
   }

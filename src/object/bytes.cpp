@@ -15,7 +15,7 @@ namespace aqlet::object {
 namespace {
 
 [[noreturn]] void cannot_read(int error_number) {
-  throw abi::error(error_number == ENOMEM ? Errc::out_of_memory : Errc::bad_file, "cannot read it: {cause}",
+  throw make_error(error_number == ENOMEM ? Errc::out_of_memory : Errc::bad_file, "cannot read it: {cause}",
                    {{"cause", std::generic_category().message(error_number)}});
 }
 
@@ -33,8 +33,8 @@ Bytes read_pipe(int descriptor) {
 }  // namespace
 
 std::string_view Bytes::view(uint64_t offset, uint64_t count, std::string_view what) const {
-  if (!abi::fits(offset, count, size())) [[unlikely]]
-    throw abi::error(Errc::bad_file,
+  if (!fits(offset, count, size())) [[unlikely]]
+    throw make_error(Errc::bad_file,
                      "{what} needs {size} bytes at offset {offset}, but the data ends at offset {end}; the file is "
                      "truncated or damaged, so copy or build it again",
                      {{"what", what}, {"size", count}, {"offset", origin + offset}, {"end", origin + size()}});
@@ -50,7 +50,7 @@ Bytes map_file(const std::filesystem::path& path) {
   if (fstat(descriptor, &status) != 0) cannot_read(errno);
   if (S_ISDIR(status.st_mode)) cannot_read(EISDIR);
   if (S_ISFIFO(status.st_mode)) return read_pipe(descriptor);
-  if (!S_ISREG(status.st_mode)) throw abi::error(Errc::bad_file, "it is a device or a socket, not a file");
+  if (!S_ISREG(status.st_mode)) throw make_error(Errc::bad_file, "it is a device or a socket, not a file");
   if (status.st_size == 0) return {};
 
   const auto size = static_cast<size_t>(status.st_size);
@@ -74,7 +74,7 @@ Bytes collect_bytes(uint64_t most, const std::function<size_t(std::span<char>)>&
       capacity = std::min(most, std::max<uint64_t>(filled * 2, 1 << 20));
       char* const grown = static_cast<char*>(std::realloc(block.get(), capacity));
       if (!grown)
-        throw abi::error(Errc::out_of_memory, "there is no memory to hold {size} bytes of it", {{"size", capacity}});
+        throw make_error(Errc::out_of_memory, "there is no memory to hold {size} bytes of it", {{"size", capacity}});
       std::ignore = block.release();
       block.reset(grown);
     }
@@ -87,7 +87,7 @@ Bytes collect_bytes(uint64_t most, const std::function<size_t(std::span<char>)>&
 }
 
 Error damaged(uint64_t offset, std::string_view cause) {
-  return abi::error(Errc::bad_file, "damaged at offset {offset}: {cause}; copy or build the file again",
+  return make_error(Errc::bad_file, "damaged at offset {offset}: {cause}; copy or build the file again",
                     {{"offset", offset}, {"cause", cause}});
 }
 

@@ -9,8 +9,8 @@
 #include <span>
 #include <string_view>
 
-#include "abi/bits.hpp"
-#include "abi/error.hpp"
+#include "support/bits.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::object {
 
@@ -31,7 +31,7 @@ struct Bytes {
   }
   template <class T>
   T read(uint64_t offset, std::string_view what) const {
-    return abi::load_unaligned<T>(view(offset, sizeof(T), what).data());
+    return load_unaligned<T>(view(offset, sizeof(T), what).data());
   }
 };
 
@@ -57,7 +57,7 @@ auto within(std::string_view file, Action&& action) {
     if (!error.text("file").empty()) throw;
     std::vector<Field> fields(error.fields().begin(), error.fields().end());
     fields.emplace_back("file", file);
-    throw Error(error.code(), abi::printable(file) + ": " + error.what(), std::move(fields));
+    throw Error(error.code(), printable(file) + ": " + error.what(), std::move(fields));
   }
 }
 

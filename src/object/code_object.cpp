@@ -53,7 +53,7 @@ std::optional<object::Symbol> CodeObjectState::find_variable(std::string_view na
     // all_symbols() also has the variables that the compiler made local; their addresses are just as good.
     for (const object::Symbol& symbol : elf.all_symbols()) {
       if (symbol.is_function || (symbol.name != name && demangle(symbol.name) != name)) continue;
-      if (!abi::fits(symbol.address, symbol.size, elf.loaded_size()))
+      if (!fits(symbol.address, symbol.size, elf.loaded_size()))
         throw object::damaged(elf.bytes().origin, "the variable '" + std::string(name) + "' is in no segment");
       return symbol;
     }

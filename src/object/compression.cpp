@@ -56,7 +56,7 @@ class Decompressor {
 
  private:
   [[noreturn]] void out_of_memory() const {
-    throw abi::error(Errc::out_of_memory, "there is no memory to decompress the bundle at offset {offset}",
+    throw make_error(Errc::out_of_memory, "there is no memory to decompress the bundle at offset {offset}",
                      {{"offset", stream_.origin}});
   }
 
@@ -126,7 +126,7 @@ CompressedBundle::CompressedBundle(const Bytes& bytes, CompressedTotals& totals)
   constexpr std::string_view kHeader = "the header of a compressed bundle";
   const auto version = bytes.read<uint16_t>(4, kHeader), method = bytes.read<uint16_t>(6, kHeader);
   if (version < 1 || version > 3 || method > 1)
-    throw abi::error(Errc::bad_file,
+    throw make_error(Errc::bad_file,
                      "the compressed offload bundle at offset {offset} has version {version} and codec {codec}, and "
                      "aqlet reads versions 1 to 3 with codec 0 (zlib) or 1 (zstd); build without --offload-compress",
                      {{"offset", bytes.origin}, {"version", version}, {"codec", method}});

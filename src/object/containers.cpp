@@ -40,7 +40,7 @@ constexpr Refusal kRefusals[] = {
 };
 
 [[noreturn]] void refuse(std::string_view what, std::string_view remedy, uint64_t offset) {
-  throw abi::error(Errc::bad_file,
+  throw make_error(Errc::bad_file,
                    offset ? "the data at offset {offset} is {what}, which cannot be launched; {remedy}"
                           : "it is {what}, which cannot be launched; {remedy}",
                    {{"what", what}, {"remedy", remedy}, {"offset", offset}});
@@ -118,7 +118,7 @@ class Finder {
       const std::string_view id = index.view(at, id_size, kIndex);
       at += id_size;
       if (size == 0) continue;
-      if (!abi::fits(offset, size, available))
+      if (!fits(offset, size, available))
         throw damaged(row, "a bundle entry of " + std::to_string(size) + " bytes at " + std::to_string(offset) +
                                " ends beyond the " + std::to_string(available) + " bytes that are there");
       end = std::max(end, offset + size);
@@ -163,7 +163,7 @@ void require_elf(const Bytes& bytes) {
   const std::string_view start = bytes.data.substr(0, 256);
   if (std::all_of(start.begin(), start.end(), [](unsigned char c) { return c >= ' ' || std::isspace(c); }))
     refuse("text", "compile it to a code object first; Triton's NAME.json must start with '{'", bytes.origin);
-  throw abi::error(
+  throw make_error(
       Errc::bad_file,
       "the bytes at offset {offset} are not a code object, an offload bundle or a host file that holds one",
       {{"offset", bytes.origin}});

@@ -15,7 +15,7 @@ using Sym = Elf::Elf_Sym;
 
 void require_launchable(const Elf::Elf_Ehdr& header, uint64_t offset) {
   const auto refuse = [&](std::string_view pattern, uint64_t value) {
-    throw abi::error(Errc::bad_file, pattern, {{"value", value}, {"offset", offset}});
+    throw make_error(Errc::bad_file, pattern, {{"value", value}, {"offset", offset}});
   };
   const unsigned abi_version = header.e_ident[elf::EI_ABIVERSION];
   if (header.e_machine != elf::EM_AMDGPU)
@@ -115,9 +115,9 @@ std::optional<Target> ElfImage::target() const {
   if (!processor) return std::nullopt;
   const auto feature = [&](bool exists, unsigned v3_bit, unsigned v4_bits) {
     if (!exists) return Feature::any;
-    if (version_ == 3) return abi::bit_field(flags_, v3_bit, 1) ? Feature::on : Feature::off;
+    if (version_ == 3) return bit_field(flags_, v3_bit, 1) ? Feature::on : Feature::off;
     constexpr Feature kSettings[] = {Feature::any, Feature::any, Feature::off, Feature::on};
-    return kSettings[abi::bit_field(flags_, v4_bits, 2)];
+    return kSettings[bit_field(flags_, v4_bits, 2)];
   };
   return Target{std::string(processor->name), feature(processor->has_sramecc(), 9, 10),
                 feature(processor->has_xnack(), 8, 8)};
@@ -135,10 +135,10 @@ std::vector<Note> ElfImage::notes() const {
     for (uint64_t at = 0; at < segment.size();) {
       const auto note = segment.read<elf::Elf64_Nhdr>(at, "a note's header");
       const std::string_view owner = segment.view(at + sizeof note, note.n_namesz, "a note's owner");
-      at = abi::align_up(at + sizeof note + note.n_namesz, alignment);
+      at = align_up(at + sizeof note + note.n_namesz, alignment);
       if (note.n_descsz != 0)
         notes.push_back({owner.substr(0, owner.find('\0')), note.n_type, segment.slice(at, note.n_descsz, "a note")});
-      at = abi::align_up(at + note.n_descsz, alignment);
+      at = align_up(at + note.n_descsz, alignment);
     }
   }
   return notes;
@@ -183,7 +183,7 @@ std::string_view ElfImage::contents_at(uint64_t address, uint64_t size, std::str
   const auto after = std::upper_bound(segments_.begin(), segments_.end(), address,
                                       [](uint64_t wanted, const Segment& segment) { return wanted < segment.address; });
   if (after != segments_.begin())
-    if (const Segment& segment = after[-1]; abi::fits(address - segment.address, size, segment.contents.size()))
+    if (const Segment& segment = after[-1]; fits(address - segment.address, size, segment.contents.size()))
       return segment.contents.substr(address - segment.address, size);
   throw damaged(bytes_.origin, std::string(what) + " at address " + std::to_string(address) + " is in no segment");
 }
@@ -209,7 +209,7 @@ void ElfImage::load(std::span<std::byte> memory, uint64_t base) const {
       if (index >= tables.symbols.symbols.size()) throw damaged(at, "a relocation names no symbol");
       const Sym& symbol = tables.symbols.symbols[index];
       if (symbol.isUndefined() && symbol.getBinding() != elf::STB_WEAK)
-        throw abi::error(Errc::bad_file,
+        throw make_error(Errc::bad_file,
                          "the code object uses '{symbol}' and does not define it; link in what defines it, such as "
                          "the ROCm device libraries",
                          {{"symbol", tables.symbols.name_of(symbol)}});
@@ -221,7 +221,7 @@ void ElfImage::load(std::span<std::byte> memory, uint64_t base) const {
       throw damaged(at, "relocation type " + std::to_string(type) + " does not belong in a linked code object");
     if (type == elf::R_AMDGPU_ABS32_HI) value >>= 32;
     const size_t width = is_wide ? 8 : 4;
-    if (!abi::fits(relocation.r_offset, width, memory.size())) throw damaged(at, "a relocation lies in no segment");
+    if (!fits(relocation.r_offset, width, memory.size())) throw damaged(at, "a relocation lies in no segment");
     std::memcpy(&memory[relocation.r_offset], &value, width);
   }
 }

@@ -4,11 +4,11 @@
 
 #include <set>
 
-#include "abi/access.hpp"
 #include "abi/target.hpp"
 #include "object/code_object.hpp"
 #include "object/kernel_search.hpp"
 #include "object/triton.hpp"
+#include "support/access.hpp"
 
 namespace aqlet {
 namespace {
@@ -69,7 +69,7 @@ std::vector<CodeObject> File::code_objects(const Target& device) const {
 
   std::set<std::string> available(state_->foreign.begin(), state_->foreign.end());
   for (const CodeObject& candidate : state_->code_objects) available.insert(candidate.target().id());
-  throw abi::error(
+  throw make_error(
       Errc::no_matching_target,
       "{file} has no code that {target} runs, only {available}; rebuild with --offload-arch={target}",
       {{"file", name()}, {"target", device.id()}, {"available", fmt::to_string(fmt::join(available, ", "))}});

@@ -6,9 +6,9 @@
 #include <map>
 #include <set>
 
-#include "abi/access.hpp"
 #include "object/code_object.hpp"
 #include "object/demangle.hpp"
+#include "support/access.hpp"
 
 namespace aqlet::object {
 namespace {
@@ -79,10 +79,10 @@ FoundKernel find_kernel(std::span<const CodeObject> code_objects, std::string_vi
   std::vector<Field> fields = {{"file", detail::Access::state(code_objects[0])->file_name()},
                                {"kernel", name},
                                {"target", code_objects[0].target().id()}};
-  if (count == 0) throw abi::error(Errc::no_such_kernel, "{file} has no kernels at all for {target}", fields);
+  if (count == 0) throw make_error(Errc::no_such_kernel, "{file} has no kernels at all for {target}", fields);
   if (matches.empty()) {
     fields.insert(fields.end(), {{"count", count}, {"nearest", suggestions.list()}});
-    throw abi::error(Errc::no_such_kernel,
+    throw make_error(Errc::no_such_kernel,
                      "{file} has no kernel '{kernel}' among its {count} for {target}; the nearest names are: {nearest}",
                      fields);
   }
@@ -90,7 +90,7 @@ FoundKernel find_kernel(std::span<const CodeObject> code_objects, std::string_vi
   for (auto match = matches.begin(); match != matches.end() && overloads.size() < kNamesToShow; ++match)
     overloads.emplace_back(match->first);
   fields.insert(fields.end(), {{"count", matches.size()}, {"nearest", fmt::to_string(fmt::join(overloads, "; "))}});
-  throw abi::error(Errc::no_such_kernel,
+  throw make_error(Errc::no_such_kernel,
                    "'{kernel}' names {count} kernels in {file}; give one in full, as in: {nearest}", fields);
 }
 

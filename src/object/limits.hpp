@@ -4,7 +4,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "abi/error.hpp"
+#include "abi/descriptor.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::object {
 
@@ -16,7 +17,7 @@ struct Limit {
   // `offset` is where the file states the amount.
   void check(uint64_t amount, uint64_t offset) const {
     if (amount > most) [[unlikely]]
-      throw abi::error(Errc::limit_exceeded,
+      throw make_error(Errc::limit_exceeded,
                        "{what} is {amount} at offset {offset}, and the limit is {limit}; {remedy}",
                        {{"what", what}, {"amount", amount}, {"offset", offset}, {"limit", most}, {"remedy", remedy}});
   }
@@ -39,7 +40,7 @@ constexpr Limit kLoadedBytes{"the loaded size of a code object", uint64_t{64} <<
 constexpr Limit kNesting{"the depth of nesting", 64, kRebuild};
 constexpr Limit kKernels{"the number of kernels in a code object", 1 << 20, kSplit};
 constexpr Limit kArguments{"the number of arguments of a kernel", 8192, kUseBuffer};
-constexpr Limit kKernargBytes{"the size of a kernarg segment", 256 << 10, kUseBuffer};
+constexpr Limit kKernargBytes{"the size of a kernarg segment", abi::kMaxKernargBytes, kUseBuffer};
 constexpr Limit kKernargAlignment{"the alignment of a kernarg segment", 4096, kUseBuffer};
 constexpr Limit kTritonJsonBytes{"the size of a Triton .json file", 1 << 20, "open the NAME.json of Triton's cache"};
 constexpr Limit kTtirBytes{"the size of a .ttir file", 16 << 20, "remove it, or keep only the kernel's signature"};

@@ -18,7 +18,7 @@ T checked(llvm::Expected<T> result, uint64_t offset) {
 inline Elf open_elf(const Bytes& bytes) {
   const std::string_view header = bytes.view(0, sizeof(Elf::Elf_Ehdr), "the ELF header");
   if (header[llvm::ELF::EI_CLASS] != llvm::ELF::ELFCLASS64 || header[llvm::ELF::EI_DATA] != llvm::ELF::ELFDATA2LSB)
-    throw abi::error(Errc::bad_file,
+    throw make_error(Errc::bad_file,
                      "the ELF file at offset {offset} is not 64-bit little-endian, as AMDGPU code and its hosts are",
                      {{"offset", bytes.origin}});
   return checked(Elf::create(bytes.data), bytes.origin);

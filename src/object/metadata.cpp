@@ -133,7 +133,7 @@ class NoteParser {
       in_.fail("has a kernel without .name, .symbol or .kernarg_segment_size");
     ranges_.clear();
     for (const ArgInfo& arg : kernel.args) {
-      if (!abi::fits(arg.offset, arg.size, kernel.kernarg_size))
+      if (!fits(arg.offset, arg.size, kernel.kernarg_size))
         fail(kernel, fmt::format("has {} bytes of an argument at {}, beyond its kernarg segment of {}", arg.size,
                                  arg.offset, kernel.kernarg_size));
       if (arg.size != 0) ranges_.emplace_back(arg.offset, arg.offset + arg.size);
@@ -167,7 +167,7 @@ void add_descriptors(const ElfImage& image, std::span<const Symbol> symbols, std
     if (found == addresses.end())
       throw damaged(image.bytes().offset_of(kernel.symbol.data()),
                     fmt::format("kernel '{}' has no descriptor symbol '{}'", kernel.name, kernel.symbol));
-    const auto descriptor = abi::load_unaligned<abi::KernelDescriptor>(
+    const auto descriptor = load_unaligned<abi::KernelDescriptor>(
         image.contents_at(found->second, sizeof(abi::KernelDescriptor), "a kernel descriptor").data());
     kernel.descriptor_address = found->second;
     kernel.static_lds = descriptor.static_lds;
@@ -206,7 +206,7 @@ Metadata read_metadata(const ElfImage& image) {
   if (std::none_of(notes.begin(), notes.end(), is_metadata))
     for (const Symbol& symbol : symbols)
       if (symbol.name.ends_with(".kd"))
-        throw abi::error(Errc::bad_file,
+        throw make_error(Errc::bad_file,
                          "the code object has the descriptor '{symbol}' but no metadata note, so its arguments are "
                          "unknown; add an .amdgpu_metadata block to the assembly",
                          {{"symbol", symbol.name}});

@@ -47,7 +47,7 @@ Json parse_json(std::string_view text) {
 }
 
 [[noreturn]] void bad_key(std::string_view key, std::string_view expected) {
-  throw abi::error(Errc::bad_file, "\"{key}\" should be {expected}; aqlet reads the NAME.json of Triton's cache",
+  throw make_error(Errc::bad_file, "\"{key}\" should be {expected}; aqlet reads the NAME.json of Triton's cache",
                    {{"key", key}, {"expected", expected}});
 }
 
@@ -80,7 +80,7 @@ uint32_t count_scratch_pointers(const Json& json) {
 }
 
 [[noreturn]] void mismatch(const TritonKernel& triton, const std::string& problem) {
-  throw abi::error(Errc::bad_file,
+  throw make_error(Errc::bad_file,
                    "{file} does not fit its code object: {problem}; take all files from one compilation",
                    {{"file", triton.json_name}, {"problem", problem}});
 }
@@ -127,10 +127,10 @@ TritonKernel parse_triton_json(std::string_view json_text) {
   const Json* stated_target = member(json, "target");
   const Json target = stated_target && stated_target->is_object() ? *stated_target : Json::object();
   if (const std::string backend = text(target, "backend", "hip"); backend != "hip")
-    throw abi::error(Errc::bad_file, "it describes a kernel for Triton's {backend} backend; compile for hip",
+    throw make_error(Errc::bad_file, "it describes a kernel for Triton's {backend} backend; compile for hip",
                      {{"backend", backend}});
   if (const Json* cooperative = member(json, "launch_cooperative_grid"); cooperative && *cooperative == true)
-    throw abi::error(Errc::unsupported, "the kernel needs a cooperative launch, which aqlet does not offer");
+    throw make_error(Errc::unsupported, "the kernel needs a cooperative launch, which aqlet does not offer");
 
   TritonKernel kernel;
   kernel.name = text(json, "name");
@@ -160,7 +160,7 @@ TritonFiles open_triton(const std::filesystem::path& json_path, const Bytes& jso
       return read_ttir_signature(ttir.data, kernel.name);
     });
   if (!std::filesystem::exists(code_path, ignored))
-    throw abi::error(Errc::bad_file, "{file} needs its code object beside it, and there is no {code}",
+    throw make_error(Errc::bad_file, "{file} needs its code object beside it, and there is no {code}",
                      {{"file", json_path.native()}, {"code", code_path.native()}});
   return {std::make_shared<const TritonKernel>(std::move(kernel)), code_path,
           within(code_path.native(), [&] { return map_file(code_path); })};

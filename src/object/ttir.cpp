@@ -75,7 +75,7 @@ std::vector<TritonParameter> read_ttir_signature(std::string_view ttir, std::str
   const std::string opening = "tt.func public @" + std::string(kernel) + "(";
   size_t at = ttir.find(opening);
   if (at == std::string_view::npos)
-    throw abi::error(
+    throw make_error(
         Errc::bad_file,
         "it has no '{opening}', so it is cut off, is not UTF-8 or belongs to another kernel; remove or replace it",
         {{"opening", opening}});

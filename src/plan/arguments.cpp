@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "abi/error.hpp"
 #include "plan/kernarg.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::plan {
 namespace {
@@ -22,7 +22,7 @@ std::string_view name_of(ValueType type) {
       fmt::format("{}{}{}", arg.type_name, arg.type_name.empty() || arg.name.empty() ? "" : " ", arg.name);
   if (label.empty()) label = fmt::format("{} at offset {}", to_string(arg.kind), arg.offset);
   fields.insert(fields.end(), {{"kernel", plan.info.name}, {"argument", index}, {"name", arg.name}, {"label", label}});
-  throw abi::error(code, "argument {argument} ({label}) of kernel '{kernel}' " + std::string(problem),
+  throw make_error(code, "argument {argument} ({label}) of kernel '{kernel}' " + std::string(problem),
                    std::move(fields));
 }
 
@@ -36,16 +36,16 @@ bool accepts(const ArgInfo& arg, ValueType given) {
 }
 
 // Most hosts have no 16-bit float to pass, so a wider one is rounded where the signature is known.
-Arg convert(const ArgInfo& arg, const Arg& value) {
+ArgView convert(const ArgInfo& arg, ArgView value) {
   if (arg.type != ValueType::f16 && arg.type != ValueType::bf16) return value;
   double real = 0;
   if (value.type() == ValueType::f32 && value.size() == 4)
-    real = abi::load_unaligned<float>(value.data());
+    real = load_unaligned<float>(value.data());
   else if (value.type() == ValueType::f64 && value.size() == 8)
-    real = abi::load_unaligned<double>(value.data());
+    real = load_unaligned<double>(value.data());
   else
     return value;
-  return arg.type == ValueType::f16 ? Arg::f16(real) : Arg::bf16(real);
+  return detail::view_of(arg.type == ValueType::f16 ? Arg::f16(real) : Arg::bf16(real));
 }
 
 void check_packed_size(const KernelPlan& plan, size_t given) {
@@ -55,39 +55,38 @@ void check_packed_size(const KernelPlan& plan, size_t given) {
     // An argument's alignment is not recorded, but it divides the size.
     if (arg->size != 0) widest = std::max<uint64_t>(widest, uint64_t{1} << std::countr_zero(arg->size));
   }
-  const uint64_t padded = abi::align_up(end, std::min<uint64_t>(widest, std::max(plan.info.kernarg_align, 8U)));
+  const uint64_t padded = align_up(end, std::min<uint64_t>(widest, std::max(plan.info.kernarg_align, 8U)));
   if (given < end || given > padded)
-    throw abi::error(Errc::argument_size,
+    throw make_error(Errc::argument_size,
                      "the arguments of kernel '{kernel}' take {expected} bytes ({padded} as a struct), and the packed "
                      "block has {given}; `aqlet inspect --kernel` shows their offsets",
                      {{"kernel", plan.info.name}, {"expected", end}, {"padded", padded}, {"given", given}});
 }
 
-Arg fetch(const KernelPlan& plan, const Args& args, size_t index) {
+ArgView fetch(const KernelPlan& plan, const ArgSource& args, size_t index) {
   const ArgInfo& arg = *plan.explicit_args[index];
-  const bool is_local = arg.kind == ArgKind::dynamic_shared_pointer;
-  if (args.form() == Args::Form::list) return list_of(args)[index];
-  if (args.form() == Args::Form::packed) {
-    const std::byte* value = static_cast<const std::byte*>(ArgBits::data(args)) + arg.offset;
-    return is_local ? Arg::local(abi::load_unaligned<uint32_t>(value)) : Arg(ValueType::bytes, value, arg.size);
+  if (args.form == ArgSource::Form::list) return args[index];
+  if (args.form == ArgSource::Form::packed) {
+    const std::byte* value = static_cast<const std::byte*>(args.data) + arg.offset;
+    return arg.kind == ArgKind::dynamic_shared_pointer ? ArgView::of_local(load_unaligned<uint32_t>(value))
+                                                       : ArgView::of(ValueType::bytes, value, arg.size);
   }
-  const void* value = static_cast<const void* const*>(ArgBits::data(args))[index];
-  const size_t size = ArgBits::sizes(args)[index];
-  return value ? Arg(ValueType::bytes, value, size) : Arg::local(size);
+  const void* value = static_cast<const void* const*>(args.data)[index];
+  return value ? ArgView::of(ValueType::bytes, value, args.sizes[index]) : ArgView::of_local(args.sizes[index]);
 }
 
 }  // namespace
 
 void refuse_count(const KernelPlan& plan, size_t given) {
-  throw abi::error(Errc::argument_count,
+  throw make_error(Errc::argument_count,
                    "kernel '{kernel}' has the wrong number of arguments: {expected} expected, {given} given; `aqlet "
                    "inspect --kernel` lists them",
                    {{"kernel", plan.info.name}, {"expected", plan.explicit_args.size()}, {"given", given}});
 }
 
-void write_argument(const KernelPlan& plan, size_t index, const Arg& given, std::byte* block) {
+void write_argument(const KernelPlan& plan, size_t index, ArgView given, std::byte* block) {
   const ArgInfo& arg = *plan.explicit_args[index];
-  const Arg value = convert(arg, given);
+  const ArgView value = convert(arg, given);
   if (arg.kind == ArgKind::dynamic_shared_pointer)
     refuse(plan, index, Errc::argument_type, "is a __local block and was given {given}; pass its size as local bytes",
            {{"given", name_of(value.type())}});
@@ -102,34 +101,34 @@ void write_argument(const KernelPlan& plan, size_t index, const Arg& given, std:
            {{"expected", name_of(arg.kind == ArgKind::by_value ? arg.type : ValueType::pointer)},
             {"given", name_of(value.type())},
             {"remedy", is_float(arg.type) ? "convert it" : "check the order of the arguments"}});
-  if (arg.size <= 8 && (ArgBits::bits(value) & (arg.divisibility - 1)) != 0)
+  if (arg.size <= 8 && (value.bits & (arg.divisibility - 1)) != 0)
     refuse(plan, index, Errc::argument_value,
            "is {value}, but the kernel was compiled for multiples of {divisibility}; use a variant that was compiled "
            "without that promise",
-           {{"value", ArgBits::bits(value)}, {"divisibility", arg.divisibility}});
+           {{"value", value.bits}, {"divisibility", arg.divisibility}});
   std::memcpy(block + arg.offset, value.data(), arg.size);
 }
 
-uint32_t write_any_arguments(const KernelPlan& plan, const Args& args, uint32_t lds_end, std::byte* block,
+uint32_t write_any_arguments(const KernelPlan& plan, const ArgSource& args, uint32_t lds_end, std::byte* block,
                              std::vector<LocalBlock>* locals) {
   const size_t count = plan.explicit_args.size();
-  if (args.form() == Args::Form::packed)
-    check_packed_size(plan, ArgBits::count(args));
-  else if (ArgBits::count(args) != count)
-    refuse_count(plan, ArgBits::count(args));
+  if (args.form == ArgSource::Form::packed)
+    check_packed_size(plan, args.count);
+  else if (args.count != count)
+    refuse_count(plan, args.count);
 
   // 64 bits and saturating, so that an absurd request fails the limit check instead of wrapping under it.
   uint64_t end = lds_end;
   for (size_t index = 0; index < count; ++index) {
     const ArgInfo& arg = *plan.explicit_args[index];
-    const Arg value = fetch(plan, args, index);
+    const ArgView value = fetch(plan, args, index);
     if (arg.kind != ArgKind::dynamic_shared_pointer || value.type() != ValueType::local) {
       write_argument(plan, index, value, block);
       continue;
     }
-    const uint64_t offset = abi::align_up(end, arg.pointee_align), size = ArgBits::bits(value);
+    const uint64_t offset = align_up(end, arg.pointee_align), size = value.bits;
     end = std::min<uint64_t>(offset + std::min<uint64_t>(size, INT64_MAX), INT64_MAX);
-    abi::store_unaligned(block + arg.offset, static_cast<uint32_t>(offset));
+    store_unaligned(block + arg.offset, static_cast<uint32_t>(offset));
     if (locals)
       locals->push_back({static_cast<uint32_t>(index), static_cast<uint32_t>(offset), static_cast<uint32_t>(size)});
   }

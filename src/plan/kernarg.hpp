@@ -9,12 +9,16 @@
 #include <cstring>
 #include <vector>
 
-#include "abi/bits.hpp"
 #include "aqlet/plan.hpp"
 #include "plan/kernel_plan.hpp"
 #include "plan/shape.hpp"
+#include "support/access.hpp"
+#include "support/bits.hpp"
 
 namespace aqlet::plan {
+
+using detail::ArgSource;
+using detail::ArgView;
 
 // The hidden arguments that depend on where the kernel runs.
 struct QueueValues {
@@ -23,24 +27,24 @@ struct QueueValues {
 };
 
 // Checks and stores any form of arguments. Places __local blocks after `lds_end` and returns the new end.
-uint32_t write_any_arguments(const KernelPlan& plan, const Args& args, uint32_t lds_end, std::byte* block,
+uint32_t write_any_arguments(const KernelPlan& plan, const ArgSource& args, uint32_t lds_end, std::byte* block,
                              std::vector<LocalBlock>* locals = nullptr);
 // Checks and stores one argument that is not a __local block. `index` counts the explicit arguments.
-void write_argument(const KernelPlan& plan, size_t index, const Arg& value, std::byte* block);
+void write_argument(const KernelPlan& plan, size_t index, ArgView value, std::byte* block);
 [[noreturn, gnu::cold]] void refuse_count(const KernelPlan& plan, size_t given);
 
 // False, with some of them stored, if an argument needs a closer look.
-[[gnu::always_inline]] inline bool write_quick_arguments(const KernelPlan& plan, std::span<const Arg> args,
+[[gnu::always_inline]] inline bool write_quick_arguments(const KernelPlan& plan, const ArgSource& args,
                                                          std::byte* block) {
-  if (args.size() != plan.quick_count) return false;
-  const QuickArg* row = plan.quick_args.data();
-  for (const Arg& arg : args) {
-    const uint64_t bits = ArgBits::bits(arg);
-    if ((static_cast<uint32_t>(ArgBits::shape(arg)) & row->shape_mask) != row->shape || (bits & row->low_bits) != 0)
-        [[unlikely]]
+  if (args.form != ArgSource::Form::list || args.count != plan.quick_count) return false;
+  // A copy in registers: the compiler must assume that every store to the block changes `args`.
+  const ArgSource list = args;
+  const QuickArg* const rows = plan.quick_args.data();
+  for (size_t i = 0; i < list.count; ++i) {
+    const ArgView& arg = list[i];
+    if ((arg.shape & rows[i].shape_mask) != rows[i].shape || (arg.bits & rows[i].low_bits) != 0) [[unlikely]]
       return false;
-    abi::store_unaligned(block + row->offset, bits);
-    ++row;
+    store_unaligned(block + rows[i].offset, arg.bits);
   }
   return true;
 }
@@ -64,12 +68,12 @@ template <class Config>
 [[gnu::always_inline]] inline void write_geometry(const KernelPlan& plan, const Config& launch, const Shape& shape,
                                                   std::byte* block) {
   using enum ArgKind;
-  const auto put = [&](ArgKind kind, auto value) { abi::store_unaligned(block + plan.offset_of(kind), value); };
+  const auto put = [&](ArgKind kind, auto value) { store_unaligned(block + plan.offset_of(kind), value); };
   if (plan.geometry != KernelPlan::Geometry::none) {
     if (plan.geometry == KernelPlan::Geometry::usual) [[likely]] {
       std::byte* const sizes = block + plan.offset_of(hidden_block_count_x);
-      for (unsigned axis = 0; axis < 3; ++axis) abi::store_unaligned(sizes + 4 * axis, shape.full_groups[axis]);
-      abi::store_unaligned(sizes + 12, shape.block);
+      for (unsigned axis = 0; axis < 3; ++axis) store_unaligned(sizes + 4 * axis, shape.full_groups[axis]);
+      store_unaligned(sizes + 12, shape.block);
     } else {
       put(hidden_block_count_x, shape.full_groups[0]);
       put(hidden_block_count_y, shape.full_groups[1]);
@@ -92,23 +96,17 @@ template <class Config>
 }
 
 inline void write_queue_values(const KernelPlan& plan, const QueueValues& values, std::byte* block) {
-  abi::store_unaligned(block + plan.offset_of(ArgKind::hidden_queue_ptr), values.queue);
-  abi::store_unaligned(block + plan.offset_of(ArgKind::hidden_hostcall_buffer), values.hostcall_buffer);
-  abi::store_unaligned(block + plan.offset_of(ArgKind::hidden_private_base), values.private_aperture);
-  abi::store_unaligned(block + plan.offset_of(ArgKind::hidden_shared_base), values.lds_aperture);
+  store_unaligned(block + plan.offset_of(ArgKind::hidden_queue_ptr), values.queue);
+  store_unaligned(block + plan.offset_of(ArgKind::hidden_hostcall_buffer), values.hostcall_buffer);
+  store_unaligned(block + plan.offset_of(ArgKind::hidden_private_base), values.private_aperture);
+  store_unaligned(block + plan.offset_of(ArgKind::hidden_shared_base), values.lds_aperture);
 }
 
-inline std::span<const Arg> list_of(const Args& args) {
-  return {static_cast<const Arg*>(ArgBits::data(args)), ArgBits::count(args)};
-}
-
-[[gnu::always_inline]] inline bool write_quick_arguments(const KernelPlan& plan, const Args& args, std::byte* block) {
-  return args.form() == Args::Form::list && write_quick_arguments(plan, list_of(args), block);
-}
+inline const ArgSource& source_of(const Args& args) { return detail::Access::state(args); }
 
 struct TypedArgs {
-  operator Args() const { return list; }
-  std::span<const Arg> list;
+  operator ArgSource() const { return {list.data(), list.size(), nullptr, sizeof(ArgView)}; }
+  std::span<const ArgView> list;
   uint64_t signature;
 };
 
@@ -116,9 +114,9 @@ struct TypedArgs {
                                                          std::byte* block) {
   const size_t count = args.list.size();
   if (count != plan.quick_count || (args.signature & plan.signature_mask) != plan.signature) [[unlikely]]
-    return write_quick_arguments(plan, args.list, block);
+    return write_quick_arguments(plan, ArgSource(args), block);
   const QuickArg* const rows = plan.quick_args.data();
-  for (size_t i = 0; i < count; ++i) abi::store_unaligned(block + rows[i].offset, ArgBits::bits(args.list[i]));
+  for (size_t i = 0; i < count; ++i) store_unaligned(block + rows[i].offset, args.list[i].bits);
   return true;
 }
 

@@ -3,18 +3,12 @@
 #include <algorithm>
 
 #include "abi/arg_kinds.hpp"
-#include "abi/bits.hpp"
-#include "abi/error.hpp"
 #include "abi/target.hpp"
 #include "plan/shape.hpp"
+#include "support/bits.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::plan {
-namespace {
-
-// A whole cache line, so that the host never writes a line from which an earlier kernel still reads.
-constexpr uint32_t kLeastKernargAlign = 64;
-
-}  // namespace
 
 Limits limits_of(const Target& device) {
   const abi::Processor& processor = abi::processor_of(device);
@@ -24,7 +18,7 @@ Limits limits_of(const Target& device) {
 KernelPlan::KernelPlan(const KernelInfo& kernel_info, const Limits& device_limits)
     : info(kernel_info), limits(device_limits) {
   if (info.clustered)
-    throw abi::error(Errc::unsupported,
+    throw make_error(Errc::unsupported,
                      "kernel '{kernel}' was compiled for work-group clusters, which aqlet cannot launch; remove its "
                      "cluster_dims attribute",
                      {{"kernel", info.name}});
@@ -51,8 +45,8 @@ KernelPlan::KernelPlan(const KernelInfo& kernel_info, const Limits& device_limit
 void KernelPlan::place_dynamic_lds() {
   const uint32_t alignment = info.lds_layout ? std::max(info.lds_layout->dynamic_align, 1U) : 1;
   const uint32_t recorded = info.lds_layout ? info.lds_layout->static_size : 0;
-  if (abi::align_up(info.static_lds, alignment) != info.static_lds || recorded > info.static_lds)
-    throw abi::error(
+  if (align_up(info.static_lds, alignment) != info.static_lds || recorded > info.static_lds)
+    throw make_error(
         Errc::bad_file,
         "kernel '{kernel}' is inconsistent: its descriptor has {static} bytes of static LDS, but its "
         "layout note has {recorded} and aligns dynamic LDS to {alignment}; rebuild the code object",
@@ -63,26 +57,27 @@ void KernelPlan::place_dynamic_lds() {
 }
 
 void KernelPlan::add_arguments() {
-  const auto spare = static_cast<uint32_t>(abi::align_up(info.kernarg_size, 8));
-  block_bytes = static_cast<uint32_t>(abi::align_up(spare + 8, 64));
-  block_align = std::max(info.kernarg_align, kLeastKernargAlign);
-  ring_bytes = block_align == kLeastKernargAlign ? block_bytes : uint64_t{1} << 40;
+  const auto spare = static_cast<uint32_t>(align_up(info.kernarg_size, 8));
+  block_bytes = static_cast<uint32_t>(align_up(spare + 8, 64));
+  block_align = std::max(info.kernarg_align, limits.kernarg_line);
+  padded_bytes = static_cast<uint32_t>(align_up(block_bytes, limits.kernarg_line));
+  ring_bytes = block_align == limits.kernarg_line ? padded_bytes : uint64_t{1} << 40;
   hidden_offsets.fill(spare);
 
   for (const ArgInfo& arg : info.args) {
     if (arg.kind == ArgKind::unknown)
-      throw abi::error(Errc::unsupported,
+      throw make_error(Errc::unsupported,
                        "kernel '{kernel}' has an argument of kind '{kind}' at offset {offset}, which this release of "
                        "aqlet cannot fill in; update aqlet, or build with an older code object version",
                        {{"kernel", info.name}, {"kind", arg.type_name}, {"offset", arg.offset}});
-    if (!abi::fits(arg.offset, arg.size, info.kernarg_size) || arg.size < abi::fixed_size(arg.kind))
-      throw abi::error(Errc::bad_file, "kernel '{kernel}' has an argument at offset {offset} that does not fit",
+    if (!fits(arg.offset, arg.size, info.kernarg_size) || arg.size < abi::fixed_size(arg.kind))
+      throw make_error(Errc::bad_file, "kernel '{kernel}' has an argument at offset {offset} that does not fit",
                        {{"kernel", info.name}, {"offset", arg.offset}});
     if (!is_hidden(arg.kind)) explicit_args.push_back(&arg);
     if (!is_hidden(arg.kind) || arg.kind == ArgKind::hidden_none || arg.kind == ArgKind::hidden_triton_scratch)
       continue;
     if (declares(arg.kind))
-      throw abi::error(Errc::bad_file, "kernel '{kernel}' declares {kind} twice; correct its metadata",
+      throw make_error(Errc::bad_file, "kernel '{kernel}' declares {kind} twice; correct its metadata",
                        {{"kernel", info.name}, {"kind", to_string(arg.kind)}});
     hidden_offsets[hidden_index(arg.kind)] = arg.offset;
   }
@@ -112,10 +107,11 @@ void KernelPlan::add_quick_args() {
     end = arg->offset + arg->size;
     const ValueType type = arg->kind == ArgKind::by_value ? arg->type : ValueType::pointer;
     // Where the type is not known, anything of the right size will do, except a __local block.
-    const uint64_t mask = type == ValueType::bytes ? ArgBits::shape(ValueType::local, ArgBits::kSizeMask) : UINT32_MAX;
+    using View = detail::ArgView;
+    const uint32_t mask = type == ValueType::bytes ? View::shape_of(ValueType::local, View::kSizeMask)
+                                                   : View::kTypeMask | View::kSizeMask;
     static_assert(static_cast<int>(ValueType::local) == 8, "local is the only type with this bit");
-    quick_args.push_back({static_cast<uint32_t>(ArgBits::shape(type, arg->size)), static_cast<uint32_t>(mask),
-                          arg->divisibility - 1, arg->offset});
+    quick_args.push_back({View::shape_of(type, arg->size), mask, arg->divisibility - 1, arg->offset});
   }
   quick_count = quick_args.size();
   add_signature();

@@ -11,27 +11,16 @@
 #include "aqlet/kernel_info.hpp"
 #include "aqlet/target.hpp"
 
-namespace aqlet {
+namespace aqlet::plan {
 
-// The planner's view into arguments.
-struct ArgBits {
-  static uint64_t bits(const Arg& arg) { return arg.bits_; }
-  static uint64_t shape(const Arg& arg) { return arg.shape_; }
-  static constexpr uint64_t shape(ValueType type, uint64_t size) {
-    return static_cast<uint64_t>(type) << Arg::kTypeShift | size;
-  }
-  static constexpr uint64_t kSizeMask = Arg::kSizeMask;
-
-  static const void* data(const Args& args) { return args.data_; }
-  static size_t count(const Args& args) { return args.count_; }
-  static const size_t* sizes(const Args& args) { return args.sizes_; }
-};
-
-namespace plan {
+// HIP never aligns a kernarg block to less, whatever cache line the device reports.
+constexpr uint32_t kLeastKernargLine = 128;
 
 struct Limits {
   const abi::Processor* processor;
   uint32_t max_lds;
+  // The GPU's cache line. Blocks never share one: a launch could cache it before the host has written the next block.
+  uint32_t kernarg_line = kLeastKernargLine;
 };
 // Throws unsupported for an unknown processor.
 Limits limits_of(const Target& device);
@@ -75,7 +64,9 @@ struct KernelPlan {
 
   // The packer needs this many writable bytes, a multiple of 64, at this alignment.
   uint32_t block_bytes, block_align;
-  // The same for a ring whose head is aligned to 64; more than any ring has if that alignment is not enough.
+  // block_bytes in whole lines of the GPU's cache.
+  uint32_t padded_bytes;
+  // padded_bytes, or 2^40 for an alignment above a line, which forces the launch through make_room.
   uint64_t ring_bytes;
   // The arguments that the caller passes.
   std::vector<const ArgInfo*> explicit_args;
@@ -104,5 +95,4 @@ struct KernelPlan {
   std::array<uint32_t, 32> hidden_offsets{};
 };
 
-}  // namespace plan
-}  // namespace aqlet
+}  // namespace aqlet::plan

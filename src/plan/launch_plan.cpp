@@ -6,7 +6,7 @@ LaunchPlan plan::describe(const KernelPlan& plan, const Launch& launch, const Ar
   Shape shape = shape_of(plan, launch);
   LaunchPlan result;
   result.kernarg.resize(plan.block_bytes);
-  pack(plan, launch, args, shape, result.kernarg.data(), &result.lds.locals);
+  pack(plan, launch, source_of(args), shape, result.kernarg.data(), &result.lds.locals);
   result.kernarg.resize(plan.info.kernarg_size);
 
   result.lds.static_size = plan.info.static_lds;

@@ -1,8 +1,8 @@
 #include "abi/occupancy.hpp"
 
-#include "abi/error.hpp"
 #include "aqlet/plan.hpp"
 #include "plan/shape.hpp"
+#include "support/error.hpp"
 
 namespace aqlet {
 namespace {
@@ -28,12 +28,11 @@ Occupancy occupancy_of(const plan::KernelPlan& plan, uint64_t block_size, uint64
   waves.tighten(abi::waves_by_sgprs(processor, kernel.sgprs), OccupancyLimit::sgprs);
 
   const uint32_t simds = abi::simds_per_unit(processor, kernel.wgp_mode);
-  const auto waves_per_group = static_cast<uint32_t>(abi::ceil_div(block_size, kernel.wave_size));
-  Bound groups{simds * waves.value / waves_per_group, waves.cause};
+  const auto waves_per_group = static_cast<uint32_t>(ceil_div(block_size, kernel.wave_size));
+  Bound groups{abi::groups_by_waves(processor, kernel.wgp_mode, waves.value, waves_per_group), waves.cause};
   groups.tighten(abi::groups_by_lds(processor, kernel.wgp_mode, plan.dynamic_base + dynamic_lds), OccupancyLimit::lds);
-  // A compute unit has 16 barriers, and a group of one wave needs none.
-  if (waves_per_group > 1) groups.tighten(kernel.wgp_mode ? 32 : 16, OccupancyLimit::barriers);
-  return {groups.value, static_cast<uint32_t>(abi::ceil_div(groups.value * waves_per_group, simds)), groups.cause};
+  groups.tighten(abi::groups_by_barriers(kernel.wgp_mode, waves_per_group), OccupancyLimit::barriers);
+  return {groups.value, static_cast<uint32_t>(ceil_div(groups.value * waves_per_group, simds)), groups.cause};
 }
 
 }  // namespace
@@ -50,13 +49,13 @@ Occupancy occupancy(const KernelInfo& kernel, const Target& device, uint64_t blo
 
 uint32_t max_dynamic_lds(const KernelInfo& kernel, const Target& device, uint32_t groups_per_unit) {
   if (groups_per_unit == 0)
-    throw abi::error(Errc::invalid_argument, "the number of groups per unit must be at least 1");
+    throw make_error(Errc::invalid_argument, "the number of groups per unit must be at least 1");
   const plan::KernelPlan plan(kernel, plan::limits_of(device));
   const abi::Processor& processor = *plan.limits.processor;
   const uint32_t share = abi::lds_per_unit(processor, kernel.wgp_mode) / groups_per_unit;
   const uint32_t most = std::min(share - share % processor.lds_granule, plan.limits.max_lds);
   if (plan.dynamic_base > most)
-    throw abi::error(
+    throw make_error(
         Errc::lds_limit,
         "kernel '{kernel}' has {static} bytes of static LDS, but {groups} groups on a unit of {target} can "
         "have {limit} each; ask for fewer groups",

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "abi/error.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::plan {
 namespace {
@@ -21,7 +21,7 @@ uint64_t product(uint64_t a, uint64_t b) { return b == 0 ? 0 : detail::saturatin
 [[noreturn]] void refuse(const KernelPlan& plan, Errc code, std::string_view pattern, std::vector<Field> fields = {}) {
   fields.emplace_back("kernel", plan.info.name);
   fields.emplace_back("target", plan.limits.processor->name);
-  throw abi::error(code, pattern, std::move(fields));
+  throw make_error(code, pattern, std::move(fields));
 }
 
 [[noreturn]] void refuse_both_or_neither(const KernelPlan& plan, const Launch& launch) {
@@ -62,7 +62,7 @@ void refuse_block(const KernelPlan& plan, const Dim3& block) {
     refuse(plan, Errc::block_limit,
            "kernel '{kernel}' needs a block size of at least 1 on every axis, and was given {block}", fields);
 
-  fields.emplace_back("waves", abi::ceil_div(items, plan.info.wave_size));
+  fields.emplace_back("waves", ceil_div(items, plan.info.wave_size));
   if (items > abi::kMaxBlockSize) {
     fields.emplace_back("limit", abi::kMaxBlockSize);
     fields.emplace_back("most", plan.max_block_size);
@@ -109,15 +109,13 @@ Grid grid_of_items(const KernelPlan& plan, const Launch& launch, uint64_t block)
   Grid grid{};
   for (unsigned axis = 0; axis < 3; ++axis) {
     const uint64_t size = axis_of(block, axis), remainder = items[axis] % size;
-    check_axis(plan, axis, abi::ceil_div(items[axis], size), items[axis], size);
+    check_axis(plan, axis, ceil_div(items[axis], size), items[axis], size);
     if (remainder != 0 && plan.info.uniform_groups)
-      refuse(plan, Errc::non_uniform_grid,
-             "kernel '{kernel}' was compiled for whole work-groups, but {items} work-items on axis {axis} are no "
-             "multiple of {block}; launch {rounded} and check the index, or compile with -fno-offload-uniform-block",
-             {{"axis", kAxes[axis]},
-              {"items", items[axis]},
-              {"block", size},
-              {"rounded", abi::round_up(items[axis], size)}});
+      refuse(
+          plan, Errc::non_uniform_grid,
+          "kernel '{kernel}' was compiled for whole work-groups, but {items} work-items on axis {axis} are no "
+          "multiple of {block}; launch {rounded} and check the index, or compile with -fno-offload-uniform-block",
+          {{"axis", kAxes[axis]}, {"items", items[axis]}, {"block", size}, {"rounded", round_up(items[axis], size)}});
     grid.items[axis] = static_cast<uint32_t>(items[axis]);
     grid.full_groups[axis] = static_cast<uint32_t>(items[axis] / size);
     grid.remainder |= remainder << 16 * axis;
@@ -182,7 +180,7 @@ uint64_t unusual_dynamic_lds(const KernelPlan& plan, const DynamicLds& lds) {
 uint32_t unusual_private_size(const KernelPlan& plan, uint32_t stack) {
   const uint64_t fixed = plan.info.private_size;
   // A kernel with no frame at all has no scratch set up, and could not use a stack.
-  const uint64_t total = stack == 0 || plan.private_size == 0 ? plan.private_size : fixed + abi::align_up(stack, 4);
+  const uint64_t total = stack == 0 || plan.private_size == 0 ? plan.private_size : fixed + align_up(stack, 4);
   if (total > plan.max_private)
     refuse(plan, Errc::private_limit,
            "kernel '{kernel}' needs {total} private bytes per work-item ({fixed} fixed + {stack} of stack), but "

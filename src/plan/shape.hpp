@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "abi/packet.hpp"
-#include "aqlet/launch.hpp"
+#include "aqlet/detail/usual_launch.hpp"
 #include "plan/kernel_plan.hpp"
 
 namespace aqlet::plan {
@@ -90,7 +90,7 @@ template <class Config>
 [[gnu::always_inline]] inline void write_packet_body(abi::DispatchPacket& packet, const Shape& shape,
                                                      uint64_t kernel_object, uint64_t kernarg_address) {
   static_assert(offsetof(abi::DispatchPacket, reserved0) == offsetof(abi::DispatchPacket, workgroup) + 6);
-  abi::store_unaligned(reinterpret_cast<std::byte*>(&packet) + offsetof(abi::DispatchPacket, workgroup), shape.block);
+  store_unaligned(reinterpret_cast<std::byte*>(&packet) + offsetof(abi::DispatchPacket, workgroup), shape.block);
   for (unsigned axis = 0; axis < 3; ++axis) packet.grid[axis] = shape.items[axis];
   packet.private_segment_size = shape.private_size;
   packet.group_segment_size = shape.total_lds;

@@ -1,9 +1,9 @@
 #include "runtime/context.hpp"
 
-#include "abi/access.hpp"
-#include "abi/error.hpp"
 #include "runtime/process.hpp"
 #include "runtime/queue_core.hpp"
+#include "support/access.hpp"
+#include "support/error.hpp"
 
 namespace aqlet {
 namespace runtime {
@@ -52,7 +52,7 @@ OneShot Context::take_signal() {
 
 void require_same_system(const Context& one, const Context& other, std::string_view what) {
   if (!one.driver->same_system(*other.driver))
-    throw abi::error(Errc::invalid_argument, "{device} and {other} have different drivers, so they cannot share {what}",
+    throw make_error(Errc::invalid_argument, "{device} and {other} have different drivers, so they cannot share {what}",
                      {{"device", one.driver->info().name}, {"other", other.driver->info().name}, {"what", what}});
 }
 

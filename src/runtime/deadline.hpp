@@ -17,7 +17,9 @@ class Deadline {
   bool passed() const { return timeout_ && Clock::now() - start_ >= *timeout_; }
   std::chrono::nanoseconds slice() const {
     constexpr std::chrono::nanoseconds kSlice = std::chrono::milliseconds(20), kNone(0);
-    return timeout_ ? std::clamp(std::max(*timeout_, kNone) - (Clock::now() - start_), kNone, kSlice) : kSlice;
+    return timeout_ ? std::clamp(std::max<std::chrono::nanoseconds>(*timeout_, kNone) - (Clock::now() - start_), kNone,
+                                 kSlice)
+                    : kSlice;
   }
   int64_t milliseconds() const { return timeout_ ? timeout_->count() / 1'000'000 : 0; }
 

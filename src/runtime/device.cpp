@@ -1,9 +1,9 @@
 #include "aqlet/device.hpp"
 
-#include "abi/access.hpp"
 #include "runtime/memory.hpp"
 #include "runtime/module.hpp"
 #include "runtime/queue_core.hpp"
+#include "support/access.hpp"
 
 namespace aqlet {
 namespace {

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "abi/error.hpp"
+#include "abi/error_codes.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::runtime {
 namespace {
@@ -64,13 +65,13 @@ std::vector<Error> Health::take_findings() {
 }
 
 Error queue_status_error(abi::QueueStatus status) {
-  return abi::error(status == abi::QueueStatus::trap ? Errc::trap : Errc::queue_error,
+  return make_error(status == abi::QueueStatus::trap ? Errc::trap : Errc::queue_error,
                     "the device stopped the queue because {cause}",
                     {{"cause", cause_of(status)}, {"status", static_cast<uint32_t>(status)}});
 }
 
 Error memory_fault_error(uint64_t address) {
-  return abi::error(Errc::memory_fault,
+  return make_error(Errc::memory_fault,
                     "a kernel accessed address {address} ({address:x}), which the GPU has no access to; check the "
                     "pointers and sizes that it was given, or run it on a sim: device to see the instruction",
                     {{"address", address}});

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <bit>
 
-#include "abi/bits.hpp"
-#include "abi/error.hpp"
 #include "runtime/device_printf.hpp"
 #include "runtime/process.hpp"
+#include "support/bits.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::runtime {
 
@@ -51,7 +51,7 @@ HostcallService::HostcallService(const std::shared_ptr<Context>& context, Health
   const uint64_t first_tag = std::bit_ceil(packet_count_);
   for (uint64_t index = 0; index < packet_count_; ++index)
     headers_[index] = {index + 1 < packet_count_ ? first_tag + index + 1 : 0, 0, 0, 0};
-  *control_ = {abi::address_of(headers_), abi::address_of(lanes_), *doorbell_, first_tag, 0, first_tag - 1, {}};
+  *control_ = {address_of(headers_), address_of(lanes_), *doorbell_, first_tag, 0, first_tag - 1, {}};
   context_.driver->store_signal(*doorbell_, 0);
   listener_ = std::thread([this] { listen(); });
 }
@@ -62,7 +62,7 @@ HostcallService::~HostcallService() {
   listener_.join();
 }
 
-uint64_t HostcallService::buffer() const { return abi::address_of(control_); }
+uint64_t HostcallService::buffer() const { return address_of(control_); }
 
 std::string HostcallService::last_error_text() {
   const std::lock_guard lock(mutex_);
@@ -87,7 +87,7 @@ void HostcallService::serve_ready_packets() {
   for (uint64_t link = std::atomic_ref(control_->ready_stack).exchange(0, std::memory_order_acquire); link != 0;
        link = headers_[ready.back()].next) {
     if ((link & index_mask) >= packet_count_ || ready.size() == packet_count_)
-      return health_.fail(abi::error(Errc::queue_error, "a kernel has overwritten the hostcall buffer at {address:x}",
+      return health_.fail(make_error(Errc::queue_error, "a kernel has overwritten the hostcall buffer at {address:x}",
                                      {{"address", buffer()}}));
     ready.push_back(link & index_mask);
   }
@@ -106,7 +106,7 @@ void HostcallService::serve(uint32_t service, Lane& lane) {
   if (service == kPrintfService) return add_printf_fragment(lane);
   // Zeros read as failure, so the kernel goes on and the wait reports it.
   lane[0] = lane[1] = 0;
-  health_.add_finding(abi::error(Errc::unsupported_service,
+  health_.add_finding(make_error(Errc::unsupported_service,
                                  "a kernel asked the host for {likely_cause} (hostcall service {service}), which aqlet "
                                  "does not offer; launch that kernel through HIP",
                                  {{"likely_cause", name_of(service)}, {"service", service}}));
@@ -122,11 +122,11 @@ void HostcallService::add_printf_fragment(Lane& lane) {
   const auto message = messages_.find(id);
   if (message == messages_.end() || message->second.size() > kLongestMessage) {
     messages_.erase(id);
-    return health_.add_finding(abi::error(Errc::unsupported_service,
+    return health_.add_finding(make_error(Errc::unsupported_service,
                                           "a device printf was dropped: it is malformed or longer than {limit} bytes",
                                           {{"limit", kLongestMessage * 8}}));
   }
-  message->second.insert(message->second.end(), lane + 1, lane + 1 + abi::bit_field(descriptor, 5, 3));
+  message->second.insert(message->second.end(), lane + 1, lane + 1 + bit_field(descriptor, 5, 3));
   lane[0] = (descriptor & 0xff & ~kBegin) | id << 8;
   if ((descriptor & kEnd) == 0) return;
 
@@ -138,7 +138,7 @@ void HostcallService::add_printf_fragment(Lane& lane) {
     last_error_text_ = result.text.substr(0, std::min<size_t>(result.text.find_last_not_of('\n') + 1, 1000));
   }
   if (!context_.output.write(result.stream, result.text))
-    health_.add_finding(abi::error(Errc::io_error, "the output sink threw an exception, so device output was lost"));
+    health_.add_finding(make_error(Errc::io_error, "the output sink threw an exception, so device output was lost"));
 }
 
 }  // namespace aqlet::runtime

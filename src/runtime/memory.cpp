@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cstring>
 
-#include "abi/access.hpp"
-#include "abi/bits.hpp"
-#include "abi/error.hpp"
 #include "runtime/process.hpp"
+#include "support/access.hpp"
+#include "support/bits.hpp"
+#include "support/error.hpp"
 
 namespace aqlet {
 namespace {
@@ -55,7 +55,7 @@ void Allocation::share_with(const std::shared_ptr<runtime::Context>& peer) {
   if (std::count(users_.begin(), users_.end(), peer) != 0) return;
   runtime::require_same_system(owner(), *peer, "memory");
   if (place_ == Place::module || (place_ == Place::device && !peer->driver->can_access(*owner().driver)))
-    throw abi::error(Errc::unsupported, "{peer} cannot access {what} of {device}; copy it through a host buffer",
+    throw make_error(Errc::unsupported, "{peer} cannot access {what} of {device}; copy it through a host buffer",
                      {{"peer", peer->driver->info().name},
                       {"what", place_ == Place::module ? "the globals" : "the memory"},
                       {"device", owner().driver->info().name}});
@@ -80,18 +80,17 @@ Memory make_memory(const std::shared_ptr<detail::DeviceState>& device, std::shar
 }
 
 void check_copy(const Context& copier, const Memory& destination, const Memory& source) {
-  const uint64_t size = source.size_bytes(), to = abi::address_of(destination.data()),
-                 from = abi::address_of(source.data());
+  const uint64_t size = source.size_bytes(), to = address_of(destination.data()), from = address_of(source.data());
   if (destination.size_bytes() != size)
-    throw abi::error(Errc::invalid_argument,
+    throw make_error(Errc::invalid_argument,
                      "cannot copy {source_size} bytes into {destination_size}; slice the larger one to the same size",
                      {{"source_size", size}, {"destination_size", destination.size_bytes()}});
   if (to < from + size && from < to + size)
-    throw abi::error(Errc::invalid_argument,
+    throw make_error(Errc::invalid_argument,
                      "the two ends of a copy of {size} bytes overlap; copy through another buffer", {{"size", size}});
   for (const Memory* end : {&destination, &source})
     if (!can_reach(copier, *end))
-      throw abi::error(
+      throw make_error(
           Errc::invalid_argument,
           "{device} cannot copy memory that belongs to another device ({owner}); share it first",
           {{"device", copier.driver->info().name}, {"owner", Access::state(*end)->owner().driver->info().name}});
@@ -117,17 +116,15 @@ void fill_now(const Memory& memory, const void* pattern, size_t pattern_size) {
 
   // The device fills whole aligned words by itself. Anything else is uploaded.
   size_t done = 0;
-  if (!memory.on_host() && size >= 4 && abi::address_of(memory.data()) % 4 == 0) {
+  if (!memory.on_host() && size >= 4 && address_of(memory.data()) % 4 == 0) {
     const std::vector<std::byte> sample = repeated(4 * pattern_size);
     if (std::equal(sample.begin() + 4, sample.end(), sample.begin()) && (4 % pattern_size == 0 || size % 4 == 0)) {
-      Access::state(memory)->owner().driver->fill(memory.data(), abi::load_unaligned<uint32_t>(sample.data()),
-                                                  size / 4);
+      Access::state(memory)->owner().driver->fill(memory.data(), load_unaligned<uint32_t>(sample.data()), size / 4);
       note_written(memory);
       done = size / 4 * 4;
     }
   }
-  const std::vector<std::byte> staging =
-      repeated(std::min<size_t>(size - done, abi::round_up(kStagingBytes, pattern_size)));
+  const std::vector<std::byte> staging = repeated(std::min<size_t>(size - done, round_up(kStagingBytes, pattern_size)));
   for (; done < size; done += staging.size())
     write_now(memory.slice_bytes(done, std::min(staging.size(), size - done)), staging.data());
 }
@@ -137,8 +134,8 @@ void fill_now(const Memory& memory, const void* pattern, size_t pattern_size) {
 bool Memory::on_host() const noexcept { return state_->place() == Allocation::Place::host; }
 
 Memory Memory::slice_bytes(size_t offset, size_t size) const {
-  if (!abi::fits(offset, size, size_))
-    throw abi::error(Errc::invalid_argument, "{size} bytes at offset {offset} do not fit in a buffer of {available}",
+  if (!fits(offset, size, size_))
+    throw make_error(Errc::invalid_argument, "{size} bytes at offset {offset} do not fit in a buffer of {available}",
                      {{"size", size}, {"offset", offset}, {"available", size_}});
   return {state_, static_cast<std::byte*>(data_) + offset, size};
 }
@@ -161,7 +158,7 @@ void Memory::read(size_t offset, void* destination, size_t size) const {
 
 void Memory::fill_with(const void* pattern, size_t pattern_size) const {
   if (pattern_size == 0 || size_ % pattern_size != 0)
-    throw abi::error(Errc::invalid_argument, "a pattern of {pattern_size} bytes does not divide a buffer of {size}",
+    throw make_error(Errc::invalid_argument, "a pattern of {pattern_size} bytes does not divide a buffer of {size}",
                      {{"pattern_size", pattern_size}, {"size", size_}});
   wait_for_users(*this);
   runtime::fill_now(*this, pattern, pattern_size);

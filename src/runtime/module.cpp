@@ -1,11 +1,11 @@
 #include "runtime/module.hpp"
 
-#include "abi/access.hpp"
-#include "abi/error.hpp"
 #include "abi/target.hpp"
 #include "object/code_object.hpp"
 #include "object/kernel_search.hpp"
 #include "runtime/memory.hpp"
+#include "support/access.hpp"
+#include "support/error.hpp"
 
 namespace aqlet {
 namespace detail {
@@ -68,7 +68,7 @@ Program& ModuleState::program(size_t index) {
   code.kernels();
   const DeviceInfo& device = device_->context->driver->info();
   if (code.version() > device.code_object_version)
-    throw abi::error(Errc::unsupported,
+    throw make_error(Errc::unsupported,
                      "{file} is code object v{version}, but {runtime} loads at most v{highest}; rebuild with "
                      "-mcode-object-version={highest}, or use a newer ROCm",
                      {{"file", file_.name()},
@@ -91,9 +91,9 @@ std::span<std::byte> ModuleState::global(std::string_view name) {
     const std::optional<object::Symbol> symbol = Access::state(code_objects_[index])->find_variable(name);
     if (!symbol) continue;
     const std::lock_guard lock(mutex_);
-    return {abi::pointer_to<std::byte>(program(index).load_bias() + symbol->address), symbol->size};
+    return {pointer_to<std::byte>(program(index).load_bias() + symbol->address), symbol->size};
   }
-  throw abi::error(Errc::no_such_symbol,
+  throw make_error(Errc::no_such_symbol,
                    "{file} has no device variable '{symbol}'; the compiler drops one that is static and unused, so "
                    "declare it __attribute__((used))",
                    {{"file", file_.name()}, {"symbol", name}});

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <mutex>
 
-#include "abi/error.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::runtime {
 namespace {
@@ -30,7 +30,7 @@ void watch_process() {
 }
 
 void refuse_forked() {
-  throw abi::error(Errc::forked,
+  throw make_error(Errc::forked,
                    "this process was forked from one that had opened a device, and a GPU cannot be used across a fork; "
                    "open devices only after forking, or start the child with exec");
 }

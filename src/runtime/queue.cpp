@@ -1,11 +1,11 @@
 #include "aqlet/queue.hpp"
 
-#include "abi/access.hpp"
-#include "abi/error.hpp"
 #include "runtime/event.hpp"
 #include "runtime/memory.hpp"
 #include "runtime/queue_core.hpp"
 #include "runtime/replay.hpp"
+#include "support/access.hpp"
+#include "support/error.hpp"
 
 namespace aqlet {
 namespace {
@@ -21,11 +21,11 @@ QueueCore& usable(const std::shared_ptr<QueueCore>& queue) {
 }  // namespace
 
 bool QueueCore::launch_any(const KernelState& kernel, const Launch& config, const Args& args, Mode mode) {
-  return launch(kernel, config, args, mode);
+  return launch(kernel, config, plan::source_of(args), mode);
 }
 
-void Queue::launch_usual(const Kernel& kernel, const detail::UsualLaunch& config, const Arg* args, size_t count,
-                         uint64_t signature) const {
+void Queue::launch_usual(const Kernel& kernel, const detail::UsualLaunch& config, const detail::ArgView* args,
+                         size_t count, uint64_t signature) const {
   state_->launch(*Access::state(kernel), config, plan::TypedArgs{{args, count}, signature}, QueueCore::Mode::ring);
 }
 

@@ -3,8 +3,8 @@
 #include <bit>
 #include <thread>
 
-#include "abi/error.hpp"
 #include "runtime/suspects.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::detail {
 namespace {
@@ -15,7 +15,7 @@ using runtime::SignalHandle;
 QueueOptions checked(const QueueOptions& options) {
   const auto require = [](std::string_view name, uint32_t value, uint32_t least) {
     if (value < least || !std::has_single_bit(value))
-      throw abi::error(Errc::invalid_argument,
+      throw make_error(Errc::invalid_argument,
                        "a queue's {option} is {value}, and must be a power of two of at least {least}",
                        {{"option", name}, {"value", value}, {"least", least}});
   };
@@ -47,13 +47,13 @@ QueueCore::QueueCore(std::shared_ptr<runtime::Context> context, const QueueOptio
       packets_(*hardware_),
       in_slot_(packets_.size()) {
   const abi::AmdQueue& record = packets_.record();
-  queue_values_ = {abi::address_of(&record), 0, record.private_aperture_high, record.lds_aperture_high};
+  queue_values_ = {address_of(&record), 0, record.private_aperture_high, record.lds_aperture_high};
 }
 
 QueueCore::~QueueCore() { stop(); }
 
 void refuse_foreign(const KernelState& kernel, const runtime::Context& device) {
-  throw abi::error(Errc::invalid_argument,
+  throw make_error(Errc::invalid_argument,
                    "kernel '{kernel}' was loaded on another device ({loaded_on}) than this one ({device}); load its "
                    "file on this device too",
                    {{"kernel", kernel.plan.info.name},
@@ -83,7 +83,7 @@ plan::QueueValues QueueCore::queue_values() {
 // A block that had to skip the ring's tail could otherwise fail for ever, even on an empty ring.
 void QueueCore::check_kernarg_size(uint64_t bytes) const {
   if (bytes > kernargs_.size() / 2)
-    throw abi::error(Errc::limit_exceeded,
+    throw make_error(Errc::limit_exceeded,
                      "a launch needs {size} bytes for its arguments, and this queue allows {limit}; create the queue "
                      "with kernarg_bytes of {needed}",
                      {{"size", bytes}, {"limit", kernargs_.size() / 2}, {"needed", std::bit_ceil(2 * bytes)}});
@@ -108,7 +108,7 @@ bool QueueCore::make_room(Room room, Mode mode) {
 }
 
 bool QueueCore::make_room_for(const plan::KernelPlan& plan, Mode mode) {
-  return make_room({1, plan.block_bytes, plan.block_align}, mode);
+  return make_room({1, plan.padded_bytes, plan.block_align}, mode);
 }
 
 bool QueueCore::has_room(Room room) {
@@ -121,7 +121,7 @@ bool QueueCore::has_room(Room room) {
 
   // An idle ring starts again at its beginning, which is still in the cache.
   if (checkpoints_.retired().packet == packets_.write_index()) {
-    kernargs_.head = abi::align_up(kernargs_.head, kernargs_.size());
+    kernargs_.head = align_up(kernargs_.head, kernargs_.size());
     checkpoints_.move_idle_kernarg(kernargs_.head);
   }
 
@@ -236,7 +236,7 @@ void QueueCore::sleep_on(SignalHandle signal, int64_t value, const Deadline& dea
     stuck_at_ = checkpoints_.completed();
     std::vector<Error> errors = health_->take_findings();
     errors.insert(errors.begin(),
-                  with_suspects(abi::error(Errc::timeout,
+                  with_suspects(make_error(Errc::timeout,
                                            "waited {milliseconds} ms for {what} on {device}, with the read index at "
                                            "{read_index} and the write index at {write_index}",
                                            {{"milliseconds", deadline.milliseconds()},
@@ -244,7 +244,7 @@ void QueueCore::sleep_on(SignalHandle signal, int64_t value, const Deadline& dea
                                             {"device", context_->driver->info().name},
                                             {"read_index", packets_.read_index()},
                                             {"write_index", packets_.write_index()}})));
-    throw abi::combine(std::move(errors));
+    throw combine(std::move(errors));
   }
   // With every checkpoint retired, only the read index can be lagging, and it has no signal.
   const bool is_lagging = signal == checkpoints_.signal() && !checkpoints_.newest();
@@ -312,7 +312,7 @@ void QueueCore::check_dependencies() {
   checkpoints_.for_each([&](const runtime::Checkpoints::Record& record) {
     for (const runtime::Dependency& dependency : record.dependencies)
       if (dependency.source->failed() && context_->driver->load_signal(*dependency.signal) > 0)
-        health_->fail(abi::error(Errc::queue_error, "this queue waits for an event of a queue that has failed: {cause}",
+        health_->fail(make_error(Errc::queue_error, "this queue waits for an event of a queue that has failed: {cause}",
                                  {{"cause", dependency.source->failure()->what()}}));
   });
 }
@@ -326,8 +326,7 @@ Error QueueCore::with_suspects(const Error& error) const {
 
 void QueueCore::report() {
   if (health_->failed() && !failure_was_thrown_) throw_failure();
-  if (std::vector<Error> findings = health_->take_findings(); !findings.empty())
-    throw abi::combine(std::move(findings));
+  if (std::vector<Error> findings = health_->take_findings(); !findings.empty()) throw combine(std::move(findings));
 }
 
 void QueueCore::throw_failure() {
@@ -335,7 +334,7 @@ void QueueCore::throw_failure() {
   failure_was_thrown_ = true;
   std::vector<Error> errors = health_->take_findings();
   errors.insert(errors.begin(), *failure_);
-  throw abi::combine(std::move(errors));
+  throw combine(std::move(errors));
 }
 
 // The end of a queue.
@@ -359,10 +358,10 @@ bool QueueCore::finish_copies() {
 
 void QueueCore::stop_locked() {
   if (!hardware_) return;
-  health_->fail(abi::error(Errc::queue_error, "the queue was stopped, and its work abandoned; create a new one"));
+  health_->fail(make_error(Errc::queue_error, "the queue was stopped, and its work abandoned; create a new one"));
   failure_ = with_suspects(*health_->failure());
   if (const std::string said = hostcall_ ? hostcall_->last_error_text() : ""; !said.empty())
-    failure_ = abi::extend(*failure_, "; the device last wrote: {device_text}", {{"device_text", said}});
+    failure_ = extend(*failure_, "; the device last wrote: {device_text}", {{"device_text", said}});
   hardware_.reset();
 
   const bool is_quiet = finish_copies();

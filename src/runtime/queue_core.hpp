@@ -173,13 +173,13 @@ bool QueueCore::launch(const KernelState& kernel, const Config& config, const Ar
   plan::pack(plan, config, args, shape, block);
   if (plan.needs_queue || options_.device_kernargs) [[unlikely]]
     finish_kernargs(plan, block);
-  kernargs_.head += plan.block_bytes;
+  kernargs_.head += plan.padded_bytes;
 
   const uint64_t index = packets_.write_index();
   auto& packet = packets_.slot<abi::DispatchPacket>(index);
   runtime::prefetch_to_write<8 * sizeof packet>(&packet);
   in_slot_[index & packets_.mask()] = &plan;
-  plan::write_packet_body(packet, shape, kernel.kernel_object, abi::address_of(block));
+  plan::write_packet_body(packet, shape, kernel.kernel_object, address_of(block));
   packets_.reserve_up_to(index + 1);
   runtime::PacketRing::publish(packet, header_for(config));
   if (mode != Mode::defer_doorbell) packets_.ring();

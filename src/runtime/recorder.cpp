@@ -2,9 +2,9 @@
 
 #include <set>
 
-#include "abi/access.hpp"
-#include "abi/error.hpp"
 #include "runtime/recording.hpp"
+#include "support/access.hpp"
+#include "support/error.hpp"
 
 namespace aqlet {
 namespace detail {
@@ -20,7 +20,7 @@ constexpr uint32_t kSegmentAlign = 16;
 
 // Appends a block to `images` and returns its offset.
 uint64_t append(std::vector<std::byte>& images, std::span<const std::byte> block, uint64_t alignment) {
-  const uint64_t offset = abi::align_up(images.size(), alignment);
+  const uint64_t offset = align_up(images.size(), alignment);
   images.resize(offset);
   images.insert(images.end(), block.begin(), block.end());
   return offset;
@@ -31,13 +31,13 @@ uint64_t append(std::vector<std::byte>& images, std::span<const std::byte> block
 uint32_t RecordingState::index_of(const std::variant<Parameter, std::string_view>& parameter) const {
   if (const auto* handle = std::get_if<Parameter>(&parameter)) {
     if (handle->recording == id && handle->index < parameters.size()) return handle->index;
-    throw abi::error(Errc::invalid_argument, "a parameter of another recording was used; each recording has its own");
+    throw make_error(Errc::invalid_argument, "a parameter of another recording was used; each recording has its own");
   }
   const std::string_view name = std::get<std::string_view>(parameter);
   if (const auto found = by_name.find(name); found != by_name.end()) return found->second;
   std::vector<std::string_view> names;
   for (size_t i = 0; i < std::min<size_t>(parameters.size(), 16); ++i) names.emplace_back(parameters[i].name);
-  throw abi::error(
+  throw make_error(
       Errc::invalid_argument, "the recording has no parameter '{parameter}'; its {count} are: {names}",
       {{"parameter", name}, {"count", parameters.size()}, {"names", fmt::to_string(fmt::join(names, ", "))}});
 }
@@ -84,7 +84,8 @@ class RecorderState {
     const uint32_t lds_before_locals = shape.total_lds;
     std::vector<std::byte> block(plan.block_bytes);
     std::vector<LocalBlock> locals;
-    shape.total_lds = plan::write_any_arguments(plan, initial_values(args), shape.total_lds, block.data(), &locals);
+    shape.total_lds =
+        plan::write_any_arguments(plan, plan::source_of(initial_values(args)), shape.total_lds, block.data(), &locals);
     if (parameters.lds && !locals.empty())
       refuse(recording_->parameters[parameters.lds->index].name, "would move the kernel's __local blocks");
     check_patch_sizes(plan, args);
@@ -98,7 +99,7 @@ class RecorderState {
                          });
     // A replay writes all its images before their packets, so they may share cache lines. Only a special launch needs
     // the packer's spare bytes.
-    if (!is_special) block.resize(abi::align_up(std::max(plan.info.kernarg_size, 1U), kSegmentAlign));
+    if (!is_special) block.resize(align_up(std::max(plan.info.kernarg_size, 1U), kSegmentAlign));
     const uint64_t offset =
         append(in_ring ? recording_->images : fixed_images_, block, std::max(plan.info.kernarg_align, kSegmentAlign));
     if (in_ring) {
@@ -117,13 +118,13 @@ class RecorderState {
       std::memcpy(recording_->fixed.get(), fixed_images_.data(), fixed_images_.size());
     }
     for (Step& step : recording_->steps)
-      if (!step.in_ring) step.kernarg += abi::address_of(recording_->fixed.get());
+      if (!step.in_ring) step.kernarg += address_of(recording_->fixed.get());
     return Access::make<Recording>(recording_);
   }
 
  private:
   [[noreturn]] static void refuse(std::string_view name, std::string_view problem) {
-    throw abi::error(Errc::invalid_argument, "parameter '{parameter}' {problem}",
+    throw make_error(Errc::invalid_argument, "parameter '{parameter}' {problem}",
                      {{"parameter", name}, {"problem", problem}});
   }
 

@@ -1,7 +1,7 @@
 #include "runtime/replay.hpp"
 
-#include "abi/access.hpp"
-#include "abi/error.hpp"
+#include "support/access.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::detail {
 namespace {
@@ -9,7 +9,7 @@ namespace {
 [[noreturn]] void refuse_setting(const ParameterRecord& parameter, Errc code, std::string_view problem,
                                  std::vector<Field> fields = {}) {
   fields.emplace_back("parameter", parameter.name);
-  throw abi::error(code, "parameter '{parameter}' " + std::string(problem), std::move(fields));
+  throw make_error(code, "parameter '{parameter}' " + std::string(problem), std::move(fields));
 }
 
 // Signedness is not known, so a set top bit counts as negative, which every limit refuses.
@@ -17,7 +17,7 @@ std::optional<int64_t> as_integer(const ParameterValue& value) {
   const Arg* arg = std::get_if<Arg>(&value.get());
   if (!arg || arg->type() != ValueType::integer || arg->size() == 0 || arg->size() > 8) return std::nullopt;
   const auto unused = static_cast<unsigned>(64 - 8 * arg->size());
-  return static_cast<int64_t>(ArgBits::bits(*arg) << unused) >> unused;
+  return static_cast<int64_t>(view_of(*arg).bits << unused) >> unused;
 }
 
 void check_argument(const ParameterRecord& parameter, const Arg& declared, const Arg& given) {
@@ -27,10 +27,10 @@ void check_argument(const ParameterRecord& parameter, const Arg& declared, const
                    {{"given", given.size()}, {"expected", declared.size()}});
   if (given.type() != declared.type() && given.type() != ValueType::bytes && declared.type() != ValueType::bytes)
     refuse_setting(parameter, Errc::argument_type, "was given another type than that of its initial value");
-  if ((ArgBits::bits(given) & parameter.low_bits) == 0) return;
+  if ((view_of(given).bits & parameter.low_bits) == 0) return;
   // The planner refuses it in its own words.
   std::vector<std::byte> block(parameter.strictest_kernel->block_bytes);
-  plan::write_argument(*parameter.strictest_kernel, parameter.strictest_argument, given, block.data());
+  plan::write_argument(*parameter.strictest_kernel, parameter.strictest_argument, view_of(given), block.data());
 }
 
 }  // namespace
@@ -86,9 +86,9 @@ void Replay::write_images(size_t first, size_t end, const plan::QueueValues& que
     const Arg& value = *std::get_if<Arg>(&scratch_.values[patch.parameter].get());
     std::byte* const place = block + (patch.offset - origin);
     if (patch.size == 4)
-      abi::store_unaligned(place, static_cast<uint32_t>(ArgBits::bits(value)));
+      store_unaligned(place, static_cast<uint32_t>(view_of(value).bits));
     else if (patch.size == 8)
-      abi::store_unaligned(place, ArgBits::bits(value));
+      store_unaligned(place, view_of(value).bits);
     else
       std::memcpy(place, value.data(), patch.size);
   }
@@ -148,7 +148,7 @@ bool QueueCore::replay(const Replay& replay, Mode mode) {
   const uint64_t most_steps = mode == Mode::no_wait ? packets_.size() - 2 : packets_.size() / 2;
   const uint64_t most_bytes = kernargs_.size() / 2;
   if (mode == Mode::no_wait && (count > most_steps || replay.image_bytes(0, count) > most_bytes))
-    throw abi::error(Errc::limit_exceeded,
+    throw make_error(Errc::limit_exceeded,
                      "a recording of {launches} launches and {size} bytes of patched arguments can never fit at once "
                      "in this queue ({max_launches} and {limit}); use submit(), or a larger queue",
                      {{"launches", count},
@@ -167,8 +167,8 @@ bool QueueCore::replay(const Replay& replay, Mode mode) {
       if (!make_room({end - first, bytes, recording.image_align}, mode)) return false;
     } catch (const Error& error) {
       if (first == 0) throw;
-      throw abi::extend(error, "; {submitted} of the recording's {launches} launches had been submitted",
-                        {{"submitted", first}, {"launches", count}});
+      throw extend(error, "; {submitted} of the recording's {launches} launches had been submitted",
+                   {{"submitted", first}, {"launches", count}});
     }
 
     std::byte* const block = kernargs_.at(kernargs_.head);
@@ -177,7 +177,7 @@ bool QueueCore::replay(const Replay& replay, Mode mode) {
       if (options_.device_kernargs) context_->driver->flush_kernargs(block + bytes);
       kernargs_.head += bytes;
     }
-    publish_steps(replay, first, end, abi::address_of(block) - replay.image_start(first));
+    publish_steps(replay, first, end, address_of(block) - replay.image_start(first));
     packets_.ring();
   }
   return true;

@@ -18,12 +18,10 @@ class Replay {
   ~Replay();
 
   // Where the images of the steps from `first` start, such that each keeps its alignment.
-  uint64_t image_start(size_t first) const {
-    return abi::align_down(recording.starts[first].image, recording.image_align);
-  }
+  uint64_t image_start(size_t first) const { return align_down(recording.starts[first].image, recording.image_align); }
   uint64_t image_bytes(size_t first, size_t end) const {
     const uint64_t last = recording.starts[end].image;
-    return last == recording.starts[first].image ? 0 : abi::align_up(last, 64) - image_start(first);
+    return last == recording.starts[first].image ? 0 : align_up(last, 64) - image_start(first);
   }
   // Copies and patches the images of the steps [first, end) to `block`.
   void write_images(size_t first, size_t end, const plan::QueueValues& queue, std::byte* block) const;

@@ -8,9 +8,9 @@
 #include <memory>
 
 #include "abi/amd_queue.hpp"
-#include "abi/bits.hpp"
 #include "abi/packet.hpp"
 #include "runtime/driver.hpp"
+#include "support/bits.hpp"
 
 namespace aqlet::runtime {
 
@@ -30,7 +30,7 @@ class PacketRing {
  public:
   explicit PacketRing(const HardwareQueue& queue)
       : record_(&queue.record()),
-        slots_(abi::pointer_to<abi::PacketSlot>(record_->ring)),
+        slots_(pointer_to<abi::PacketSlot>(record_->ring)),
         mask_(record_->slots - 1),
         doorbell_(queue.doorbell()) {}
 
@@ -88,7 +88,7 @@ class KernargRing {
 
   // Where a block would start: it never straddles the end of the ring.
   uint64_t place(uint64_t bytes, uint64_t alignment) const {
-    const uint64_t start = abi::align_up(head, alignment);
+    const uint64_t start = align_up(head, alignment);
     return start + bytes > lap_end(start) ? lap_end(start) : start;
   }
 

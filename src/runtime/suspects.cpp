@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "abi/error.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::runtime {
 namespace {
@@ -45,8 +45,7 @@ Error name_suspects(const Error& error, std::span<const plan::KernelPlan* const>
     std::vector<std::string> names;
     for (size_t i = 0; i < std::min(kernels.size(), kMostNames); ++i) names.push_back(demangle(kernels[i]->info.name));
     if (kernels.size() > kMostNames) names.push_back(fmt::format("and {} more", kernels.size() - kMostNames));
-    result =
-        abi::extend(result, "; in flight, oldest first: {kernels}",
+    result = extend(result, "; in flight, oldest first: {kernels}",
                     {{"kernels", fmt::to_string(fmt::join(names, ", "))}, {"oldest_kernel", kernels[0]->info.name}});
   }
 
@@ -55,9 +54,8 @@ Error name_suspects(const Error& error, std::span<const plan::KernelPlan* const>
     if (std::any_of(kernels.begin(), kernels.end(), [&](auto* kernel) { return kernel->declares(service.kind); }))
       services.push_back(service.name);
   if (services.empty() || !could_be_missing_service(error)) return result;
-  return abi::extend(result,
-                     "; if the kernel uses {likely_cause}, which aqlet does not offer, that is the likely cause",
-                     {{"likely_cause", fmt::to_string(fmt::join(services, " or "))}});
+  return extend(result, "; if the kernel uses {likely_cause}, which aqlet does not offer, that is the likely cause",
+                {{"likely_cause", fmt::to_string(fmt::join(services, " or "))}});
 }
 
 }  // namespace aqlet::runtime

@@ -3,19 +3,19 @@
 
 #include <memory>
 
-#include "abi/error.hpp"
-#include "abi/shared_library.hpp"
 #include "sim/machine.hpp"
+#include "support/error.hpp"
+#include "support/shared_library.hpp"
 
 namespace aqlet::sim {
 
 // Throws no_such_device.
 inline std::unique_ptr<Machine> load_machine() {
-  const auto library = abi::SharedLibrary::sibling("libaqlet-sim.so");
+  const auto library = SharedLibrary::sibling("libaqlet-sim.so");
   decltype(aqlet_sim_create_machine)* create = nullptr;
   library.bind(create, "aqlet_sim_create_machine");
   if (Machine* machine = create(kInterfaceVersion)) return std::unique_ptr<Machine>(machine);
-  throw abi::error(Errc::no_such_device, "{library} is from another release of aqlet; install one release whole",
+  throw make_error(Errc::no_such_device, "{library} is from another release of aqlet; install one release whole",
                    {{"library", library.path().native()}});
 }
 

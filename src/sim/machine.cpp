@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
-#include "abi/error.hpp"
 #include "abi/target.hpp"
 #include "sim/check/missing_instructions.hpp"
 #include "sim/device/software_gpu.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::sim {
 namespace {
@@ -41,7 +41,7 @@ class SoftwareMachine final : public Machine {
   std::unique_ptr<Gpu> add_gpu(const GpuOptions& options) override {
     const abi::Processor& processor = simulated_processor(options.processor);
     if (options.index >= 64)
-      throw abi::error(Errc::invalid_argument, "a machine has 64 GPUs at most, so none is number {index}",
+      throw make_error(Errc::invalid_argument, "a machine has 64 GPUs at most, so none is number {index}",
                        {{"index", options.index}});
     GpuOptions settled = options;
     if (settled.threads == 0) settled.threads = usable_cores();
@@ -64,7 +64,7 @@ class SoftwareMachine final : public Machine {
     if (wanted.empty()) return Fault::none;
     for (const auto& [name, fault] : kFaultNames)
       if (name == wanted) return fault;
-    throw abi::error(Errc::invalid_argument, "there is no fault '{fault}' to plant; there are {faults}",
+    throw make_error(Errc::invalid_argument, "there is no fault '{fault}' to plant; there are {faults}",
                      {{"fault", wanted}, {"faults", fmt::format("{}", fmt::join(faults(), ", "))}});
   }
 

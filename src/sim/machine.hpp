@@ -19,6 +19,7 @@
 
 #include "abi/amd_queue.hpp"
 #include "abi/packet.hpp"
+#include "aqlet/checks.hpp"
 #include "aqlet/error.hpp"
 
 namespace aqlet::sim {
@@ -30,14 +31,12 @@ constexpr uint64_t kLdsAperture = uint64_t{1} << 48, kPrivateAperture = uint64_t
 // hostcall buffers are sized for.
 constexpr uint32_t kComputeUnits = 8;
 
-// `none` behaves as hardware does: LDS is rounded up to its granule, and only unmapped addresses fault.
-enum class Checks : uint8_t { none, bounds, all };
-
 struct GpuOptions {
   // One of abi::kSimulatedProcessors.
   std::string processor = {};
   // This GPU's bit in the access masks of mappings, from 0 to 63.
   unsigned index = 0;
+  // Without `bounds`, LDS is rounded up to its granule and only unmapped addresses fault, as on hardware.
   Checks checks = Checks::bounds;
   // Threads that execute work-groups; 0 means one for each core.
   unsigned threads = 0;
@@ -171,7 +170,7 @@ class Machine {
 };
 
 // The caller owns the result. Null if `interface_version` is not the one that the library was built with.
-constexpr uint32_t kInterfaceVersion = 1;
+constexpr uint32_t kInterfaceVersion = 2;
 extern "C" AQLET_API Machine* aqlet_sim_create_machine(uint32_t interface_version);
 
 }  // namespace aqlet::sim

@@ -2,11 +2,11 @@
 #include <hsa/amd_hsa_signal.h>
 
 #include "abi/amd_queue.hpp"
-#include "abi/error.hpp"
 #include "abi/layout_note.hpp"
 #include "abi/packet.hpp"
 #include "abi/target.hpp"
-#include "support/errors.hpp"
+#include "harness/errors.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::test {
 namespace {
@@ -30,7 +30,7 @@ TEST(Layouts, AgreeWithTheHeadersOfRocr) {
 }
 
 TEST(Errors, MessageAndFieldsComeFromTheSameFacts) {
-  const Error error = abi::error(Errc::lds_limit, "'{kernel}' needs {total} at {address:x}",
+  const Error error = make_error(Errc::lds_limit, "'{kernel}' needs {total} at {address:x}",
                                  {{"kernel", "a\x1b[2J{total}"}, {"total", 66560}, {"address", 255}, {"extra", 1}});
   EXPECT_STREQ(error.what(), "'a\\x1b[2J{total}' needs 66560 at 0xff");
   EXPECT_EQ(error.number("total"), 66560);
@@ -40,9 +40,9 @@ TEST(Errors, MessageAndFieldsComeFromTheSameFacts) {
 }
 
 TEST(Errors, PrintableKeepsTextAndEscapesTheRest) {
-  EXPECT_EQ(abi::printable("naïve 核"), "naïve 核");
-  EXPECT_EQ(abi::printable(std::string("\xe2\x80") + "\xae"), "\\xe2\\x80\\xae") << "right-to-left override";
-  EXPECT_EQ(abi::printable("\n\x7f\xc2\x9b\xff\xed\xa0\x80\xe2"), "\\x0a\\x7f\\xc2\\x9b\\xff\\xed\\xa0\\x80\\xe2");
+  EXPECT_EQ(printable("naïve 核"), "naïve 核");
+  EXPECT_EQ(printable(std::string("\xe2\x80") + "\xae"), "\\xe2\\x80\\xae") << "right-to-left override";
+  EXPECT_EQ(printable("\n\x7f\xc2\x9b\xff\xed\xa0\x80\xe2"), "\\x0a\\x7f\\xc2\\x9b\\xff\\xed\\xa0\\x80\\xe2");
 }
 
 TEST(Targets, ParseAsPeopleWriteThem) {

@@ -1,10 +1,10 @@
 #include <regex>
 
 #include "aqlet.h"
-#include "support/bytes.hpp"
-#include "support/errors.hpp"
-#include "support/rocm.hpp"
-#include "support/toolchain.hpp"
+#include "harness/bytes.hpp"
+#include "harness/errors.hpp"
+#include "harness/rocm.hpp"
+#include "harness/toolchain.hpp"
 
 namespace aqlet::test {
 namespace {

@@ -3,10 +3,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "support/bytes.hpp"
-#include "support/errors.hpp"
-#include "support/rocm.hpp"
-#include "support/toolchain.hpp"
+#include "harness/bytes.hpp"
+#include "harness/errors.hpp"
+#include "harness/rocm.hpp"
+#include "harness/toolchain.hpp"
 
 namespace aqlet::test {
 

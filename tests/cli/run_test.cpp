@@ -4,7 +4,7 @@
 
 #include "cli/scalar_type.hpp"
 #include "command.hpp"
-#include "support/portable.hpp"
+#include "harness/portable.hpp"
 
 namespace aqlet::test {
 namespace {

@@ -1,9 +1,9 @@
 #include "cli/arg_spec.hpp"
 #include "cli/npy.hpp"
-#include "cli/numbers.hpp"
-#include "support/bytes.hpp"
-#include "support/errors.hpp"
-#include "support/process.hpp"
+#include "common/numbers.hpp"
+#include "harness/bytes.hpp"
+#include "harness/errors.hpp"
+#include "harness/process.hpp"
 
 namespace aqlet::test {
 namespace {

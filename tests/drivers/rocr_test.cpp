@@ -1,9 +1,9 @@
 // The HSA driver on the real ROCr of every release under test, which `aqlet exec` gives a virtual GPU.
 #include <regex>
 
-#include "support/errors.hpp"
-#include "support/rocm.hpp"
-#include "support/toolchain.hpp"
+#include "harness/errors.hpp"
+#include "harness/rocm.hpp"
+#include "harness/toolchain.hpp"
 
 namespace aqlet::test {
 namespace {

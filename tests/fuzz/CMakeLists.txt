@@ -1,7 +1,7 @@
 # libfuzzer.cpp is compiled in every build, so that it cannot rot; only aqlet-fuzz calls it.
 add_library(aqlet_fuzz_targets OBJECT libfuzzer.cpp seeds.cpp targets.cpp)
 target_link_libraries(aqlet_fuzz_targets PUBLIC aqlet_samples aqlet_object aqlet_plan aqlet_cli_headers
-                      aqlet_runtime_headers)
+                      aqlet_common_headers aqlet_runtime_headers)
 
 if(NOT AQLET_FUZZ)
   target_compile_options(aqlet_fuzz_targets PRIVATE -O0)
@@ -10,12 +10,12 @@ if(NOT AQLET_FUZZ)
 endif()
 
 # These few files spare the fuzzer a build of the whole runtime and its drivers.
-set(readers src/runtime/device_printf.cpp tools/cli/arg_spec.cpp tools/cli/npy.cpp tools/cli/numbers.cpp
+set(readers src/runtime/device_printf.cpp tools/cli/arg_spec.cpp tools/cli/npy.cpp tools/common/numbers.cpp
     tools/cli/scalar_type.cpp)
 list(TRANSFORM readers PREPEND ${PROJECT_SOURCE_DIR}/)
 add_executable(aqlet-fuzz ${readers})
 target_link_libraries(aqlet-fuzz PRIVATE aqlet_fuzz_targets)
 target_link_options(aqlet-fuzz PRIVATE -fsanitize=fuzzer)
-foreach(measured aqlet-fuzz aqlet_abi aqlet_object aqlet_plan)
+foreach(measured aqlet-fuzz aqlet_support aqlet_abi aqlet_object aqlet_plan)
   target_compile_options(${measured} PRIVATE -fsanitize=fuzzer-no-link)
 endforeach()

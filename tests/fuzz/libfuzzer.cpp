@@ -3,8 +3,8 @@
 #include <cstdlib>
 #include <iostream>
 
-#include "abi/error.hpp"
-#include "support/process.hpp"
+#include "harness/process.hpp"
+#include "support/error.hpp"
 #include "targets.hpp"
 
 namespace {
@@ -35,7 +35,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   try {
     chosen->read({reinterpret_cast<const char*>(data), size});
   } catch (const aqlet::Error& error) {
-    if (aqlet::abi::printable(error.what()) != error.what()) throw;
+    if (aqlet::printable(error.what()) != error.what()) throw;
   }
   return 0;
 }

@@ -10,7 +10,7 @@ namespace {
 constexpr const char* kTritonKernels[] = {"rms", "scal"};
 
 std::string triton_file(const std::string& name) {
-  return read_file(source_dir() / "tests/support/triton/gfx942" / name);
+  return read_file(source_dir() / "tests/harness/triton/gfx942" / name);
 }
 
 Packed triple(int x, int y, int z) { return Packed::array({x, y, z}); }

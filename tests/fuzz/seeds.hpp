@@ -1,7 +1,7 @@
 // The inputs from which each fuzz target starts.
 #pragma once
 
-#include "support/process.hpp"
+#include "harness/process.hpp"
 
 namespace aqlet::test {
 

@@ -9,7 +9,7 @@
 #include "aqlet/plan.hpp"
 #include "cli/arg_spec.hpp"
 #include "cli/npy.hpp"
-#include "cli/numbers.hpp"
+#include "common/numbers.hpp"
 #include "object/demangle.hpp"
 #include "object/metadata.hpp"
 #include "object/triton.hpp"
@@ -33,7 +33,7 @@ void attempt(Action&& action) {
   try {
     action();
   } catch (const Error& error) {
-    require(abi::printable(error.what()) == error.what(), "a message is printable");
+    require(printable(error.what()) == error.what(), "a message is printable");
   }
 }
 
@@ -100,7 +100,7 @@ void read_layout_note(std::string_view input) {
 }
 
 void read_name(std::string_view input) {
-  const std::string shown = abi::printable(object::spellings_of(input).full);
+  const std::string shown = printable(object::spellings_of(input).full);
   require(std::none_of(shown.begin(), shown.end(), [](unsigned char c) { return c < ' '; }), "a name stays text");
 }
 

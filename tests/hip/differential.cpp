@@ -5,7 +5,7 @@
 
 #include "aqlet/aqlet.hpp"
 #include "aqlet/hip.hpp"
-#include "internal/internal.hpp"
+#include "testing/testing.hpp"
 
 int main(int count, char** words) {
   if (count != 3) return 2;
@@ -35,7 +35,7 @@ int main(int count, char** words) {
                            ? aqlet::Arg(out)
                            : aqlet::Arg(aqlet::ValueType::bytes, bytes.data(), bytes.size()));
       }
-      aqlet::internal::launch_unchecked_on_hip(device, kernel, launch, args);
+      aqlet::testing::launch_unchecked_on_hip(device, kernel, launch, args);
       device.synchronize();
       queue.launch(kernel, launch, args);
       device.synchronize();

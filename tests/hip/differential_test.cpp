@@ -7,9 +7,9 @@
 #include <set>
 
 #include "aqlet/file.hpp"
-#include "support/errors.hpp"
-#include "support/rocm.hpp"
-#include "support/toolchain.hpp"
+#include "harness/errors.hpp"
+#include "harness/rocm.hpp"
+#include "harness/toolchain.hpp"
 
 namespace aqlet::test {
 namespace {

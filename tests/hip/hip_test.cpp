@@ -1,9 +1,9 @@
 // HIP in both directions, on the real HIP of every release under test.
 #include <nlohmann/json.hpp>
 
-#include "support/errors.hpp"
-#include "support/rocm.hpp"
-#include "support/toolchain.hpp"
+#include "harness/errors.hpp"
+#include "harness/rocm.hpp"
+#include "harness/toolchain.hpp"
 
 namespace aqlet::test {
 namespace {

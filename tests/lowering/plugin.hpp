@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "support/toolchain.hpp"
+#include "harness/toolchain.hpp"
 
 namespace aqlet::test {
 

@@ -1,9 +1,9 @@
 // Stock ROCr and HIP load an object that has the layout note, and launch it from its descriptor alone.
 #include <fmt/format.h>
 
+#include "harness/portable.hpp"
+#include "harness/rocm.hpp"
 #include "plugin.hpp"
-#include "support/portable.hpp"
-#include "support/rocm.hpp"
 
 namespace aqlet::test {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "aqlet/aqlet.hpp"
-#include "support/portable.hpp"
+#include "harness/portable.hpp"
 
 namespace aqlet::test {
 

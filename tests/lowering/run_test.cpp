@@ -1,8 +1,8 @@
 // Code that the plugin has lowered, on the software GPU.
 #include "run.hpp"
 
+#include "harness/errors.hpp"
 #include "plugin.hpp"
-#include "support/errors.hpp"
 
 namespace aqlet::test {
 namespace {

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "aqlet/file.hpp"
-#include "support/bytes.hpp"
-#include "support/errors.hpp"
-#include "support/toolchain.hpp"
+#include "harness/bytes.hpp"
+#include "harness/errors.hpp"
+#include "harness/toolchain.hpp"
 
 namespace aqlet::test {
 

@@ -1,8 +1,8 @@
 #include <regex>
 
 #include "aqlet/plan.hpp"
+#include "harness/rocm.hpp"
 #include "samples.hpp"
-#include "support/rocm.hpp"
 
 namespace aqlet::test {
 namespace {

@@ -1,9 +1,9 @@
 // The product as a stranger gets it: installed, moved, packaged, and used from other projects.
 #include <fmt/format.h>
 
-#include "support/errors.hpp"
-#include "support/rocm.hpp"
-#include "support/toolchain.hpp"
+#include "harness/errors.hpp"
+#include "harness/rocm.hpp"
+#include "harness/toolchain.hpp"
 
 namespace aqlet::test {
 namespace {

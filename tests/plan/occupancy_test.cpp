@@ -4,8 +4,8 @@
 
 #include "aqlet/file.hpp"
 #include "aqlet/plan.hpp"
-#include "support/errors.hpp"
-#include "support/toolchain.hpp"
+#include "harness/errors.hpp"
+#include "harness/toolchain.hpp"
 
 namespace aqlet::test {
 namespace {

@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "aqlet/file.hpp"
-#include "support/bytes.hpp"
-#include "support/errors.hpp"
-#include "support/toolchain.hpp"
+#include "harness/bytes.hpp"
+#include "harness/errors.hpp"
+#include "harness/toolchain.hpp"
 
 namespace aqlet::test {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "aqlet/error.hpp"
 #include "aqlet/plan.hpp"
-#include "support/bytes.hpp"
+#include "harness/bytes.hpp"
 
 namespace aqlet::test {
 namespace {

@@ -9,7 +9,7 @@ namespace {
 using runtime::CopyEnd;
 using runtime::SignalHandle;
 
-int64_t& value_of(SignalHandle signal) { return *abi::pointer_to<int64_t>(signal); }
+int64_t& value_of(SignalHandle signal) { return *pointer_to<int64_t>(signal); }
 
 struct Code : runtime::LoadedCode {
   explicit Code(FakeGpu& owner) : gpu(owner) { ++gpu.loaded; }
@@ -22,9 +22,8 @@ struct FakeQueue : runtime::HardwareQueue {
   explicit FakeQueue(FakeGpu& owner) : gpu(owner) {}
   abi::AmdQueue& record() const override { return gpu.record; }
   Doorbell doorbell() const override {
-    return {
-        [](uint64_t owner, uint64_t index) noexcept { abi::pointer_to<FakeGpu>(owner)->doorbells.push_back(index); },
-        abi::address_of(&gpu)};
+    return {[](uint64_t owner, uint64_t index) noexcept { pointer_to<FakeGpu>(owner)->doorbells.push_back(index); },
+            address_of(&gpu)};
   }
   FakeGpu& gpu;
 };
@@ -42,7 +41,7 @@ class FakeDriver : public runtime::Driver {
   uint32_t max_waves() const override { return 2; }
   void* allocate(runtime::MemoryKind, size_t size) override {
     ++gpu_.allocations;
-    return std::memset(std::aligned_alloc(4096, abi::align_up(size, 4096)), 0xee, size);
+    return std::memset(std::aligned_alloc(4096, align_up(size, 4096)), 0xee, size);
   }
   void release(void* memory) noexcept override {
     --gpu_.allocations;
@@ -65,7 +64,7 @@ class FakeDriver : public runtime::Driver {
   void copy(CopyEnd, CopyEnd, size_t, SignalHandle, SignalHandle done) override { --value_of(done); }
   std::unique_ptr<runtime::LoadedCode> load(const CodeObject&) override { return std::make_unique<Code>(gpu_); }
 
-  SignalHandle create_signal(int64_t value) override { return abi::address_of(&signals_.emplace_back(value)); }
+  SignalHandle create_signal(int64_t value) override { return address_of(&signals_.emplace_back(value)); }
   void destroy_signal(SignalHandle) noexcept override {}
   int64_t load_signal(SignalHandle signal) noexcept override { return value_of(signal); }
   void store_signal(SignalHandle signal, int64_t value) noexcept override { value_of(signal) = value; }
@@ -80,7 +79,7 @@ class FakeDriver : public runtime::Driver {
 
   std::unique_ptr<runtime::HardwareQueue> create_queue(uint32_t slots, runtime::Health& health) override {
     gpu_.ring.assign(slots, {static_cast<uint32_t>(abi::PacketType::invalid), {}});
-    gpu_.record.ring = abi::address_of(gpu_.ring.data());
+    gpu_.record.ring = address_of(gpu_.ring.data());
     gpu_.record.slots = slots;
     gpu_.health = &health;
     return std::make_unique<FakeQueue>(gpu_);
@@ -108,7 +107,7 @@ void FakeGpu::complete() {
   for (; completed < fetched.size(); ++completed) {
     const abi::DispatchPacket& packet = fetched[completed];
     if (abi::type_of(packet.header) == abi::PacketType::dispatch)
-      arguments.push_back(abi::load_unaligned<std::array<uint32_t, 4>>(abi::pointer_to(packet.kernarg_address)));
+      arguments.push_back(load_unaligned<std::array<uint32_t, 4>>(pointer_to(packet.kernarg_address)));
     if (packet.completion_signal) --value_of(packet.completion_signal);
   }
 }

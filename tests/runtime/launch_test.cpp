@@ -1,8 +1,8 @@
 #include <numeric>
 
+#include "harness/bytes.hpp"
+#include "harness/portable.hpp"
 #include "on_device.hpp"
-#include "support/bytes.hpp"
-#include "support/portable.hpp"
 
 namespace aqlet::test {
 namespace {

@@ -5,8 +5,8 @@
 #include <cstdlib>
 
 #include "aqlet/aqlet.hpp"
-#include "support/errors.hpp"
-#include "support/toolchain.hpp"
+#include "harness/errors.hpp"
+#include "harness/toolchain.hpp"
 
 namespace aqlet::test {
 

@@ -2,8 +2,8 @@
 
 #include <bit>
 
+#include "harness/bytes.hpp"
 #include "runtime/device_printf.hpp"
-#include "support/bytes.hpp"
 
 namespace aqlet::test {
 namespace {

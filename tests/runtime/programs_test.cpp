@@ -2,8 +2,8 @@
 
 #include <set>
 
+#include "harness/rocm.hpp"
 #include "on_device.hpp"
-#include "support/rocm.hpp"
 
 namespace aqlet::test {
 namespace {

@@ -2,8 +2,8 @@
 #include <numeric>
 
 #include "fake_driver.hpp"
-#include "support/errors.hpp"
-#include "support/toolchain.hpp"
+#include "harness/errors.hpp"
+#include "harness/toolchain.hpp"
 
 namespace aqlet::test {
 namespace {
@@ -67,8 +67,7 @@ TEST_F(Packets, ADispatchHasEveryFieldAndOneDoorbell) {
                 packet.kernarg_address % 64,
             0);
   const std::vector<std::byte> planned = store_.plan({.groups = 4, .block = 64, .lds = 100}, {nullptr, 7}).kernarg;
-  EXPECT_EQ(std::memcmp(abi::pointer_to(packet.kernarg_address), planned.data(), planned.size()), 0)
-      << "the pool is dirty";
+  EXPECT_EQ(std::memcmp(pointer_to(packet.kernarg_address), planned.data(), planned.size()), 0) << "the pool is dirty";
 }
 
 // A typed launch checks its arguments by a signature, and clears and fills its block by short cuts.
@@ -104,7 +103,7 @@ TEST_F(Packets, ATypedLaunchSendsWhatThePlannerDescribes) {
       queue_->wait();
       const std::vector<abi::DispatchPacket> packets = gpu_.dispatches();
       for (const abi::DispatchPacket& packet : std::span(packets).last(2)) {
-        const auto* const sent = abi::pointer_to<std::byte>(packet.kernarg_address);
+        const auto* const sent = pointer_to<std::byte>(packet.kernarg_address);
         EXPECT_EQ(std::vector(sent, sent + expected.size()), expected) << name << " v" << version;
         EXPECT_EQ(packet.kernarg_address % kernel.info().kernarg_align, 0) << name;
       }

@@ -9,9 +9,9 @@
 #include <set>
 #include <sstream>
 
+#include "harness/process.hpp"
 #include "sim/decode/spellings.hpp"
 #include "sim/memory/view.hpp"
-#include "support/process.hpp"
 
 namespace aqlet::sim {
 namespace {

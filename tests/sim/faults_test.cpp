@@ -7,7 +7,7 @@ namespace aqlet::test {
 namespace {
 
 struct Scene {
-  explicit Scene(const std::string& fault) : rig({.checks = sim::Checks::none, .threads = 1, .fault = fault}) {}
+  explicit Scene(const std::string& fault) : rig({.checks = Checks::none, .threads = 1, .fault = fault}) {}
 
   uint64_t own_kernel(const std::string& body, const Words& flags = {}) {
     const std::string text =

@@ -6,8 +6,8 @@
 
 #include "abi/processors.hpp"
 #include "aqlet/aqlet.hpp"
-#include "support/errors.hpp"
-#include "support/toolchain.hpp"
+#include "harness/errors.hpp"
+#include "harness/toolchain.hpp"
 
 namespace aqlet::test {
 

@@ -45,9 +45,9 @@ TEST_F(Mappings, OneInstructionCanReachTwoMappingsAcrossA32BitBoundary) {
 
 TEST_F(Mappings, AGpuNeedsItsBitInTheAccessMask) {
   void* page = rig.map(4);
-  rig.machine().set_access(abi::address_of(page), 2);
+  rig.machine().set_access(address_of(page), 2);
   EXPECT_EQ(only_finding(put(page)).text("cause"), "no-access");
-  rig.machine().set_access(abi::address_of(page), 3);
+  rig.machine().set_access(address_of(page), 3);
   queue.run(put(page));
 }
 
@@ -70,11 +70,11 @@ TEST_F(Mappings, AnAllocationIsExactAtBothEnds) {
 
 TEST_F(Mappings, AFreedAllocationIsOffLimitsUntilItIsForgotten) {
   uint32_t* words = rig.allocate(4);
-  rig.machine().note_freed(abi::address_of(words));
+  rig.machine().note_freed(address_of(words));
   const Error error = only_finding(put(words + 1));
   EXPECT_EQ(error.text("cause"), "use-after-free");
   EXPECT_EQ(error.number("first_byte"), 4U);
-  rig.machine().forget_allocation(abi::address_of(words));
+  rig.machine().forget_allocation(address_of(words));
   queue.run(put(words + 1));
 }
 
@@ -93,7 +93,7 @@ TEST_F(Mappings, TheKernargSegmentEndsAtAMultipleOfSixteen) {
 TEST_F(Mappings, AKernelMayBeGivenAPointerIntoTheKernargPool) {
   uint32_t* out = rig.allocate(1);
   const auto packet = rig.dispatch(rig.kernel("copy"), out, nullptr);
-  auto* const kernarg = abi::pointer_to<uint64_t>(packet.kernarg_address);
+  auto* const kernarg = pointer_to<uint64_t>(packet.kernarg_address);
   kernarg[1] = packet.kernarg_address + 64;
   kernarg[8] = 33;
   queue.run(packet);
@@ -101,7 +101,7 @@ TEST_F(Mappings, AKernelMayBeGivenAPointerIntoTheKernargPool) {
 }
 
 TEST(WithoutChecks, OnlyUnmappedAddressesFaultAndNothingIsFound) {
-  Rig rig({.checks = sim::Checks::none});
+  Rig rig({.checks = Checks::none});
   RawQueue queue(rig);
   uint32_t* words = rig.allocate(1);
   queue.run(shaped(rig.dispatch(rig.kernel("put"), words, 5U), 2, 64));
@@ -122,7 +122,7 @@ TEST_F(Mappings, CodeThatIsReplacedWithoutNoticeRunsAsItIsNow) {
   queue.run(rig.dispatch(first.kernel("k"), out));
   EXPECT_EQ(*out, 1111U);
   const int64_t entry =
-      first.kernels[0].descriptor_address + abi::pointer_to<abi::KernelDescriptor>(first.kernel("k"))->entry_offset;
+      first.kernels[0].descriptor_address + pointer_to<abi::KernelDescriptor>(first.kernel("k"))->entry_offset;
   std::memcpy(first.memory + entry, second.memory + entry, 256);
   queue.run(rig.dispatch(first.kernel("k"), out));
   EXPECT_EQ(*out, 2222U);
@@ -130,7 +130,7 @@ TEST_F(Mappings, CodeThatIsReplacedWithoutNoticeRunsAsItIsNow) {
 
 TEST_F(Mappings, ReportsNeedNoNoticeOfTheCode) {
   const LoadedObject code = rig.load(compile("test/sim/packets.hip", {.target = "gfx942", .version = 4}));
-  rig.machine().remove_code(abi::address_of(code.memory));
+  rig.machine().remove_code(address_of(code.memory));
   const Error error = only_finding(rig.dispatch(code.kernel("put"), uint64_t{0}, 5U));
   EXPECT_THAT(error.text("kernel"), testing::StartsWith("0x"));
   EXPECT_THAT(error.text("instruction"), testing::StartsWith("global_store_dword"));

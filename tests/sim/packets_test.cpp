@@ -40,11 +40,11 @@ TEST_F(Packets, EachPacketRunsOnceAsATinyRingWraps) {
   RawQueue tiny(rig, {.slots = 2});
   auto packet = rig.dispatch(rig.kernel("count"), words);
   constexpr uint32_t kPackets = 5000;
-  set_signal(abi::pointer_to<abi::AmdSignal>(packet.completion_signal), kPackets);
+  set_signal(pointer_to<abi::AmdSignal>(packet.completion_signal), kPackets);
   for (uint32_t i = 0; i < kPackets; ++i) tiny.submit(packet);
   ASSERT_TRUE(completes(packet));
   EXPECT_EQ(words[0], kPackets);
-  const auto* slots = abi::pointer_to<abi::PacketSlot>(tiny.record().ring);
+  const auto* slots = pointer_to<abi::PacketSlot>(tiny.record().ring);
   EXPECT_EQ(abi::type_of(slots[0].header_and_setup), PacketType::invalid);
 }
 
@@ -55,7 +55,7 @@ TEST_F(Packets, TheSlotIsFreedEarlyAndTheKernelStillSeesItsPacket) {
   queue.submit(packet);
   ASSERT_TRUE(eventually([&] { return load_word(&words[1]) != 0; }));
   ASSERT_EQ(queue.read_index(), 1U);
-  std::memset(abi::pointer_to<abi::PacketSlot>(queue.record().ring)->body, 0xff, sizeof(abi::PacketSlot::body));
+  std::memset(pointer_to<abi::PacketSlot>(queue.record().ring)->body, 0xff, sizeof(abi::PacketSlot::body));
   store_word(&words[0], 1);
   ASSERT_TRUE(completes(packet));
   EXPECT_THAT(std::span(out, 2), ElementsAre(5, 77));
@@ -110,7 +110,7 @@ TEST_F(Packets, ABarrierOrWaitsForOneSignal) {
 abi::VendorPacket vendor_packet(Rig& rig, abi::VendorFormat format) {
   auto packet = std::bit_cast<abi::VendorPacket>(abi::PacketSlot{});
   packet.format = format;
-  packet.completion_signal = abi::address_of(rig.signal());
+  packet.completion_signal = address_of(rig.signal());
   return packet;
 }
 
@@ -122,7 +122,7 @@ TEST_F(Packets, ABarrierValuePacketComparesAMaskedSignal) {
                                                 {Condition::greater_or_equal, 0x104, 5}}) {
     abi::AmdSignal* signal = rig.signal(closed);
     auto packet = vendor_packet(rig, abi::VendorFormat::barrier_value);
-    packet.signal = abi::address_of(signal);
+    packet.signal = address_of(signal);
     packet.value = 5;
     packet.mask = 0xff;
     packet.condition = condition;
@@ -137,7 +137,7 @@ TEST_F(Packets, ABarrierValuePacketComparesAMaskedSignal) {
 TEST_F(Packets, ASignalWithAMailboxInterruptsAndAProfiledOneHasTimes) {
   queue.record().properties = abi::AmdQueue::kProfiling;
   const auto packet = vendor_packet(rig, abi::VendorFormat::pm4);
-  auto& signal = *abi::pointer_to<abi::AmdSignal>(packet.completion_signal);
+  auto& signal = *pointer_to<abi::AmdSignal>(packet.completion_signal);
   signal.event_mailbox = 1;
   signal.event_id = 42;
   queue.submit(rig.barrier(PacketType::barrier_and, {}), packet);
@@ -177,7 +177,7 @@ TEST_F(Packets, RecordsNameTheKernelAndHoldItsArguments) {
   EXPECT_EQ(records[1].index, 1U);
   EXPECT_EQ(records[1].kernel, "put");
   ASSERT_EQ(records[1].kernarg.size(), 12U);
-  EXPECT_EQ(abi::load_unaligned<uint32_t>(&records[1].kernarg[8]), 9U);
+  EXPECT_EQ(load_unaligned<uint32_t>(&records[1].kernarg[8]), 9U);
   EXPECT_LE(records[1].start_time, records[1].end_time);
 }
 

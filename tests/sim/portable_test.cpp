@@ -1,5 +1,5 @@
 // The portable kernels, whose hashes and verdicts come from real hardware.
-#include "support/portable.hpp"
+#include "harness/portable.hpp"
 
 #include "gpu.hpp"
 

@@ -33,14 +33,14 @@ bool eventually(const std::function<bool()>& condition) {
 
 void let_it_run() { std::this_thread::sleep_for(40ms); }
 
-int64_t value_of(uint64_t signal) { return std::atomic_ref(abi::pointer_to<abi::AmdSignal>(signal)->value).load(); }
+int64_t value_of(uint64_t signal) { return std::atomic_ref(pointer_to<abi::AmdSignal>(signal)->value).load(); }
 void set_signal(abi::AmdSignal* signal, int64_t value) { std::atomic_ref(signal->value).store(value); }
 uint32_t load_word(uint32_t* word) { return std::atomic_ref(*word).load(); }
 void store_word(uint32_t* word, uint32_t value) { std::atomic_ref(*word).store(value); }
 
 uint64_t LoadedObject::kernel(std::string_view name) const {
   for (const KernelInfo& info : kernels)
-    if (info.name == name) return abi::address_of(memory) + info.descriptor_address;
+    if (info.name == name) return address_of(memory) + info.descriptor_address;
   throw std::runtime_error("no kernel " + std::string(name));
 }
 
@@ -57,11 +57,11 @@ Rig::~Rig() {
 
 void* Rig::map(size_t bytes) {
   // A page that is left out keeps each mapping apart from the next.
-  const size_t size = abi::align_up(bytes, kPage);
+  const size_t size = align_up(bytes, kPage);
   void* const pages = mmap(nullptr, size + kPage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (pages == MAP_FAILED) throw std::bad_alloc();
   pages_.emplace_back(static_cast<std::byte*>(pages), size + kPage);
-  machine_->map({abi::address_of(pages), pages, size, 1});
+  machine_->map({address_of(pages), pages, size, 1});
   return pages;
 }
 
@@ -76,8 +76,8 @@ LoadedObject Rig::load(const Path& code_object, bool announce) {
   const CodeObject code = File::open(code_object).code_objects().front();
   const object::ElfImage image({object::as_text(code.image())});
   auto* const memory = static_cast<std::byte*>(map(image.loaded_size()));
-  image.load({memory, image.loaded_size()}, abi::address_of(memory));
-  if (announce) machine_->add_code(abi::address_of(memory), code.image());
+  image.load({memory, image.loaded_size()}, address_of(memory));
+  if (announce) machine_->add_code(address_of(memory), code.image());
   return {memory, {code.kernels().begin(), code.kernels().end()}};
 }
 
@@ -89,7 +89,7 @@ uint64_t Rig::kernel(std::string_view name) {
 abi::DispatchPacket Rig::dispatch_with(uint64_t kernel_object, std::span<const std::byte> kernarg) {
   auto* const arguments = static_cast<std::byte*>(map(kernarg.size() + 512));
   std::copy(kernarg.begin(), kernarg.end(), arguments);
-  const auto& descriptor = *abi::pointer_to<abi::KernelDescriptor>(kernel_object);
+  const auto& descriptor = *pointer_to<abi::KernelDescriptor>(kernel_object);
   abi::DispatchPacket packet{};
   packet.header = header_for(abi::PacketType::dispatch);
   packet.setup = 3;
@@ -97,16 +97,16 @@ abi::DispatchPacket Rig::dispatch_with(uint64_t kernel_object, std::span<const s
   packet.private_segment_size = descriptor.private_size;
   packet.group_segment_size = descriptor.static_lds;
   packet.kernel_object = kernel_object;
-  packet.kernarg_address = abi::address_of(arguments);
-  packet.completion_signal = abi::address_of(signal());
+  packet.kernarg_address = address_of(arguments);
+  packet.completion_signal = address_of(signal());
   return packet;
 }
 
 abi::BarrierPacket Rig::barrier(abi::PacketType type, const std::vector<abi::AmdSignal*>& dependencies) {
   abi::BarrierPacket packet{};
   packet.header = header_for(type);
-  for (size_t i = 0; i < dependencies.size(); ++i) packet.dependencies[i] = abi::address_of(dependencies[i]);
-  packet.completion_signal = abi::address_of(signal());
+  for (size_t i = 0; i < dependencies.size(); ++i) packet.dependencies[i] = address_of(dependencies[i]);
+  packet.completion_signal = address_of(signal());
   return packet;
 }
 
@@ -115,7 +115,7 @@ RawQueue::RawQueue(Rig& rig, RawQueueOptions options)
   auto* const slots = static_cast<abi::PacketSlot*>(rig.map(options.slots * sizeof(abi::PacketSlot)));
   for (uint32_t i = 0; i < options.slots; ++i)
     slots[i].header_and_setup = uint32_t{abi::make_header(abi::PacketType::invalid, false, {}, {})};
-  record_->ring = abi::address_of(slots);
+  record_->ring = address_of(slots);
   record_->slots = options.slots;
   handle_ = rig.gpu().add_queue({record_, &doorbell_, options.wakes, options.record, this});
 }
@@ -128,7 +128,7 @@ void RawQueue::write_slot(const abi::PacketSlot& packet) {
     ring();
     ASSERT_TRUE(eventually(has_room));
   }
-  abi::PacketSlot& slot = abi::pointer_to<abi::PacketSlot>(record_->ring)[written_ % options_.slots];
+  abi::PacketSlot& slot = pointer_to<abi::PacketSlot>(record_->ring)[written_ % options_.slots];
   std::atomic_ref(record_->write_index).store(++written_);
   std::memcpy(slot.body, packet.body, sizeof slot.body);
   std::atomic_ref(slot.header_and_setup).store(packet.header_and_setup);

@@ -14,9 +14,9 @@
 
 #include "abi/descriptor.hpp"
 #include "aqlet/kernel_info.hpp"
+#include "harness/errors.hpp"
+#include "harness/toolchain.hpp"
 #include "sim/machine.hpp"
-#include "support/errors.hpp"
-#include "support/toolchain.hpp"
 
 namespace aqlet::test {
 
@@ -47,7 +47,7 @@ class Rig {
   T* allocate(size_t count) {
     constexpr size_t kGuard = 256;
     auto* const start = static_cast<std::byte*>(map(count * sizeof(T) + 2 * kGuard)) + kGuard;
-    machine_->note_allocation(abi::address_of(start), count * sizeof(T), kGuard, kGuard);
+    machine_->note_allocation(address_of(start), count * sizeof(T), kGuard, kGuard);
     return reinterpret_cast<T*>(start);
   }
   abi::AmdSignal* signal(int64_t value = 1);
@@ -61,7 +61,7 @@ class Rig {
   abi::DispatchPacket dispatch(uint64_t kernel_object, Args... args) {
     std::vector<std::byte> kernarg;
     [[maybe_unused]] const auto append = [&](auto value) {
-      kernarg.resize(abi::align_up(kernarg.size(), alignof(decltype(value))) + sizeof value);
+      kernarg.resize(align_up(kernarg.size(), alignof(decltype(value))) + sizeof value);
       std::memcpy(&kernarg[kernarg.size() - sizeof value], &value, sizeof value);
     };
     (append(args), ...);
@@ -134,7 +134,7 @@ class RawQueue : sim::QueueListener {
   // Publishes the packet without ringing the doorbell.
   template <class Packet>
   void write(const Packet& packet) {
-    write_slot(abi::load_unaligned<abi::PacketSlot>(&packet));
+    write_slot(load_unaligned<abi::PacketSlot>(&packet));
   }
   void ring();
   template <class... Packets>

@@ -74,12 +74,12 @@ TEST_P(Scheduling, UnmappingUnderARunningKernelFaultsIt) {
   auto* const page = static_cast<uint32_t*>(rig.map(8));
   queue.submit(shaped(rig.dispatch(rig.kernel("spin_for"), page), 256, 64));
   ASSERT_TRUE(eventually([&] { return load_word(&page[1]) != 0; }));
-  rig.machine().unmap(abi::address_of(page));
+  rig.machine().unmap(address_of(page));
   // Not atomic: ThreadSanitizer checks that no wave can still be reading.
   page[0] = 1;
   const Heard heard = queue.failure();
   ASSERT_TRUE(heard.fault);
-  EXPECT_LT(heard.fault->first - abi::address_of(page), 8U);
+  EXPECT_LT(heard.fault->first - address_of(page), 8U);
 }
 
 INSTANTIATE_TEST_SUITE_P(Threads, Scheduling, testing::Values(1, 3), testing::PrintToStringParamName());

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "gpu.hpp"
-#include "support/rocm.hpp"
+#include "harness/rocm.hpp"
 
 namespace aqlet::test {
 namespace {

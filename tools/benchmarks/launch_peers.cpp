@@ -37,7 +37,7 @@ constexpr Hidden kHidden{{kGroups, 1, 1}, {kBlock, 1, 1}, {}, {}, {}, 3};
 }  // namespace
 
 RawLoop::RawLoop(std::span<const std::byte> image, const SaxpyArgs& args)
-    : rocr_(abi::SharedLibrary::from_rocm(kRocrNames)), args_(args) {
+    : rocr_(SharedLibrary::from_rocm(kRocrNames)), args_(args) {
   CALL(rocr_, hsa_init);
   rocr_.bind(ring_doorbell_, "hsa_signal_store_relaxed");
   find_agents();
@@ -114,7 +114,7 @@ void RawLoop::drain() {
 }
 
 HipLoop::HipLoop(std::span<const std::byte> image, const SaxpyArgs& args)
-    : hip_(abi::SharedLibrary::from_rocm(kHipNames)), args_(args) {
+    : hip_(SharedLibrary::from_rocm(kHipNames)), args_(args) {
   hipModule_t module = nullptr;
   hip_.bind(launch_kernel_, "hipModuleLaunchKernel");
   CALL(hip_, hipStreamCreateWithFlags, &stream_, hipStreamNonBlocking);

@@ -11,7 +11,7 @@
 #include <span>
 #include <string>
 
-#include "abi/shared_library.hpp"
+#include "support/shared_library.hpp"
 
 namespace aqlet::bench {
 
@@ -36,7 +36,7 @@ class RawLoop {
   void find_agents();
   void load(std::span<const std::byte> image);
 
-  const abi::SharedLibrary rocr_;
+  const SharedLibrary rocr_;
   const SaxpyArgs args_;
   decltype(&hsa_signal_store_relaxed) ring_doorbell_ = nullptr;
   hsa_agent_t gpu_{};
@@ -63,7 +63,7 @@ class HipLoop {
  private:
   const void* register_kernel(const std::string& bundle) const;
 
-  const abi::SharedLibrary hip_;
+  const SharedLibrary hip_;
   SaxpyArgs args_;
   decltype(&hipModuleLaunchKernel) launch_kernel_ = nullptr;
   hipStream_t stream_ = nullptr;

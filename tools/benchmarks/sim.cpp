@@ -12,9 +12,9 @@
 #include <nlohmann/json.hpp>
 
 #include "aqlet/aqlet.hpp"
+#include "harness/process.hpp"
 #include "load.hpp"
 #include "sim_opencl.hpp"
-#include "support/process.hpp"
 
 namespace aqlet::bench {
 namespace {

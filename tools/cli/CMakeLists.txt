@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 
-aqlet_add_room(cli arg_spec.cpp child_process.cpp npy.cpp numbers.cpp output_file.cpp scalar_type.cpp terminal.cpp)
-target_link_libraries(aqlet_cli PUBLIC aqlet aqlet_abi nlohmann_json::nlohmann_json)
+aqlet_add_room(cli arg_spec.cpp npy.cpp output_file.cpp scalar_type.cpp)
+target_link_libraries(aqlet_cli PUBLIC aqlet_common)
 
 add_executable(aqlet-command main.cpp conform.cpp doctor.cpp exec.cpp inspect.cpp launch_options.cpp plan.cpp run.cpp
                views.cpp)

@@ -5,9 +5,9 @@
 #include <random>
 #include <system_error>
 
-#include "abi/error.hpp"
 #include "cli/npy.hpp"
-#include "cli/numbers.hpp"
+#include "common/numbers.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::cli {
 namespace {
@@ -60,7 +60,7 @@ std::string read_up_to(const std::filesystem::path& path, uint64_t most) {
   while (data.size() < most && (in.read(block.data(), static_cast<std::streamsize>(block.size())) || in.gcount() > 0))
     data.append(block.data(), in.gcount());
   if (!in.is_open() || in.bad())
-    throw abi::error(Errc::bad_file, "cannot read {file}: {cause}",
+    throw make_error(Errc::bad_file, "cannot read {file}: {cause}",
                      {{"file", path.native()}, {"cause", std::generic_category().message(errno)}});
   return data;
 }
@@ -71,7 +71,7 @@ std::string file_contents(const ArgSpec& spec) {
   if (data.size() == spec.buffer_bytes()) return data;
   std::error_code failure;
   const uint64_t whole = std::filesystem::file_size(spec.path, failure);
-  throw abi::error(
+  throw make_error(
       Errc::bad_file, "{file} holds {size} bytes of data, but {type}[{count}] takes {expected}; {remedy}",
       {{"file", spec.path.native()},
        {"size", failure || is_npy(spec.path) ? data.size() : whole},

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "abi/device_name.hpp"
 #include "aqlet/aqlet.hpp"
 #include "cli/arg_spec.hpp"
 
@@ -29,9 +30,6 @@ struct LaunchOptions {
 };
 // Buffers are null pointers here. The result borrows from `specs`.
 std::vector<Arg> placeholder_args(const std::vector<ArgSpec>& specs);
-// $AQLET_DEVICE, or empty.
-std::string device_from_environment();
-Checks parse_checks(const std::string& text);
 // The first simulated GPU that runs some code of the file.
 std::optional<Target> simulated_target_for(const File& file);
 
@@ -48,7 +46,7 @@ struct RunOptions : LaunchOptions {
 int run(const RunOptions& options);
 
 struct ExecOptions {
-  std::string target = "gfx90a", gpus = "1", check = "bounds";
+  std::string target = std::string(abi::kDefaultSimulated), gpus = "1", check = DeviceOptions().checks.text();
   Text trace = {}, timeout = {}, inject = {};
   bool retire_only = false;
   std::vector<std::string> command = {};

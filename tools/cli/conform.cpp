@@ -6,16 +6,16 @@
 #include <fstream>
 #include <map>
 
-#include "abi/error.hpp"
-#include "abi/shared_library.hpp"
 #include "abi/virtual_device.hpp"
 #include "cli/commands.hpp"
-#include "cli/numbers.hpp"
 #include "cli/output_file.hpp"
-#include "cli/private_folder.hpp"
-#include "cli/terminal.hpp"
+#include "common/numbers.hpp"
+#include "common/private_folder.hpp"
+#include "common/terminal.hpp"
 #include "conform/reports.hpp"
-#include "internal/internal.hpp"
+#include "support/error.hpp"
+#include "support/shared_library.hpp"
+#include "testing/testing.hpp"
 
 namespace aqlet::cli {
 namespace {
@@ -48,7 +48,7 @@ std::vector<const Case*> choose_cases(const std::vector<Case>& all, const Confor
 std::vector<std::string> read_expected_failures(const std::string& path, const std::vector<Case>& all) {
   std::ifstream in(path);
   if (!in || std::filesystem::is_directory(path))
-    throw abi::error(Errc::bad_file, "cannot read {file}", {{"file", path}});
+    throw make_error(Errc::bad_file, "cannot read {file}", {{"file", path}});
   std::vector<std::string> globs;
   int number = 1;
   for (std::string line; std::getline(in, line); ++number) {
@@ -56,7 +56,7 @@ std::vector<std::string> read_expected_failures(const std::string& path, const s
     const std::string glob(trim(line.substr(0, line.find('#'))));
     if (glob.empty()) continue;
     if (std::none_of(all.begin(), all.end(), [&](const Case& one) { return matches(glob, one); }))
-      throw abi::error(Errc::bad_file, "{file}, line {line}: '{glob}' matches no case; --list shows them",
+      throw make_error(Errc::bad_file, "{file}, line {line}: '{glob}' matches no case; --list shows them",
                        {{"file", path}, {"line", number}, {"glob", glob}});
     globs.push_back(glob);
   }
@@ -66,7 +66,7 @@ std::vector<std::string> read_expected_failures(const std::string& path, const s
 RunSettings settings_from(const ConformOptions& options) {
   const std::string via = lower_case(options.via);
   if (via != "aql" && via != "hip") bad_value(options.via, "--via", "aql or hip");
-  RunSettings settings{lower_case(options.device.value_or(device_from_environment())),
+  RunSettings settings{abi::named_device(options.device.value_or("")).value_or(""),
                        options.inject.value_or(""),
                        via == "hip",
                        options.hazardous,
@@ -75,13 +75,13 @@ RunSettings settings_from(const ConformOptions& options) {
   if (!settings.device.empty()) return settings;
   if (settings.fault.empty()) {
     try {
-      settings.device = probe_device({.device = "gpu:0", .fault = ""}).info.name;
+      settings.device = probe_device({.device = std::string(abi::kDefaultDevice), .fault = ""}).info.name;
       return settings;
     } catch (const Error& error) {
       if (error.code() != Errc::no_such_device) throw;
     }
   }
-  settings.device = "sim:" + ExecOptions().target;
+  settings.device = "sim:" + std::string(abi::kDefaultSimulated);
   return settings;
 }
 
@@ -131,8 +131,8 @@ std::string repeat_line(const Report& report, const Result& result) {
 void print_failure(const Report& report, const Result& result) {
   const char* const verdict = !result.listed ? "FAIL" : result.is_bad() ? "UNEXPECTED PASS" : "expected failure";
   fmt::print("{} {}\n  {}\n  rule: {} ({})\n  repeat: {}\n", verdict, result.which->name,
-             abi::printable(describe_failure(result)), result.which->rule.text, result.which->rule.source,
-             abi::printable(repeat_line(report, result)));
+             printable(describe_failure(result)), result.which->rule.text, result.which->rule.source,
+             printable(repeat_line(report, result)));
   std::fflush(stdout);
 }
 
@@ -140,7 +140,7 @@ void print_summary(const Report& report) {
   std::map<std::string, size_t> skips;
   size_t unproven = 0;
   for (const Result& result : report.results) {
-    if (result.status == Status::skip) ++skips[abi::printable(result.message)];
+    if (result.status == Status::skip) ++skips[printable(result.message)];
     unproven += report.proves_nothing(result);
   }
   for (const auto& [reason, count] : skips) fmt::print("skipped {}: {}\n", count, reason);
@@ -153,7 +153,7 @@ void print_summary(const Report& report) {
 
 int check_conformance(const ConformOptions& options) {
   if (options.list_faults) {
-    fmt::print("{}\n", fmt::join(internal::faults(), "\n"));
+    fmt::print("{}\n", fmt::join(testing::faults(), "\n"));
     return 0;
   }
   const std::vector<Case> all = Suite::all();

@@ -7,12 +7,12 @@
 #include <functional>
 #include <nlohmann/json.hpp>
 
-#include "abi/error.hpp"
 #include "abi/target.hpp"
 #include "cli/commands.hpp"
-#include "cli/installation.hpp"
-#include "cli/terminal.hpp"
-#include "internal/internal.hpp"
+#include "common/installation.hpp"
+#include "common/terminal.hpp"
+#include "support/error.hpp"
+#include "testing/testing.hpp"
 
 namespace aqlet::cli {
 namespace {
@@ -28,13 +28,13 @@ struct Check {
 // `look` returns what it found, or throws an Error that says what to do.
 Check check(std::string name, const std::function<std::string()>& look) {
   try {
-    return {name, true, abi::printable(look())};
+    return {name, true, printable(look())};
   } catch (const Error& error) {
     return {std::move(name), false, error.what()};
   }
 }
 
-[[noreturn]] void missing(const std::string& advice) { throw Error(Errc::no_such_device, abi::printable(advice)); }
+[[noreturn]] void missing(const std::string& advice) { throw Error(Errc::no_such_device, printable(advice)); }
 
 // With open(), which `aqlet exec` also answers.
 void require_access(const fs::path& node) {
@@ -59,7 +59,7 @@ std::string look_at_permissions() {
   return "/dev/kfd and the render nodes can be opened";
 }
 
-std::string describe(const internal::LibraryInfo& library) { return library.version + " at " + library.path; }
+std::string describe(const testing::LibraryInfo& library) { return library.version + " at " + library.path; }
 
 std::string look_at_plugins() {
   std::vector<std::string> found;
@@ -105,8 +105,8 @@ int doctor(const DoctorOptions& options) {
   std::vector<Check> checks = {
       check("aqlet", [] { return fmt::format("{} in {}", version(), library_folder().string()); }),
       check("driver", look_at_permissions),
-      check("ROCr", [] { return describe(internal::rocr_library()); }),
-      check("HIP", [] { return describe(internal::hip_library()); }),
+      check("ROCr", [] { return describe(testing::rocr_library()); }),
+      check("HIP", [] { return describe(testing::hip_library()); }),
       check("GPUs",
             [&] {
               const Device first = Device::open("gpu:0");
@@ -120,7 +120,7 @@ int doctor(const DoctorOptions& options) {
   checks.push_back(check("LLVM plugin", look_at_plugins));
   for (const char* name :
        {"AQLET_DEVICE", "ROCM_PATH", "ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "HSA_OVERRIDE_GFX_VERSION"})
-    if (const char* value = std::getenv(name); value && *value) checks.push_back({name, true, abi::printable(value)});
+    if (const char* value = std::getenv(name); value && *value) checks.push_back({name, true, printable(value)});
 
   if (options.json) {
     Json json = {{"checks", Json::array()}, {"gpus", Json::array()}};

@@ -7,17 +7,18 @@
 #include <system_error>
 #include <utility>
 
-#include "abi/error.hpp"
-#include "abi/shared_library.hpp"
+#include "abi/error_codes.hpp"
 #include "abi/target.hpp"
 #include "abi/virtual_device.hpp"
-#include "cli/child_process.hpp"
 #include "cli/commands.hpp"
-#include "cli/installation.hpp"
-#include "cli/numbers.hpp"
 #include "cli/output_file.hpp"
-#include "cli/private_folder.hpp"
-#include "cli/terminal.hpp"
+#include "common/child_process.hpp"
+#include "common/installation.hpp"
+#include "common/numbers.hpp"
+#include "common/private_folder.hpp"
+#include "common/terminal.hpp"
+#include "support/error.hpp"
+#include "support/shared_library.hpp"
 
 namespace aqlet::cli {
 namespace {
@@ -36,7 +37,7 @@ void extend_variable(const char* name, char separator, const std::string& value)
 fs::path listable_library(const char* name, const fs::path& folder) {
   fs::path library = library_folder() / name;
   if (!fs::exists(library))
-    throw abi::error(Errc::no_such_device, "{library} is missing; install all of aqlet",
+    throw make_error(Errc::no_such_device, "{library} is missing; install all of aqlet",
                      {{"library", library.native()}});
   if (PrivateFolder::is_plain(library)) return library;
   fs::create_symlink(library, folder / name);
@@ -50,7 +51,7 @@ void offer_cxx_library(const fs::path& folder) {
   if (!rocm || !*rocm) return;
   std::error_code absent;
   const fs::path theirs = fs::canonical(fs::path(rocm) / "lib/libstdc++.so.6", absent);
-  const fs::path ours = abi::file_holding(reinterpret_cast<void*>(&std::terminate));
+  const fs::path ours = file_holding(reinterpret_cast<void*>(&std::terminate));
   if (absent || strverscmp(theirs.filename().c_str(), ours.filename().c_str()) <= 0) return;
   fs::create_symlink(theirs, folder / "libstdc++.so.6");
   extend_variable("LD_LIBRARY_PATH", ':', folder);
@@ -63,7 +64,7 @@ void set_environment(const ExecOptions& options, const fs::path& folder) {
   const Target target = abi::simulated_target(options.target);
   set_variable(names::kTarget, target.id());
   set_variable(names::kGpus, std::to_string(gpus));
-  set_variable(names::kChecks, std::to_string(static_cast<int>(parse_checks(options.check))));
+  set_variable(names::kChecks, Checks(options.check).text());
   set_variable(names::kDeadlineNanoseconds,
                std::to_string(options.timeout ? parse_duration(*options.timeout, "--timeout").count() : 0));
   set_variable(names::kRetireOnly, options.retire_only ? "1" : "0");
@@ -95,7 +96,7 @@ void write_trace(const fs::path& events, const fs::path& destination) {
 
 int exec(const ExecOptions& options) {
   if (options.command.empty())
-    throw abi::error(Errc::invalid_argument, "name a program, as in: aqlet exec -- rocminfo");
+    throw make_error(Errc::invalid_argument, "name a program, as in: aqlet exec -- rocminfo");
   if (options.trace) OutputFile::check_writable(*options.trace);
   const PrivateFolder folder;
   set_environment(options, folder.path());
@@ -104,7 +105,7 @@ int exec(const ExecOptions& options) {
 
   int worst = 0;
   std::ifstream findings(folder.path() / names::kFindingsFile);
-  for (int code = 0; findings >> code;) worst = std::max(worst, exit_status(static_cast<Errc>(code)));
+  for (int code = 0; findings >> code;) worst = std::max(worst, abi::exit_status(static_cast<Errc>(code)));
   return worst ? worst : status;
 }
 

@@ -5,9 +5,9 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "abi/error.hpp"
 #include "cli/commands.hpp"
 #include "cli/views.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::cli {
 namespace {
@@ -42,7 +42,7 @@ std::string_view resolve_kernel(const File& file, const std::vector<CodeObject>&
 std::vector<Selected> select(const File& file, const InspectOptions& options) {
   const std::optional<Target> target = options.target ? std::optional(Target::parse(*options.target)) : std::nullopt;
   if (options.unsupported && !target)
-    throw abi::error(Errc::invalid_argument, "--unsupported needs --target, to say which simulated GPU is meant");
+    throw make_error(Errc::invalid_argument, "--unsupported needs --target, to say which simulated GPU is meant");
   const std::vector<CodeObject> objects =
       target ? file.code_objects(*target) : std::vector(file.code_objects().begin(), file.code_objects().end());
   const std::string_view name = options.kernel ? resolve_kernel(file, objects, *options.kernel) : "";
@@ -112,13 +112,13 @@ void print_json(const std::vector<Selected>& selection, bool with_unsupported) {
 }
 
 std::string heading(const CodeObject& code) {
-  return fmt::format("{}, code object v{}{}", abi::printable(code.target().id()), code.version(),
+  return fmt::format("{}, code object v{}{}", printable(code.target().id()), code.version(),
                      code.bundle() ? fmt::format(", bundle {}", code.bundle()) : "");
 }
 
 void print_details(const CodeObject& code, const KernelInfo& kernel) {
   fmt::print("{}  ({})\n", display_name(kernel.name), heading(code));
-  if (demangle(kernel.name) != kernel.name) fmt::print("Name       {}\n", abi::printable(kernel.name));
+  if (demangle(kernel.name) != kernel.name) fmt::print("Name       {}\n", printable(kernel.name));
   fmt::print("Block      {}{}\n",
              kernel.required_block[0] ? fmt::format("exactly {}", fmt::join(kernel.required_block, "x"))
                                       : fmt::format("at most {} work-items", kernel.max_block_size),
@@ -159,7 +159,7 @@ void print_summary(const std::vector<Selected>& selection) {
   };
   std::map<std::string, Totals> by_target;
   for (const Selected& selected : selection) {
-    Totals& totals = by_target[abi::printable(selected.code.target().id())];
+    Totals& totals = by_target[printable(selected.code.target().id())];
     ++totals.objects;
     totals.kernels += selected.kernels.size();
     totals.versions.insert(selected.code.version());
@@ -182,7 +182,7 @@ void print_unsupported(const std::vector<Selected>& selection, const std::string
              merged.empty() ? "supports every instruction here." : "lacks these instructions:");
   Table table({">count", "instruction", "first in"});
   for (const auto& [mnemonic, row] : merged)
-    table.add({to_string(row.count), abi::printable(row.example), display_name(row.function)});
+    table.add({to_string(row.count), printable(row.example), display_name(row.function)});
   if (!merged.empty()) table.print("  ");
 }
 

@@ -1,6 +1,6 @@
 // The options that the subcommands share.
 #include "cli/commands.hpp"
-#include "cli/numbers.hpp"
+#include "common/numbers.hpp"
 
 namespace aqlet::cli {
 namespace {
@@ -40,17 +40,6 @@ std::vector<Arg> placeholder_args(const std::vector<ArgSpec>& specs) {
   args.reserve(specs.size());
   for (const ArgSpec& spec : specs) args.push_back(spec.to_arg());
   return args;
-}
-
-std::string device_from_environment() {
-  const char* const name = std::getenv("AQLET_DEVICE");
-  return name ? name : "";
-}
-
-Checks parse_checks(const std::string& text) {
-  const std::string lower = lower_case(text);
-  if (lower != "none" && lower != "bounds" && lower != "all") bad_value(text, "--check", "none, bounds or all");
-  return lower == "none" ? Checks::none : lower == "all" ? Checks::all : Checks::bounds;
 }
 
 std::optional<Target> simulated_target_for(const File& file) {

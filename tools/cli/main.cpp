@@ -4,16 +4,16 @@
 #include <cstdio>
 #include <functional>
 
-#include "abi/error.hpp"
 #include "cli/commands.hpp"
-#include "cli/terminal.hpp"
+#include "common/terminal.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::cli {
 namespace {
 
 constexpr const char* kFileHelp = "A code object, an offload bundle, a HIP program or library, or Triton's NAME.json";
 constexpr const char* kCheckHelp =
-    "none behaves as hardware does; bounds is the default; all adds races and uninitialised LDS";
+    "none (as hardware), all, or some of bounds (the default), lds-race and lds-init, with commas between";
 constexpr const char* kDeviceHelp = "gpu:N or sim:TARGET (default: $AQLET_DEVICE, else gpu:0, else the software GPU)";
 constexpr const char* kSpecHelp = R"(SPEC is one of:
   TYPE=VALUE     a scalar. TYPE is bool i8 i16 i32 i64 u8 u16 u32 u64 f16 bf16 f32 f64
@@ -84,7 +84,7 @@ void add_run(CLI::App& app, Action& action, RunOptions& options) {
   CLI::App* command = add_command(app, action, "run", "Launch one kernel and wait for it", options, run);
   add_launch_options(command, options);
   add(command, "--device", "D", options.device, kDeviceHelp);
-  add(command, "--check", "none|bounds|all", options.check, kCheckHelp);
+  add(command, "--check", "LIST", options.check, kCheckHelp);
   add(command, "--save", "INDEX=PATH", options.saves,
       "Write the buffer of that --arg, counted from 0: raw bytes, or .npy");
   add(command, "--timeout", "SECONDS", options.timeout, "Give up on the kernel after this long");
@@ -99,7 +99,7 @@ void add_exec(CLI::App& app, Action& action, ExecOptions& options) {
       add_command(app, action, "exec", "Run an unmodified HIP or HSA program on the software GPU", options, exec);
   add(command, "--target", "T", options.target, "The GPU to simulate (default gfx90a)");
   add(command, "--gpus", "N", options.gpus, "How many (default 1)");
-  add(command, "--check", "none|bounds|all", options.check, kCheckHelp);
+  add(command, "--check", "LIST", options.check, kCheckHelp);
   add(command, "--trace", "PATH", options.trace, "Write every packet as Chrome trace JSON, which Perfetto opens");
   add(command, "--timeout", "SECONDS", options.timeout, "Stop any kernel that runs longer");
   add(command, "--inject", "FAULT", options.inject, "Plant one of `aqlet conform --list-faults` in the device");
@@ -175,7 +175,7 @@ Exit status: 0 fine; 1 a kernel faulted or a check failed; 2 bad usage, a bad fi
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) return app.exit(error);
     const std::vector<CLI::App*> chosen = app.get_subcommands();
-    throw abi::error(Errc::invalid_argument, "{cause}; see `aqlet {command}--help`",
+    throw make_error(Errc::invalid_argument, "{cause}; see `aqlet {command}--help`",
                      {{"cause", error.what()}, {"command", chosen.empty() ? "" : chosen[0]->get_name() + " "}});
   }
   exec_options.command.insert(exec_options.command.end(), program.begin(), program.end());
@@ -199,6 +199,6 @@ int main(int count, char** words) {
   } catch (const std::bad_alloc&) {
     return cli::report({Errc::out_of_memory, "this process has run out of memory"});
   } catch (const std::exception& error) {
-    return cli::report({Errc::io_error, abi::printable(error.what())});
+    return cli::report({Errc::io_error, printable(error.what())});
   }
 }

@@ -4,9 +4,9 @@
 
 #include <charconv>
 
-#include "abi/bits.hpp"
-#include "abi/error.hpp"
-#include "cli/numbers.hpp"
+#include "common/numbers.hpp"
+#include "support/bits.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::cli {
 namespace {
@@ -21,9 +21,8 @@ class Header {
       fail(0, "it does not start as a .npy file does; save it with numpy.save");
     if (data[6] < 1 || data[6] > 3) fail(6, fmt::format("it has format version {}, not 1 to 3", int{data[6]}));
     const size_t start = data[6] == 1 ? 10 : 12;
-    const size_t length =
-        data[6] == 1 ? abi::load_unaligned<uint16_t>(&data[8]) : abi::load_unaligned<uint32_t>(&data[8]);
-    if (!abi::fits(start, length, std::min(data.size(), kLongestNpyHeader)))
+    const size_t length = data[6] == 1 ? load_unaligned<uint16_t>(&data[8]) : load_unaligned<uint32_t>(&data[8]);
+    if (!fits(start, length, std::min(data.size(), kLongestNpyHeader)))
       fail(8, fmt::format("its header of {} bytes is cut off or too long", length));
     text_ = data.substr(start, length);
   }
@@ -64,7 +63,7 @@ class Header {
     fail(at.begin() - data_.begin(), cause);
   }
   [[noreturn]] void fail(size_t offset, const std::string& cause) const {
-    throw abi::error(Errc::bad_file, "{file}, at offset {offset}: {cause}",
+    throw make_error(Errc::bad_file, "{file}, at offset {offset}: {cause}",
                      {{"file", file_}, {"offset", offset}, {"cause", cause}});
   }
 
@@ -80,7 +79,7 @@ std::string npy_header(const ScalarType& element, uint64_t count) {
   std::string text = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({},), }}",
                                  element.size == 1 ? '|' : '<', element.numpy, count);
   constexpr size_t kPrefix = 10;
-  text.resize(abi::align_up(kPrefix + text.size() + 1, 64) - kPrefix - 1, ' ');
+  text.resize(align_up(kPrefix + text.size() + 1, 64) - kPrefix - 1, ' ');
   text += '\n';
   return std::string(kMagic) + '\1' + '\0' + static_cast<char>(text.size()) + static_cast<char>(text.size() >> 8) +
          text;

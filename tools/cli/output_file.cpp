@@ -8,7 +8,7 @@
 #include <csignal>
 #include <system_error>
 
-#include "abi/error.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::cli {
 namespace {
@@ -31,7 +31,7 @@ void remove_partial_on_signals() {
 }
 
 [[noreturn]] void cannot_write(const fs::path& path, int error_number) {
-  throw abi::error(Errc::io_error, "cannot write {file}: {cause}",
+  throw make_error(Errc::io_error, "cannot write {file}: {cause}",
                    {{"file", path.native()}, {"cause", std::generic_category().message(error_number)}});
 }
 

@@ -3,9 +3,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "abi/bits.hpp"
 #include "cli/commands.hpp"
 #include "cli/views.hpp"
+#include "support/bits.hpp"
 
 namespace aqlet::cli {
 namespace {
@@ -75,7 +75,7 @@ void print_kernarg(const KernelInfo& kernel, const LaunchPlan& plan, const std::
 
 void print_packet(const LaunchPlan& plan) {
   std::array<uint64_t, 3> groups{};
-  for (size_t axis = 0; axis < 3; ++axis) groups[axis] = abi::ceil_div(plan.items[axis], plan.block[axis]);
+  for (size_t axis = 0; axis < 3; ++axis) groups[axis] = ceil_div(plan.items[axis], plan.block[axis]);
   fmt::print("\nPacket\n");
   fmt::print("  grid                  {} work-items, in {} groups\n", fmt::join(plan.items, "x"),
              fmt::join(groups, "x"));

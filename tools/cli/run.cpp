@@ -8,12 +8,14 @@
 #include <set>
 #include <thread>
 
-#include "abi/error.hpp"
+#include "abi/device_name.hpp"
+#include "abi/error_codes.hpp"
 #include "cli/commands.hpp"
 #include "cli/npy.hpp"
-#include "cli/numbers.hpp"
 #include "cli/output_file.hpp"
-#include "cli/terminal.hpp"
+#include "common/numbers.hpp"
+#include "common/terminal.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::cli {
 namespace {
@@ -42,9 +44,9 @@ std::vector<Save> parse_saves(const std::vector<std::string>& texts, const std::
 }
 
 Device open_device(const File& file, const Text& name, const DeviceOptions& options) {
-  if (name || !device_from_environment().empty()) return Device::open(name.value_or(""), options);
+  if (const Text named = abi::named_device(name.value_or(""))) return Device::open(*named, options);
   try {
-    return Device::open("gpu:0", options);
+    return Device::open(abi::kDefaultDevice, options);
   } catch (const Error& error) {
     if (error.code() != Errc::no_such_device) throw;
   }
@@ -53,7 +55,7 @@ Device open_device(const File& file, const Text& name, const DeviceOptions& opti
   std::set<std::string> has, simulated;
   for (const CodeObject& code : file.code_objects()) has.insert(code.target().id());
   for (const Target& target : simulated_targets()) simulated.insert(target.id());
-  throw abi::error(Errc::no_such_device,
+  throw make_error(Errc::no_such_device,
                    "there is no AMD GPU, and {file} has code only for {has}; the software GPU can be {simulated}",
                    {{"file", file.name()},
                     {"has", fmt::to_string(fmt::join(has, ", "))},
@@ -79,7 +81,7 @@ void print_device_output(OutputStream stream, std::string_view text) {
   FILE* const out = stream == OutputStream::err ? stderr : stdout;
   for (size_t end = 0; isatty(fileno(out)) && !text.empty(); text.remove_prefix(std::min(end + 1, text.size()))) {
     end = text.find_first_of("\n\t");
-    std::fputs(abi::printable(text.substr(0, end)).c_str(), out);
+    std::fputs(printable(text.substr(0, end)).c_str(), out);
     if (end == std::string_view::npos) return;
     std::fputc(text[end], out);
   }
@@ -137,7 +139,8 @@ int run(const RunOptions& options) {
   const File file = File::open(options.file);
 
   const Device device = open_device(
-      file, options.device, {.checks = parse_checks(options.check.value_or("bounds")), .kernel_deadline = timeout});
+      file, options.device,
+      {.checks = options.check ? Checks(*options.check) : DeviceOptions().checks, .kernel_deadline = timeout});
   const bool is_sim = device.info().name.starts_with("sim:");
   fmt::print(stderr, "Device: {}\n", display_device(device.info()));
   if (options.check && !is_sim) fmt::print(stderr, "--check applies only to sim: devices; `aqlet exec` has its own.\n");
@@ -158,7 +161,7 @@ int run(const RunOptions& options) {
     wait_with_progress(queue, is_sim ? Timeout() : timeout);
   } catch (const Error& error) {
     // After an LDS finding the kernel has still run to its end, and its results are worth a look.
-    if (error.code() < Errc::lds_out_of_bounds || error.code() > Errc::lds_uninitialised) throw;
+    if (!abi::queue_survives(error.code())) throw;
     status = report(error);
   }
 

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "aqlet/args.hpp"
-#include "cli/numbers.hpp"
+#include "common/numbers.hpp"
 
 namespace aqlet::cli {
 namespace {

@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 #include <tuple>
 
-#include "abi/bits.hpp"
-#include "abi/error.hpp"
+#include "support/bits.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::cli {
 namespace {
@@ -54,7 +54,7 @@ void print_lds_map(const KernelInfo& kernel, const LdsPlan* plan) {
   Table table({">offset", ">bytes", "", "contents"});
   for (const Region& region : regions) {
     std::string bar(kWidth, '.');
-    const uint64_t end = region.size ? abi::ceil_div((region.offset + region.size) * kWidth, total) : 0;
+    const uint64_t end = region.size ? ceil_div((region.offset + region.size) * kWidth, total) : 0;
     for (uint64_t cell = region.offset * kWidth / total; cell < end; ++cell) bar[cell] = '#';
     table.add({std::to_string(region.offset), std::to_string(region.size), bar, region.what});
   }
@@ -72,7 +72,7 @@ Json lds_layout_json(const LdsLayout& layout) {
 std::string describe_argument(const ArgInfo& arg) {
   std::string text(to_string(arg.kind));
   for (const std::string_view part : {arg.type_name, arg.name})
-    if (!part.empty()) text += " " + abi::printable(part);
+    if (!part.empty()) text += " " + printable(part);
   if (arg.pointee_align > 1) text += fmt::format(", aligned to {}", arg.pointee_align);
   if (arg.divisibility > 1) text += fmt::format(", a multiple of {}", arg.divisibility);
   return text;

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "aqlet/plan.hpp"
-#include "cli/terminal.hpp"
+#include "common/terminal.hpp"
 
 namespace aqlet::cli {
 

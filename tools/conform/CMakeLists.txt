@@ -1,6 +1,6 @@
 aqlet_add_room(conform dispatch_cases.cpp kernarg_cases.cpp kernels.cpp lds_cases.cpp queue_cases.cpp reports.cpp
                runner.cpp suite.cpp trial.cpp)
-target_link_libraries(aqlet_conform PUBLIC aqlet_cli aqlet_internal_headers)
+target_link_libraries(aqlet_conform PUBLIC aqlet_common aqlet_testing_headers)
 # The cases wait for a device, so their own speed is of no interest.
 target_compile_options(aqlet_conform PRIVATE -O1)
 

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "abi/bits.hpp"
 #include "abi/descriptor.hpp"
 #include "conform/trial.hpp"
+#include "support/bits.hpp"
 
 namespace aqlet::conform {
 namespace {
@@ -68,7 +68,7 @@ void expect_echo(Trial& trial, const Shape& shape) {
   std::vector<uint8_t> value(shape.size);
   for (uint8_t& byte : value) byte = std::string_view(shape.name) == "bool" ? 1 : trial.random(1, 255);
   const auto before = static_cast<uint8_t>(trial.random(1, 255)), after = static_cast<uint8_t>(trial.random(1, 255));
-  const auto offset = static_cast<uint32_t>(abi::align_up(9, shape.align));
+  const auto offset = static_cast<uint32_t>(align_up(9, shape.align));
   const uint32_t size = offset + shape.size + 1;
   constexpr size_t kTyped = 16, kRaw = 8192;
 

@@ -6,11 +6,11 @@
 #include <iterator>
 #include <sstream>
 
-#include "abi/error.hpp"
 #include "abi/target.hpp"
-#include "cli/child_process.hpp"
-#include "cli/installation.hpp"
+#include "common/child_process.hpp"
+#include "common/installation.hpp"
 #include "conform/trial.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::conform {
 namespace {
@@ -42,7 +42,7 @@ KernelSource::KernelSource(std::optional<std::string> compiler, fs::path scratch
       compiler_(std::move(compiler)) {
   if (!compiler_) {
     if (fs::exists(installed_ / "main-v5.hsaco")) return;
-    throw abi::error(Errc::bad_file,
+    throw make_error(Errc::bad_file,
                      "there are no prebuilt kernels in {folder}; install all of aqlet, or name a compiler with --cc",
                      {{"folder", installed_.native()}});
   }

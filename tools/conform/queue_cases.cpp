@@ -5,7 +5,7 @@
 
 #include "abi/amd_queue.hpp"
 #include "conform/trial.hpp"
-#include "internal/internal.hpp"
+#include "testing/testing.hpp"
 
 namespace aqlet::conform {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 using namespace std::chrono_literals;
 using abi::FenceScope;
 using abi::PacketType;
-using internal::Signal;
+using testing::Signal;
 
 constexpr Rule kRing{"Packets run once each and in order, also where the ring wraps", kHsaRuntime};
 constexpr Rule kBarrierBit{"A packet with the barrier bit starts only after all earlier ones have completed",
@@ -37,7 +37,7 @@ struct HandMade {
   explicit HandMade(Trial& trial, uint32_t naps = 0)
       : kernel(trial.kernel("slow_store")),
         result(trial.device().allocate_host<uint32_t>(1)),
-        kernargs(internal::allocate_kernargs(trial.device(), 64)) {
+        kernargs(testing::allocate_kernargs(trial.device(), 64)) {
     struct {
       void* out;
       uint32_t naps, value;
@@ -45,12 +45,12 @@ struct HandMade {
     result[0] = 0;
     std::memcpy(kernargs.data(), &arguments, sizeof arguments);
     packet.header = abi::make_header(PacketType::dispatch, true, FenceScope::system, FenceScope::system);
-    packet.kernel_object = internal::kernel_object(kernel);
-    packet.kernarg_address = abi::address_of(kernargs.data());
+    packet.kernel_object = testing::kernel_object(kernel);
+    packet.kernarg_address = address_of(kernargs.data());
   }
 
   uint32_t stored() const { return std::atomic_ref(result[0]).load(); }
-  void submit(const Queue& queue) const { internal::submit_packet(queue, std::bit_cast<abi::PacketSlot>(packet)); }
+  void submit(const Queue& queue) const { testing::submit_packet(queue, std::bit_cast<abi::PacketSlot>(packet)); }
 
   static constexpr uint32_t kValue = 77;
   const Kernel kernel;
@@ -64,7 +64,7 @@ void submit_barrier(const Queue& queue, PacketType type, std::span<const Signal>
   abi::BarrierPacket packet{
       abi::make_header(type, true, FenceScope::system, FenceScope::system), 0, 0, {}, 0, completion};
   for (size_t i = 0; i < dependencies.size(); ++i) packet.dependencies[i] = dependencies[i].handle();
-  internal::submit_packet(queue, std::bit_cast<abi::PacketSlot>(packet));
+  testing::submit_packet(queue, std::bit_cast<abi::PacketSlot>(packet));
 }
 
 // Each producer's entries must be all there, in its own order.

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "abi/error.hpp"
 #include "aqlet/version.hpp"
-#include "cli/terminal.hpp"
+#include "common/terminal.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::conform {
 namespace {
@@ -32,7 +32,7 @@ Json describe_run(const Report& report) {
 
 std::string escaped(std::string_view text) {
   std::string safe;
-  for (const char c : abi::printable(text)) {
+  for (const char c : printable(text)) {
     if (std::string_view("&<>\"'").find(c) == std::string_view::npos)
       safe += c;
     else

@@ -13,13 +13,13 @@
 #include <set>
 #include <system_error>
 
-#include "abi/error.hpp"
-#include "abi/shared_library.hpp"
 #include "aqlet/hip.hpp"
-#include "cli/numbers.hpp"
-#include "cli/terminal.hpp"
+#include "common/numbers.hpp"
+#include "common/terminal.hpp"
 #include "conform/trial.hpp"
-#include "internal/internal.hpp"
+#include "support/error.hpp"
+#include "support/shared_library.hpp"
+#include "testing/testing.hpp"
 
 namespace aqlet::conform {
 namespace {
@@ -99,14 +99,14 @@ Device open_device(const RunSettings& settings) {
   if (settings.via_hip && settings.device.starts_with("gpu:") && settings.fault.empty())
     return hip::device(
         static_cast<int>(std::min<uint64_t>(cli::parse_count(settings.device.substr(4), "--device"), INT32_MAX)));
-  return internal::open_with_fault(settings.device, {.drain_timeout = {}}, settings.fault);
+  return testing::open_with_fault(settings.device, {.drain_timeout = {}}, settings.fault);
 }
 
 std::vector<std::string> gpu_libraries() {
   std::set<std::string> found;
   dl_iterate_phdr(
       [](dl_phdr_info* library, size_t, void* data) {
-        const std::filesystem::path path = abi::file_holding(library->dlpi_phdr);
+        const std::filesystem::path path = file_holding(library->dlpi_phdr);
         for (const char* prefix : {"libaqlet", "libhsa", "libamd", "libdrm"})
           if (path.filename().native().starts_with(prefix)) static_cast<std::set<std::string>*>(data)->insert(path);
         return 0;
@@ -157,7 +157,7 @@ DeviceRecord probe_device(const RunSettings& settings) {
   });
   const Json answer = worker.receive(std::chrono::minutes(2));
   if (answer.is_string())
-    throw abi::error(Errc::no_such_device, "{device} could not be opened: {cause}",
+    throw make_error(Errc::no_such_device, "{device} could not be opened: {cause}",
                      {{"device", settings.device}, {"cause", answer.get<std::string>()}});
   if (answer.contains("code")) throw Error(answer["code"], answer["message"]);
   DeviceRecord record{{}, answer["libraries"]};

@@ -1,6 +1,6 @@
 #include "conform/trial.hpp"
 
-#include "internal/internal.hpp"
+#include "testing/testing.hpp"
 
 namespace aqlet::conform {
 namespace {
@@ -60,7 +60,7 @@ void Trial::launch(const std::string& name, const Launch& launch, const std::vec
     return queue_->launch(kernel(name), launch, args);
   }
   try {
-    internal::launch_unchecked_on_hip(device(), kernel(name), launch, args);
+    testing::launch_unchecked_on_hip(device(), kernel(name), launch, args);
   } catch (const Error& error) {
     if (error.code() != Errc::unsupported) throw;
     throw Skip{fmt::format("not through {}: {}", error.text("runtime"), error.text("reason"))};

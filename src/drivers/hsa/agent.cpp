@@ -4,10 +4,10 @@
 
 #include <array>
 
-#include "abi/bits.hpp"
-#include "abi/error.hpp"
 #include "abi/target.hpp"
 #include "abi/virtual_device.hpp"
+#include "support/bits.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::hsa {
 namespace {
@@ -54,7 +54,7 @@ Target target_of(hsa_agent_t gpu) {
   Name name{};
   AQLET_HSA(hsa_isa_get_info_alt, ask<hsa_isa_t>(gpu, HSA_AGENT_INFO_ISA), HSA_ISA_INFO_NAME, name.data());
   if (const std::optional<Target> target = abi::split_target(name.data())) return *target;
-  throw abi::error(Errc::unsupported, "ROCr names the GPU's instruction set '{isa}', which is no target ID",
+  throw make_error(Errc::unsupported, "ROCr names the GPU's instruction set '{isa}', which is no target ID",
                    {{"isa", name.data()}});
 }
 
@@ -73,7 +73,7 @@ std::vector<hsa_agent_t> cpus_by_preference(const System& system, hsa_agent_t gp
 
 Agent::Agent(const System& system, size_t index) {
   if (index >= system.gpus.size())
-    throw abi::error(Errc::no_such_device, "there is no gpu:{index}: ROCr shows {count} GPUs{hint}",
+    throw make_error(Errc::no_such_device, "there is no gpu:{index}: ROCr shows {count} GPUs{hint}",
                      {{"index", index},
                       {"count", system.gpus.size()},
                       {"hint", std::getenv("ROCR_VISIBLE_DEVICES") ? ", and ROCR_VISIBLE_DEVICES is set" : ""}});
@@ -92,7 +92,7 @@ Agent::Agent(const System& system, size_t index) {
     info.memory_bytes = kernarg->size;
     break;
   }
-  if (cpu.handle == 0) throw abi::error(Errc::no_such_device, "ROCr offers no host memory for kernel arguments");
+  if (cpu.handle == 0) throw make_error(Errc::no_such_device, "ROCr offers no host memory for kernel arguments");
 
   const std::vector<Pool> pools = pools_of(gpu);
   if (const Pool* own = find_pool(pools, HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED)) {
@@ -111,7 +111,7 @@ Agent::Agent(const System& system, size_t index) {
   info.compute_units = ask<uint32_t>(gpu, HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT);
   info.code_object_version = system.code_object_version;
   info.pci_address = fmt::format("{:04x}:{:02x}:{:02x}.{:x}", ask<uint32_t>(gpu, HSA_AMD_AGENT_INFO_DOMAIN),
-                                 abi::bit_field(location, 8, 8), abi::bit_field(location, 3, 5), location & 7);
+                                 bit_field(location, 8, 8), bit_field(location, 3, 5), location & 7);
   info.runtime_path = system.path;
   info.runtime_version = system.version;
 

@@ -1,6 +1,6 @@
 // Loading through ROCr: one executable for each code object.
-#include "abi/error.hpp"
 #include "drivers/hsa/driver.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::hsa {
 namespace {
@@ -35,7 +35,7 @@ class Executable : public runtime::LoadedCode {
     if (status == HSA_STATUS_SUCCESS || status == HSA_STATUS_ERROR_OUT_OF_RESOURCES)
       return check(status, "hsa_executable_load_agent_code_object");
     const bool is_generic = code_.target().processor != driver.info().target.processor;
-    throw abi::error(
+    throw make_error(
         is_generic ? Errc::unsupported : Errc::bad_file,
         "{runtime} refused the code object for {target} with {cause}; {remedy}",
         {{"runtime", driver.info().runtime_version},

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "abi/error.hpp"
 #include "abi/target.hpp"
+#include "support/error.hpp"
 
 #ifdef __x86_64__
 #include <emmintrin.h>
@@ -42,8 +42,7 @@ Driver::~Driver() {
 
 void Driver::refuse_if_lost() const {
   if (const std::optional<Error> fault = System::fault_of(agent_.gpu))
-    throw abi::extend(*fault, "; after that fault {device} runs nothing more for this process",
-                      {{"device", info().name}});
+    throw extend(*fault, "; after that fault {device} runs nothing more for this process", {{"device", info().name}});
 }
 
 // Memory.
@@ -54,7 +53,7 @@ void Driver::check_device_kernargs() const {
   const bool has_hdp =
       agent_.hdp_flush && (processor.name == "gfx908" || (processor.major >= 10 && !processor.has_xnack()));
   if (!agent_.is_reachable_from(agent_.cpu) || !(is_cdna2 || has_hdp))
-    throw abi::error(Errc::unsupported,
+    throw make_error(Errc::unsupported,
                      "{device} cannot keep kernargs in its own memory: that needs a large BAR and a way to flush the "
                      "host's writes; leave device_kernargs off",
                      {{"device", info().name}});

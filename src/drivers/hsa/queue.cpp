@@ -1,8 +1,8 @@
 // AQL queues from ROCr, and the errors that it reports of them.
 #include <algorithm>
 
-#include "abi/error.hpp"
 #include "drivers/hsa/driver.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::hsa {
 namespace {
@@ -22,11 +22,11 @@ Error error_of(hsa_status_t status) {
     case HSA_STATUS_ERROR_ILLEGAL_INSTRUCTION: return runtime::queue_status_error(illegal_instruction);
     case HSA_STATUS_ERROR_EXCEPTION: return runtime::queue_status_error(trap);
     case HSA_STATUS_ERROR_OUT_OF_RESOURCES:
-      return abi::error(Errc::out_of_memory,
+      return make_error(Errc::out_of_memory,
                         "ROCr stopped the queue because it has no scratch memory for a kernel; ask for less stack, or "
                         "make its private arrays smaller");
     default:
-      return abi::error(
+      return make_error(
           static_cast<int>(status) == HSA_STATUS_ERROR_MEMORY_FAULT ? Errc::memory_fault : Errc::queue_error,
           "ROCr stopped the queue with {cause}", {{"cause", describe(status)}});
   }

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <map>
 
-#include "abi/error.hpp"
-#include "abi/shared_library.hpp"
 #include "runtime/process.hpp"
+#include "support/error.hpp"
+#include "support/shared_library.hpp"
 
 namespace aqlet::hsa {
 namespace {
@@ -47,9 +47,9 @@ std::string_view why_no_driver() {
 
 }  // namespace
 
-const abi::SharedLibrary& library() {
+const SharedLibrary& library() {
   static constexpr const char* kNames[] = {"libhsa-runtime64.so.1"};
-  static const abi::SharedLibrary loaded = abi::SharedLibrary::from_rocm(kNames);
+  static const SharedLibrary loaded = SharedLibrary::from_rocm(kNames);
   return loaded;
 }
 
@@ -76,7 +76,7 @@ std::string describe(hsa_status_t status) {
 
 void check(hsa_status_t status, const char* call) {
   if (status == HSA_STATUS_SUCCESS) return;
-  throw abi::error(status == HSA_STATUS_ERROR_OUT_OF_RESOURCES ? Errc::out_of_memory : Errc::driver_error,
+  throw make_error(status == HSA_STATUS_ERROR_OUT_OF_RESOURCES ? Errc::out_of_memory : Errc::driver_error,
                    "{call} failed with {cause}",
                    {{"call", call}, {"cause", describe(status)}, {"status", int{status}}});
 }
@@ -84,7 +84,7 @@ void check(hsa_status_t status, const char* call) {
 System::Reference::Reference() {
   load_api();
   if (const hsa_status_t status = api.hsa_init(); status != HSA_STATUS_SUCCESS)
-    throw abi::error(
+    throw make_error(
         Errc::no_such_device, "ROCr ({library}) did not start ({cause}): {remedy}",
         {{"library", library().path().native()}, {"cause", describe(status)}, {"remedy", why_no_driver()}});
 }

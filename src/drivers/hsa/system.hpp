@@ -12,8 +12,8 @@
 #include <string>
 #include <vector>
 
-#include "abi/shared_library.hpp"
 #include "runtime/health.hpp"
+#include "support/shared_library.hpp"
 
 namespace aqlet::hsa {
 
@@ -62,7 +62,7 @@ struct Api {
 // Filled in by load_api(), once, and constant afterwards.
 extern Api api;
 // These throw no_such_device.
-const abi::SharedLibrary& library();
+const SharedLibrary& library();
 std::string library_version();
 void load_api();
 

@@ -2,12 +2,14 @@
 
 #include <unistd.h>
 
-#include "abi/access.hpp"
-#include "abi/shared_library.hpp"
+#include "abi/error_codes.hpp"
 #include "abi/target.hpp"
 #include "drivers/sim/copy_engine.hpp"
 #include "object/code_object.hpp"
+#include "runtime/context.hpp"
 #include "runtime/process.hpp"
+#include "support/access.hpp"
+#include "support/shared_library.hpp"
 
 namespace aqlet::sim {
 namespace {
@@ -34,7 +36,7 @@ class Code : public runtime::LoadedCode {
   Code(runtime::Driver& driver, Machine& machine, const CodeObject& code) : machine_(machine) {
     const object::ElfImage& image = detail::Access::state(code)->image();
     // Hardware prefetches instructions, so loaders map whole pages.
-    const size_t size = abi::align_up(image.loaded_size() + 1, 4096);
+    const size_t size = align_up(image.loaded_size() + 1, 4096);
     memory_ = own<std::byte>(driver, MemoryKind::device, size);
     std::memset(memory_.get(), 0, std::min(size, System::kMostDirty));
     image.load({memory_.get(), size}, Code::load_bias());
@@ -42,7 +44,7 @@ class Code : public runtime::LoadedCode {
   }
   ~Code() override { machine_.remove_code(Code::load_bias()); }
 
-  uint64_t load_bias() const override { return abi::address_of(memory_.get()); }
+  uint64_t load_bias() const override { return address_of(memory_.get()); }
 
  private:
   Machine& machine_;
@@ -58,7 +60,7 @@ class SimQueue : public runtime::HardwareQueue, private QueueListener {
         ring_(own<abi::PacketSlot>(driver, MemoryKind::host, slots)) {
     static std::atomic<uint64_t> next_id = 0;
     *record_ = {};
-    record_->ring = abi::address_of(ring_.get());
+    record_->ring = address_of(ring_.get());
     record_->slots = slots;
     record_->id = next_id++;
     record_->lds_aperture_high = kLdsAperture >> 32;
@@ -74,11 +76,11 @@ class SimQueue : public runtime::HardwareQueue, private QueueListener {
   abi::AmdQueue& record() const override { return *record_; }
   Doorbell doorbell() const override {
     return {[](uint64_t handle, uint64_t index) noexcept {
-              auto* const self = abi::pointer_to<SimQueue>(handle);
+              auto* const self = pointer_to<SimQueue>(handle);
               std::atomic_ref(self->doorbell_).store(index, std::memory_order_seq_cst);
               self->queue_->wake();
             },
-            abi::address_of(this)};
+            address_of(this)};
   }
   aqlet::Progress progress() const override {
     const Progress seen = queue_->progress();
@@ -89,10 +91,9 @@ class SimQueue : public runtime::HardwareQueue, private QueueListener {
   void interrupt(uint32_t) override { system_.interrupt(); }
   void wave_interrupt() override { system_.interrupt(); }
 
-  // Only after an LDS finding does the kernel go on. Any other says more than the status that follows it.
+  // A finding that stops the kernel says more than the status that follows it.
   void finding(const Error& error) override {
-    const Errc code = error.code();
-    if (code == Errc::lds_out_of_bounds || code == Errc::lds_race || code == Errc::lds_uninitialised)
+    if (abi::queue_survives(error.code()))
       health_.add_finding(error);
     else
       fatal_.push_back(error);
@@ -120,12 +121,11 @@ class Driver : public runtime::Driver {
     const std::unique_ptr<System, std::function<void(System*)>> unclaim(system_.get(), [this](System* system) {
       if (!gpu_) system->release_gpu(index_);
     });
-    static_assert(int(aqlet::Checks::all) == int(Checks::all) && int(aqlet::Checks::none) == int(Checks::none));
     gpu_ = system_->machine().add_gpu({.processor = target.processor,
                                        .index = index_,
-                                       .checks = static_cast<Checks>(options.checks),
+                                       .checks = options.checks,
                                        .threads = options.threads,
-                                       .deadline = options.kernel_deadline.value_or(std::chrono::nanoseconds(0)),
+                                       .deadline = options.kernel_deadline.value_or(Duration()),
                                        .fault = std::string(fault)});
     processor_ = &abi::processor_of(target);
     info_ = {.name = "sim:" + target.id(),
@@ -137,7 +137,7 @@ class Driver : public runtime::Driver {
              .memory_bytes = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE),
              .code_object_version = 6,
              .pci_address = "",
-             .runtime_path = abi::file_holding(*reinterpret_cast<void**>(&system_->machine())),
+             .runtime_path = file_holding(*reinterpret_cast<void**>(&system_->machine())),
              .runtime_version = "the software GPU"};
   }
   ~Driver() override {
@@ -184,12 +184,12 @@ class Driver : public runtime::Driver {
   }
 
   SignalHandle create_signal(int64_t value) override {
-    const SignalHandle signal = abi::address_of(system_->create_signal());
+    const SignalHandle signal = address_of(system_->create_signal());
     value_of(signal) = value;
     return signal;
   }
   void destroy_signal(SignalHandle signal) noexcept override {
-    system_->destroy_signal(abi::pointer_to<abi::AmdSignal>(signal));
+    system_->destroy_signal(pointer_to<abi::AmdSignal>(signal));
   }
   int64_t load_signal(SignalHandle signal) noexcept override { return value_of(signal); }
   void store_signal(SignalHandle signal, int64_t value) noexcept override {
@@ -203,7 +203,7 @@ class Driver : public runtime::Driver {
     system_->sleep(slice, [&] { return value_of(signal) != value; });
   }
   std::chrono::nanoseconds completion_time(SignalHandle signal) override {
-    return std::chrono::nanoseconds(abi::pointer_to<abi::AmdSignal>(signal)->end_time);
+    return std::chrono::nanoseconds(pointer_to<abi::AmdSignal>(signal)->end_time);
   }
 
   std::unique_ptr<runtime::HardwareQueue> create_queue(uint32_t slots, runtime::Health& health) override {
@@ -224,9 +224,8 @@ class Driver : public runtime::Driver {
 
 }  // namespace
 
-std::unique_ptr<runtime::Driver> open_driver(const Target& target, const DeviceOptions& options,
-                                             std::string_view fault) {
-  return std::make_unique<Driver>(target, options, fault);
+Device open_device(std::string_view target, const DeviceOptions& options, std::string_view fault) {
+  return runtime::make_device(std::make_unique<Driver>(abi::simulated_target(target), options, fault), options);
 }
 
 }  // namespace aqlet::sim

@@ -25,7 +25,7 @@ System::~System() {
 unsigned System::claim_gpu() {
   const std::lock_guard lock(mutex_);
   if (gpus_ == UINT64_MAX)
-    throw abi::error(Errc::limit_exceeded, "{limit} simulated GPUs are open already; close one", {{"limit", 64}});
+    throw make_error(Errc::limit_exceeded, "{limit} simulated GPUs are open already; close one", {{"limit", 64}});
   const auto index = static_cast<unsigned>(std::countr_one(gpus_));
   gpus_ |= uint64_t{1} << index;
   return index;
@@ -37,20 +37,20 @@ void System::release_gpu(unsigned index) {
 }
 
 void* System::allocate(size_t size, uint64_t gpus) {
-  const size_t mapped = abi::align_up(size, kPage) + 2 * kGuard;
+  const size_t mapped = align_up(size, kPage) + 2 * kGuard;
   void* const mapping = mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapping == MAP_FAILED) return nullptr;
   std::byte* const memory = static_cast<std::byte*>(mapping) + kGuard;
   std::memset(memory, kDirt, std::min(size, kMostDirty));
-  machine_->map({abi::address_of(mapping), mapping, mapped, gpus});
-  machine_->note_allocation(abi::address_of(memory), size, kGuard, mapped - kGuard - size);
+  machine_->map({address_of(mapping), mapping, mapped, gpus});
+  machine_->note_allocation(address_of(memory), size, kGuard, mapped - kGuard - size);
   const std::lock_guard lock(mutex_);
   blocks_.emplace(memory, Block{static_cast<std::byte*>(mapping), mapped});
   return memory;
 }
 
 void System::release(void* memory) noexcept {
-  machine_->note_freed(abi::address_of(memory));
+  machine_->note_freed(address_of(memory));
   const std::lock_guard lock(mutex_);
   const Block block = blocks_.extract(memory).mapped();
   madvise(block.mapping, block.mapped, MADV_DONTNEED);
@@ -61,11 +61,11 @@ void System::release(void* memory) noexcept {
 }
 
 void System::unmap(const Block& block) noexcept {
-  machine_->unmap(abi::address_of(block.mapping));
+  machine_->unmap(address_of(block.mapping));
   munmap(block.mapping, block.mapped);
 }
 
-void System::set_access(void* memory, uint64_t gpus) { machine_->set_access(abi::address_of(memory) - kGuard, gpus); }
+void System::set_access(void* memory, uint64_t gpus) { machine_->set_access(address_of(memory) - kGuard, gpus); }
 
 abi::AmdSignal* System::create_signal() {
   constexpr size_t kSignalsPerBlock = 1024;
@@ -80,7 +80,7 @@ abi::AmdSignal* System::create_signal() {
   abi::AmdSignal* const signal = free_signals_.back();
   free_signals_.pop_back();
   // Device code stores the event to the mailbox before it sends its interrupt; a spare word serves.
-  *signal = {abi::AmdSignal::kUser, 0, abi::address_of(&signal->reserved1[1]), 1, 0, 0, 0, {}};
+  *signal = {abi::AmdSignal::kUser, 0, address_of(&signal->reserved1[1]), 1, 0, 0, 0, {}};
   return signal;
 }
 

@@ -9,8 +9,8 @@
 #include <mutex>
 #include <vector>
 
-#include "abi/bits.hpp"
 #include "sim/machine.hpp"
+#include "support/bits.hpp"
 
 namespace aqlet::sim {
 
@@ -64,7 +64,7 @@ class System {
 };
 
 inline std::atomic_ref<int64_t> value_of(uint64_t signal) {
-  return std::atomic_ref(abi::pointer_to<abi::AmdSignal>(signal)->value);
+  return std::atomic_ref(pointer_to<abi::AmdSignal>(signal)->value);
 }
 
 }  // namespace aqlet::sim

@@ -12,15 +12,15 @@ void Checkers::assign(const Launch& launch) {
   launch_ = &launch;
   const bool has_gaps = launch.checks != Checks::none && launch.kernel && !launch.kernel->lds_gaps.empty();
   lds_gaps_ = has_gaps ? &launch.kernel->lds_gaps : nullptr;
-  if (launch.checks == Checks::all) races_.assign(launch.lds_size);
+  if (launch.checks.has("lds-race")) races_.assign(launch.lds_size);
 }
 
 void Checkers::begin_group(Surroundings& around, unsigned waves) {
-  finds_uninitialised_ = launch_->checks == Checks::all && around.lds_size != 0;
+  finds_uninitialised_ = launch_->checks.has("lds-init") && around.lds_size != 0;
   // The lanes of a wave run in lockstep.
-  finds_races_ = finds_uninitialised_ && waves > 1;
+  finds_races_ = launch_->checks.has("lds-race") && around.lds_size != 0 && waves > 1;
   around.observer = launch_->checks == Checks::none ? nullptr : this;
-  around.observe_accesses = finds_uninitialised_ || lds_gaps_;
+  around.observe_accesses = finds_uninitialised_ || finds_races_ || lds_gaps_;
   if (finds_uninitialised_) uninitialised_.begin_group(around.lds_size, waves);
   if (finds_races_) races_.begin_group(waves);
 }

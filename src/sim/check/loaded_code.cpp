@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "abi/bits.hpp"
 #include "abi/processors.hpp"
+#include "support/bits.hpp"
 
 namespace aqlet::sim {
 namespace {
@@ -13,7 +13,7 @@ std::vector<bool> find_gaps(const KernelInfo& info) {
   if (!info.lds_layout || info.static_lds > kMostLds) return {};
   // The back end may append private arrays to the frame that the plugin laid out, and the note knows nothing of them.
   const uint64_t described =
-      abi::align_up(uint64_t{info.lds_layout->static_size}, std::max(info.lds_layout->dynamic_align, 1U));
+      align_up(uint64_t{info.lds_layout->static_size}, std::max(info.lds_layout->dynamic_align, 1U));
   std::vector<bool> gaps(std::min<uint64_t>(described, info.static_lds), true);
   const auto at = [&](uint64_t offset) { return gaps.begin() + std::min<uint64_t>(offset, gaps.size()); };
   for (const LdsVariable& variable : info.lds_layout->variables)

@@ -48,7 +48,7 @@ std::vector<MissingInstruction> find_missing_instructions(std::span<const std::b
     auto code = std::as_bytes(std::span(image.contents_at(function.address, function.size, "a function")));
     while (code.size() >= 4) {
       const Instruction& instruction = decoder.decode(code);
-      const bool is_padding = abi::load_unaligned<uint32_t>(code.data()) == 0 || instruction.text == "s_code_end";
+      const bool is_padding = load_unaligned<uint32_t>(code.data()) == 0 || instruction.text == "s_code_end";
       code = code.subspan(instruction.size);
       if (instruction.refusal.empty() || is_padding) continue;
       const std::string_view text = instruction.text;

@@ -84,7 +84,7 @@ Role PollDetector::run_ahead(const Wave& wave, const Access& access, const CodeC
   if (!copy_) copy_ = std::make_unique_for_overwrite<Wave>();
   Wave& copy = *copy_;
   std::memcpy(&copy, &wave, sizeof copy);
-  scratch_.assign(wave.scratch, wave.scratch + abi::ceil_div(around.private_size, 4));
+  scratch_.assign(wave.scratch, wave.scratch + ceil_div(around.private_size, 4));
   copy.scratch = scratch_.data();
   copy.around = &around;
   copy.next_pc = wave.pc;

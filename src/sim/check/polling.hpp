@@ -35,7 +35,7 @@ class PollDetector {
   // An instruction with two addresses has two steps at one pc.
   using Site = std::pair<uint64_t, const Instruction*>;
   struct Hash {
-    size_t operator()(const Site& site) const { return site.first / 4 + abi::address_of(site.second) / 16; }
+    size_t operator()(const Site& site) const { return site.first / 4 + address_of(site.second) / 16; }
   };
   struct Recent {
     Site site;

@@ -211,7 +211,7 @@ void RaceChecker::write(const Wave& wave, const Instruction& instruction, const 
     const uint32_t index = byte - access.offset[mine.lane];
     const bool changes = cell_shift_ == 0
                              ? stored_byte(rows, data, mine.lane, index) != access.memory[byte]
-                             : rows[index / 4][mine.lane] != abi::load_unaligned<uint32_t>(access.memory + byte);
+                             : rows[index / 4][mine.lane] != load_unaligned<uint32_t>(access.memory + byte);
     bool varied = false;
     if (cell.latest > settled_) {
       conflicts.check(mine, cell.write, Action::store, byte, changes || cell.write.varied);

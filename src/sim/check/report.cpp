@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "abi/error.hpp"
 #include "object/demangle.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::sim {
 namespace {
@@ -66,7 +66,7 @@ struct Writer {
     }
     const bool repeats = finding.count > 1 && finding.kind != Kind::timeout;
     draft.say(repeats ? "; {count} times in all" : "", {{"count", finding.count}});
-    return abi::error(code_of(finding.kind), draft.pattern, std::move(draft.fields));
+    return make_error(code_of(finding.kind), draft.pattern, std::move(draft.fields));
   }
 
   void what_happened(const Finding& finding) {

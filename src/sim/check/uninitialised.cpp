@@ -49,13 +49,13 @@ Origin UninitialisedChecker::origin_of(uint64_t pc, uint32_t first_byte, uint32_
 
 void UninitialisedChecker::report(const Wave& wave, LaneMask lanes, Origin origin, std::string_view use) const {
   const Triple item = reporter_.item(wave.index, first_lane(lanes), wave.lanes);
-  const uint32_t first_byte = abi::bit_field(origin, 0, kCountShift);
+  const uint32_t first_byte = bit_field(origin, 0, kCountShift);
   reporter_.add({.kind = Finding::Kind::lds_uninitialised,
                  .actor = {loads_.at((origin >> kLoadShift) - 1), item, Action::load},
                  .other = {wave.pc, item},
                  .use = use,
                  .first_byte = first_byte,
-                 .last_byte = first_byte + abi::bit_field(origin, kCountShift, kLoadShift - kCountShift),
+                 .last_byte = first_byte + bit_field(origin, kCountShift, kLoadShift - kCountShift),
                  .count = static_cast<uint64_t>(std::max(std::popcount(lanes), 1))});
 }
 

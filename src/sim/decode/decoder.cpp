@@ -85,7 +85,7 @@ const Instruction& Decoder::decode(std::span<const std::byte> code) {
   for (size_t size = 4; size <= bytes.size(); size += 4)
     if (const auto found = known_.find(bytes.substr(0, size)); found != known_.end()) return found->second;
 
-  const auto first_word = abi::load_unaligned<uint32_t>(code.data());
+  const auto first_word = load_unaligned<uint32_t>(code.data());
   const Disassembler::Result printed = disassembler_.disassemble(code);
   if (!printed.text.empty())
     return known_.emplace(bytes.substr(0, printed.size), build(isa_, printed, first_word)).first->second;

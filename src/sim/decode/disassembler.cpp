@@ -9,13 +9,11 @@
 #include <string_view>
 #include <utility>
 
-#include "abi/bits.hpp"
-#include "abi/error.hpp"
+#include "support/bits.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::sim {
 namespace {
-
-using abi::bit_field;
 
 constexpr uint32_t kLiteral = 0xff, kSdwa = 0xf9;
 
@@ -95,7 +93,7 @@ Disassembler::Disassembler(const Isa& isa) : isa_(isa) {
   const std::string processor(isa.processor->name);
   context_ = LLVMCreateDisasmCPUFeatures("amdgcn-amd-amdhsa", processor.c_str(), features.c_str(), nullptr, 0, nullptr,
                                          nullptr);
-  if (!context_) throw abi::error(Errc::unsupported, "LLVM has no disassembler for {target}", {{"target", processor}});
+  if (!context_) throw make_error(Errc::unsupported, "LLVM has no disassembler for {target}", {{"target", processor}});
 }
 
 Disassembler::~Disassembler() { LLVMDisasmDispose(context_); }

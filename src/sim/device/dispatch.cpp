@@ -28,16 +28,16 @@ void set_segment_sizes(Launch& launch, const abi::Processor& processor) {
   launch.lds_size =
       launch.fault == Fault::dropped_dynamic_lds ? launch.descriptor.static_lds : packet.group_segment_size;
   launch.lds_size = std::min(launch.lds_size, processor.max_lds);
-  launch.private_size = abi::align_up(packet.private_segment_size, 4);
+  launch.private_size = align_up(packet.private_segment_size, 4);
   if (launch.checks == Checks::none) {
-    launch.lds_size = abi::round_up(launch.lds_size, processor.lds_granule);
-    launch.private_size = abi::align_up(launch.private_size, 16);
+    launch.lds_size = round_up(launch.lds_size, processor.lds_granule);
+    launch.private_size = align_up(launch.private_size, 16);
   }
 
   const uint32_t stated = launch.descriptor.kernarg_size;
   launch.kernarg = launch.memory.kernarg = packet.kernarg_address;
   // Compilers widen their loads of the last arguments.
-  launch.memory.kernarg_size = abi::align_up(stated || !launch.kernel ? stated : launch.kernel->info.kernarg_size, 16);
+  launch.memory.kernarg_size = align_up(stated || !launch.kernel ? stated : launch.kernel->info.kernarg_size, 16);
 }
 
 uint64_t count_groups(const Triple& groups) {
@@ -84,7 +84,7 @@ std::optional<abi::QueueStatus> prepare_launch(Launch& launch, Hardware& hardwar
   for (unsigned axis = 0; axis < 3; ++axis)
     launch.groups[axis] = launch.fault == Fault::dropped_partial_groups
                               ? packet.grid[axis] / packet.workgroup[axis]
-                              : abi::ceil_div(packet.grid[axis], packet.workgroup[axis]);
+                              : ceil_div(packet.grid[axis], packet.workgroup[axis]);
   return std::nullopt;
 }
 
@@ -94,7 +94,7 @@ Dispatch::Dispatch(Launch launch, const Hardware& hardware)
       start_time_(device_time()),
       total_groups_(count_groups(launch_.groups)),
       most_resident_(most_resident_groups(launch_, hardware.processor)) {
-  const uint64_t packet = abi::address_of(&launch_.packet);
+  const uint64_t packet = address_of(&launch_.packet);
   launch_.memory.packet = {packet, packet + sizeof launch_.packet, reinterpret_cast<std::byte*>(&launch_.packet)};
   if (launch_.fault == Fault::lds_shared_between_groups) {
     shared_lds_.resize(launch_.lds_size + kLdsSlack, std::byte{kPoisonByte});
@@ -104,7 +104,7 @@ Dispatch::Dispatch(Launch launch, const Hardware& hardware)
 
 void Dispatch::replace_kernarg(std::vector<std::byte> bytes) {
   kernarg_copy_ = std::move(bytes);
-  launch_.kernarg = abi::address_of(kernarg_copy_.data());
+  launch_.kernarg = address_of(kernarg_copy_.data());
   launch_.memory.kernarg_copy = {launch_.kernarg, launch_.kernarg + kernarg_copy_.size(), kernarg_copy_.data()};
 }
 

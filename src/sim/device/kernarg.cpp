@@ -37,7 +37,7 @@ void KernargTamperer::apply(Dispatch& dispatch, const MemoryView& memory) {
   }
   if (fault == Fault::truncated_kernarg) bytes.resize(std::min(size, kTruncatedSize));
   if (fault == Fault::shifted_hidden_argument) shift_hidden_arguments(launch.kernel->info, bytes);
-  bytes.resize(abi::align_up(size, 16));
+  bytes.resize(align_up(size, 16));
   dispatch.replace_kernarg(std::move(bytes));
 }
 

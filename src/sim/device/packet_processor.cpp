@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "abi/error.hpp"
 #include "sim/check/report.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::sim {
 namespace {
@@ -18,7 +18,7 @@ constexpr std::chrono::milliseconds kEarlySignalLead{100};
 
 template <class Packet>
 Packet view_as(const abi::PacketSlot& slot) {
-  return abi::load_unaligned<Packet>(&slot);
+  return load_unaligned<Packet>(&slot);
 }
 
 bool meets(abi::SignalCondition condition, int64_t value, int64_t reference) {
@@ -42,7 +42,7 @@ PacketProcessor::PacketProcessor(Hardware& hardware, const QueueOptions& options
     : hardware_(hardware),
       options_(options),
       listener_(*options.listener),
-      ring_(abi::pointer_to<abi::PacketSlot>(options.queue->ring)),
+      ring_(pointer_to<abi::PacketSlot>(options.queue->ring)),
       slots_(options.queue->slots),
       recruit_(std::move(recruit)),
       read_index_(std::atomic_ref(options.queue->read_index).load()) {}
@@ -58,7 +58,7 @@ Activity PacketProcessor::serve(Core& core) {
     if (!stopped_) settle(core);
   } catch (const std::bad_alloc&) {
     if (stopped_) return activity;
-    listener_.finding(abi::error(Errc::out_of_memory, "the software GPU has run out of host memory"));
+    listener_.finding(make_error(Errc::out_of_memory, "the software GPU has run out of host memory"));
     abandon();
     listener_.stopped(QueueStatus::bad_lds_size);
   }
@@ -158,7 +158,7 @@ PacketProcessor::Outcome PacketProcessor::take_dispatch(const abi::PacketSlot& s
   Launch launch;
   launch.packet = view_as<abi::DispatchPacket>(slot);
   launch.packet_index = read_index_;
-  launch.memory.queue = abi::address_of(options_.queue);
+  launch.memory.queue = address_of(options_.queue);
   launch.fault = fault;
   launch.kernel = kernel;
   const auto refusal = [&] {
@@ -298,7 +298,7 @@ void PacketProcessor::complete(const Launch& launch, nanoseconds start_time, Cor
       return read_kernarg(launch, core.memory);
     }();
     listener_.completed({.index = launch.packet_index,
-                         .packet = abi::load_unaligned<abi::PacketSlot>(&launch.packet),
+                         .packet = load_unaligned<abi::PacketSlot>(&launch.packet),
                          .kernel = launch.kernel ? launch.kernel->info.name : "",
                          .kernarg = kernarg,
                          .start_time = static_cast<uint64_t>(start_time.count()),

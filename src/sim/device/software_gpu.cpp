@@ -7,7 +7,7 @@
 #include <cfenv>
 #include <csignal>
 
-#include "abi/error.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::sim {
 namespace {
@@ -160,7 +160,7 @@ SoftwareGpu::~SoftwareGpu() {
 
 std::unique_ptr<Queue> SoftwareGpu::add_queue(const QueueOptions& options) {
   if (!options.queue || !options.doorbell || !options.listener || !std::has_single_bit(options.queue->slots))
-    throw abi::error(Errc::invalid_argument, "a queue needs a doorbell, a listener, and a power of two of slots");
+    throw make_error(Errc::invalid_argument, "a queue needs a doorbell, a listener, and a power of two of slots");
   auto processor = std::make_shared<PacketProcessor>(hardware_, options, [this] { recruit(); });
   {
     const std::lock_guard lock(mutex_);

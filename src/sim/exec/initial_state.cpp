@@ -5,8 +5,6 @@
 namespace aqlet::sim {
 namespace {
 
-using abi::bit_field;
-
 // With preloading, firmware skips a prologue that loads the same arguments on older firmware.
 constexpr uint64_t kPreloadPrologue = 256;
 
@@ -36,7 +34,7 @@ void preload_arguments(const Wave& wave, const Launch& launch, ScalarWriter& out
   for (uint64_t address = first; address < first + 4 * preloaded_words(launch); address += 4) {
     const Window window = wave.around->memory->window(address);
     if (!window.holds(address, 4)) throw Halt{Halt::Cause::preload, address};
-    out.word(abi::load_unaligned<uint32_t>(window.at(address)));
+    out.word(load_unaligned<uint32_t>(window.at(address)));
   }
 }
 
@@ -53,7 +51,7 @@ void set_user_registers(const Wave& wave, const Launch& launch, ScalarWriter& ou
   if (wants(3)) out.pair(launch.kernarg);
   if (wants(4)) out.pair(launch.packet_index);
   if (wants(5)) out.pair(kScratchDescriptorBase);
-  if (wants(6)) out.word(abi::align_up(launch.packet.private_segment_size, 4));
+  if (wants(6)) out.word(align_up(launch.packet.private_segment_size, 4));
   if (launch.fault != Fault::skipped_kernarg_preload) preload_arguments(wave, launch, out);
 }
 
@@ -108,7 +106,7 @@ void start_wave(Wave& wave, const Launch& launch, const GroupPlace& place) {
   set_work_item_ids(wave, launch, place.shape);
   ScalarWriter out(wave);
   set_user_registers(wave, launch, out);
-  set_system_registers(wave, launch, place.id, abi::ceil_div(items, wave.lanes), out);
+  set_system_registers(wave, launch, place.id, ceil_div(items, wave.lanes), out);
 }
 
 }  // namespace aqlet::sim

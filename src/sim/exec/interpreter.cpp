@@ -16,7 +16,7 @@ constexpr size_t kMostBlocks = 1 << 16;
 void shift_register(Operand& operand, uint32_t by) {
   if (!operand.is_register() || operand.type == Type::mask) return;
   const uint64_t end = !operand.is_vector() ? kGeneralSgprs : operand.reg < kFirstAgpr ? kVgprs : kFirstStaging;
-  operand.reg = abi::fits(by, operand.reg + operand.words, end) ? operand.reg + by : 0;
+  operand.reg = fits(by, operand.reg + operand.words, end) ? operand.reg + by : 0;
 }
 
 // The instruction with the registers that M0 selects.
@@ -31,8 +31,8 @@ Instruction resolve(const Wave& wave, Instruction in) {
     return in;
   }
   const bool split = in.relative == Relative::split;
-  if (in.relative != Relative::destination) shift_register(in.src[0], split ? abi::bit_field(m0, 0, 10) : m0);
-  if (in.relative != Relative::source) shift_register(in.dst, split ? abi::bit_field(m0, 16, 10) : m0);
+  if (in.relative != Relative::destination) shift_register(in.src[0], split ? bit_field(m0, 0, 10) : m0);
+  if (in.relative != Relative::source) shift_register(in.dst, split ? bit_field(m0, 16, 10) : m0);
   return in;
 }
 

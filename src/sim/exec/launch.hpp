@@ -26,7 +26,7 @@ constexpr Triple coordinates(uint64_t index, const Triple& shape) {
 struct Launch {
   const Isa& isa() const { return code.decoder->isa(); }
   uint32_t waves_per_group() const {
-    return abi::ceil_div(uint64_t{packet.workgroup[0]} * packet.workgroup[1] * packet.workgroup[2], isa().lanes);
+    return ceil_div(uint64_t{packet.workgroup[0]} * packet.workgroup[1] * packet.workgroup[2], isa().lanes);
   }
 
   // The device's own copy, which is the one that the kernel reads.

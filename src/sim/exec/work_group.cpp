@@ -27,7 +27,7 @@ void WorkGroup::assign(const Launch& launch, Findings& findings) {
   poisoned_registers_ = std::max(poisoned_registers_, registers);
   while (storage_.size() < waves) storage_.push_back(std::make_unique_for_overwrite<Wave>());
 
-  const size_t rows = abi::ceil_div(launch.private_size, 4);
+  const size_t rows = ceil_div(launch.private_size, 4);
   if (scratch_.size() < rows * waves) scratch_.assign(rows * waves, poisoned_row());
   lds_.resize(launch.lds_size + kLdsSlack);
   around_ = {.lds = launch.shared_lds ? launch.shared_lds : lds_.data(),
@@ -62,8 +62,7 @@ void WorkGroup::start(uint64_t index, Core& core) {
     const uint32_t full = launch.packet.workgroup[axis];
     place_.shape[axis] = std::min(full, launch.packet.grid[axis] - place_.id[axis] * full);
   }
-  waves_ =
-      std::span(storage_).first(abi::ceil_div(place_.shape[0] * place_.shape[1] * place_.shape[2], launch.isa().lanes));
+  waves_ = std::span(storage_).first(ceil_div(place_.shape[0] * place_.shape[1] * place_.shape[2], launch.isa().lanes));
   turn_ = 0;
   round_awake_ = false;
   std::memset(lds_.data(), kPoisonByte, lds_.size());

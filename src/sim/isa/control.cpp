@@ -11,8 +11,6 @@
 namespace aqlet::sim {
 namespace {
 
-using abi::bit_field;
-
 bool is_hint(std::string_view name) {
   constexpr std::string_view kPrefixes[] = {
       // Waits and scheduling.
@@ -47,7 +45,7 @@ void call_relative(Wave& wave, const Instruction& in) {
 void call_absolute(Wave& wave, const Instruction& in) {
   const auto target = read_scalar<uint64_t>(wave, in.src[0]);
   wave.set_scalar(in.dst.reg, wave.next_pc);
-  wave.next_pc = abi::align_down(target, 4);
+  wave.next_pc = align_down(target, 4);
 }
 
 bool decode_branch(Syntax& syntax, Instruction& out) {

@@ -5,8 +5,6 @@
 namespace aqlet::sim {
 namespace {
 
-using abi::bit_field;
-
 // Lanes come in rows of 16, and rows in banks of 4.
 constexpr unsigned kRow = 16;
 constexpr int kNoLane = Dpp::kNoLane;

@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "abi/bits.hpp"
 #include "sim/isa/simd.hpp"
+#include "support/bits.hpp"
 
 namespace aqlet::sim {
 
@@ -37,10 +37,10 @@ struct Mode {
 
   // Round to nearest and keep denormals, which is what the host does by itself.
   bool is_host_default() const { return (bits & kFloatBits) == kHostDefault; }
-  Rounding rounding(bool single) const { return Rounding(abi::bit_field(bits, single ? 0 : 2, 2)); }
-  bool keeps_denormal_inputs(bool single) const { return abi::bit_field(bits, single ? 4 : 6, 1) != 0; }
-  bool keeps_denormal_results(bool single) const { return abi::bit_field(bits, single ? 5 : 7, 1) != 0; }
-  bool is_ieee() const { return abi::bit_field(bits, 9, 1) != 0; }
+  Rounding rounding(bool single) const { return Rounding(bit_field(bits, single ? 0 : 2, 2)); }
+  bool keeps_denormal_inputs(bool single) const { return bit_field(bits, single ? 4 : 6, 1) != 0; }
+  bool keeps_denormal_results(bool single) const { return bit_field(bits, single ? 5 : 7, 1) != 0; }
+  bool is_ieee() const { return bit_field(bits, 9, 1) != 0; }
 
   uint32_t bits = kHostDefault;
 };
@@ -70,11 +70,11 @@ struct Wave {
 
   template <class T>
   T scalar(unsigned reg) const {
-    return abi::load_unaligned<T>(&s[reg]);
+    return load_unaligned<T>(&s[reg]);
   }
   template <class T>
   void set_scalar(unsigned reg, T value) {
-    abi::store_unaligned(&s[reg], value);
+    store_unaligned(&s[reg], value);
   }
   LaneMask mask(unsigned reg) const { return scalar<LaneMask>(reg) & all_lanes; }
   // A wave32 leaves the second register alone.

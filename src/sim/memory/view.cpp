@@ -1,6 +1,6 @@
 #include "sim/memory/view.hpp"
 
-#include "abi/bits.hpp"
+#include "support/bits.hpp"
 
 namespace aqlet::sim {
 namespace {
@@ -30,7 +30,7 @@ uint64_t MemoryView::end_of_kernarg_guard() const {
   const auto stop_at = [&](uint64_t pointer) { end = pointer >= begin ? std::min(end, pointer) : end; };
   stop_at(dispatch_->queue);
   for (uint64_t at = dispatch_->kernarg; at < begin && pool.holds(at, 8); at += 8)
-    stop_at(abi::load_unaligned<uint64_t>(pool.at(at)));
+    stop_at(load_unaligned<uint64_t>(pool.at(at)));
   return std::max(end, begin);
 }
 

@@ -10,8 +10,6 @@
 namespace aqlet::sim {
 namespace {
 
-using abi::bit_field;
-
 // A 64-bit address for each lane.
 struct Addresses {
   uint64_t operator[](size_t lane) const { return low.lane[lane] | uint64_t{high.lane[lane]} << 32; }
@@ -62,10 +60,10 @@ void reach_own(Wave& wave, const Instruction& in, Space space, LaneMask lanes, A
   const uint32_t size = space == Space::lds ? wave.around->lds_size : wave.around->private_size;
   aim(access, wave, in, space, lanes);
   measure(access);
-  if (abi::fits(access.highest, access.bytes, size)) [[likely]]
+  if (fits(access.highest, access.bytes, size)) [[likely]]
     return transfer(wave, in, access);
 
-  const auto is_outside = [&](size_t lane) { return !abi::fits(access.offset.lane[lane], access.bytes, size); };
+  const auto is_outside = [&](size_t lane) { return !fits(access.offset.lane[lane], access.bytes, size); };
   const LaneMask outside = lanes & lanes_where(kMaxLanes, is_outside) & ~widened_loads(wave, in, access);
   if (outside) stray(wave, in, space, outside, [&](unsigned lane) { return access.offset[lane]; });
   access.lanes &= ~outside;
@@ -221,10 +219,10 @@ struct BufferDescriptor {
   // The scalar offset plays no part.
   bool in_range(uint32_t index, uint32_t offset, uint32_t bytes) const {
     switch (check) {
-      case RangeCheck::index_and_offset: return index < records && abi::fits(offset, bytes, stride);
+      case RangeCheck::index_and_offset: return index < records && fits(offset, bytes, stride);
       case RangeCheck::index: return index < records;
       case RangeCheck::none: return records != 0;
-      default: return abi::fits(offset, bytes, records);
+      default: return fits(offset, bytes, records);
     }
   }
 
@@ -276,7 +274,7 @@ void run_buffer(Wave& wave, const Instruction& in) {
 
 // Reads `bytes` bytes into the destination. Scalar loads ignore the low bits of their address.
 void load_scalars(Wave& wave, const Instruction& in, uint64_t address, uint32_t bytes) {
-  address = abi::align_down(address, std::min<uint32_t>(in.memory.bytes, 4));
+  address = align_down(address, std::min<uint32_t>(in.memory.bytes, 4));
   MemoryView& memory = *wave.around->memory;
   Window window = memory.window(address);
   if (!window.holds(address, bytes)) window = widened(memory, window, address, bytes, true);
@@ -302,7 +300,7 @@ void run_scalar_buffer_load(Wave& wave, const Instruction& in) {
   const uint64_t offset = read_scalar(wave, in.src[MemoryOp::kScalarOffset]) + in.memory.offset;
   const uint64_t size = uint64_t{buffer.records} * std::max(buffer.stride, 1U);
   const uint32_t piece = std::min<uint32_t>(in.memory.bytes, 4);
-  const uint64_t bytes = std::min<uint64_t>(in.memory.bytes, abi::align_down(size - std::min(size, offset), piece));
+  const uint64_t bytes = std::min<uint64_t>(in.memory.bytes, align_down(size - std::min(size, offset), piece));
   std::fill_n(&wave.s[in.dst.reg], in.dst.words, 0);
   if (bytes != 0) load_scalars(wave, in, buffer.base + offset, bytes);
 }

@@ -56,7 +56,7 @@ bool set_operation(const Form& form, MemoryOp& op) {
   return op.update != nullptr;
 }
 
-unsigned words_in(const MemoryOp& op) { return abi::ceil_div(op.bytes, 4); }
+unsigned words_in(const MemoryOp& op) { return ceil_div(op.bytes, 4); }
 
 // Says which part of its register a value of less than a word has.
 Operand in_place(Operand operand, const Form& form) {

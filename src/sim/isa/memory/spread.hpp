@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "abi/bits.hpp"
 #include "sim/isa/simd.hpp"
+#include "support/bits.hpp"
 
 namespace aqlet::sim {
 
@@ -67,7 +67,7 @@ inline Spread spread_of(const Row& offsets, LaneMask lanes) { return SpreadMeter
 // Loads `Words` words for each of the first `lanes` lanes, which must all be in bounds. `out` may be `offsets`.
 template <size_t Words>
 void gather(const std::byte* memory, const Row& offsets, Spread::Pattern pattern, unsigned lanes, Row* out) {
-  const auto word_at = [=](size_t offset) { return abi::load_unaligned<uint32_t>(memory + offset); };
+  const auto word_at = [=](size_t offset) { return load_unaligned<uint32_t>(memory + offset); };
   if (pattern == Spread::Pattern::scattered) {
     for (size_t lane = 0; lane < lanes; ++lane) {
       const size_t offset = offsets.lane[lane];

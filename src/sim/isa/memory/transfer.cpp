@@ -16,7 +16,7 @@ std::atomic_ref<T> shared(std::byte* at) {
 
 template <class T>
 bool is_aligned(const std::byte* at) {
-  return abi::address_of(at) % sizeof(T) == 0;
+  return address_of(at) % sizeof(T) == 0;
 }
 
 // Whether a T at this byte of a lane's access can be moved at once. Private memory is interleaved word by word.
@@ -30,7 +30,7 @@ template <class T>
 T read(const Access& access, unsigned lane, unsigned byte) {
   std::byte* const at = access.host(lane, byte);
   if (is_one_piece<T>(access, lane, byte))
-    return access.space == Space::global ? shared<T>(at).load(std::memory_order_acquire) : abi::load_unaligned<T>(at);
+    return access.space == Space::global ? shared<T>(at).load(std::memory_order_acquire) : load_unaligned<T>(at);
   T value = 0;
   if constexpr (sizeof(T) > 1)
     for (unsigned i = 0; i < sizeof(T); ++i) value |= T{read<uint8_t>(access, lane, byte + i)} << 8 * i;
@@ -42,7 +42,7 @@ void write(const Access& access, unsigned lane, unsigned byte, T value) {
   std::byte* const at = access.host(lane, byte);
   if (is_one_piece<T>(access, lane, byte))
     return access.space == Space::global ? shared<T>(at).store(value, std::memory_order_release)
-                                         : abi::store_unaligned(at, value);
+                                         : store_unaligned(at, value);
   if constexpr (sizeof(T) > 1)
     for (unsigned i = 0; i < sizeof(T); ++i) write<uint8_t>(access, lane, byte + i, value >> 8 * i);
 }

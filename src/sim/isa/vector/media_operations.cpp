@@ -41,7 +41,7 @@ void add_float_dots(VectorTable& table) {
 template <unsigned Width>
 i64 dot_of_integers(u32 a, bool a_signed, u32 b, bool b_signed) {
   const auto element = [](u32 word, bool is_signed, unsigned at) {
-    return is_signed ? i64{sign_extend(word >> at, Width)} : i64{abi::bit_field(word, at, Width)};
+    return is_signed ? i64{sign_extend(word >> at, Width)} : i64{bit_field(word, at, Width)};
   };
   i64 sum = 0;
   for (unsigned at = 0; at < 32; at += Width) sum += element(a, a_signed, at) * element(b, b_signed, at);
@@ -77,7 +77,7 @@ template <unsigned Width, bool Masked = false>
 u32 sum_of_differences(u32 a, u32 b) {
   u32 sum = 0;
   for (unsigned at = 0; at < 32; at += Width) {
-    const u32 x = abi::bit_field(a, at, Width), y = abi::bit_field(b, at, Width);
+    const u32 x = bit_field(a, at, Width), y = bit_field(b, at, Width);
     sum += Masked && y == 0 ? 0 : std::max(x, y) - std::min(x, y);
   }
   return sum;

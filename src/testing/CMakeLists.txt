@@ -1,0 +1,3 @@
+aqlet_add_room(testing testing.cpp)
+target_link_libraries(aqlet_testing_headers INTERFACE aqlet_abi_headers)
+target_link_libraries(aqlet_testing PRIVATE aqlet_drivers)

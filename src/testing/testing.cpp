@@ -1,0 +1,44 @@
+#include "testing/testing.hpp"
+
+#include "abi/device_name.hpp"
+#include "drivers/hsa/system.hpp"
+#include "drivers/sim/driver.hpp"
+#include "drivers/sim/system.hpp"
+#include "runtime/memory.hpp"
+#include "runtime/queue_core.hpp"
+#include "support/access.hpp"
+#include "support/error.hpp"
+
+namespace aqlet::testing {
+
+using detail::Access;
+
+std::vector<std::string> faults() { return runtime::shared_instance<sim::System>()->machine().faults(); }
+
+Device open_with_fault(std::string_view name, const DeviceOptions& options, std::string_view fault) {
+  if (fault.empty()) return Device::open(name, options);
+  if (const auto target = abi::simulated_part(name)) return sim::open_device(*target, options, fault);
+  throw make_error(Errc::invalid_argument, "faults can be planted only in a sim: device, not in {device}",
+                   {{"device", name}});
+}
+
+LibraryInfo rocr_library() { return {hsa::library().path(), hsa::library_version()}; }
+
+uint64_t kernel_object(const Kernel& kernel) { return Access::state(kernel)->kernel_object; }
+void submit_packet(const Queue& queue, const abi::PacketSlot& packet) { Access::state(queue)->submit_raw(packet); }
+uint64_t queue_address(const Queue& queue) { return Access::state(queue)->queue_values().queue; }
+
+Signal::Signal(const Device& device, int64_t value)
+    : device_(device), signal_(Access::state(device)->context->take_signal()) {
+  store(value);
+}
+int64_t Signal::load() const { return Access::state(device_)->context->driver->load_signal(*signal_); }
+void Signal::store(int64_t value) const { Access::state(device_)->context->driver->store_signal(*signal_, value); }
+
+Memory allocate_kernargs(const Device& device, size_t size) {
+  const auto& state = Access::state(device);
+  return runtime::make_memory(state, runtime::allocate(state->context, runtime::MemoryKind::kernarg, size), size,
+                              detail::Allocation::Place::host);
+}
+
+}  // namespace aqlet::testing

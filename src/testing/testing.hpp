@@ -1,0 +1,55 @@
+// What `aqlet conform` and `aqlet doctor` need beyond the public interface. It is not installed, and may change in any
+// release.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "abi/packet.hpp"
+#include "aqlet/device.hpp"
+
+namespace aqlet::testing {
+
+// The faults that can be planted in a simulated device.
+AQLET_API std::vector<std::string> faults();
+// Device::open, with one of them, or with none if `fault` is empty.
+AQLET_API Device open_with_fault(std::string_view name, const DeviceOptions& options, std::string_view fault);
+
+AQLET_API uint64_t kernel_object(const Kernel& kernel);
+// Publishes any 64 bytes, unchecked, and rings the doorbell.
+AQLET_API void submit_packet(const Queue& queue, const abi::PacketSlot& packet);
+// The hsa_queue_t that kernels get as their queue pointer.
+AQLET_API uint64_t queue_address(const Queue& queue);
+
+// A signal for such packets. Use it from one thread at a time; the queues that it is given to must end first.
+class AQLET_API Signal {
+ public:
+  Signal(const Device& device, int64_t value);
+
+  uint64_t handle() const { return *signal_; }
+  int64_t load() const;
+  void store(int64_t value) const;
+
+ private:
+  Device device_;
+  std::shared_ptr<const uint64_t> signal_;
+};
+
+// Memory from the kernarg pool.
+AQLET_API Memory allocate_kernargs(const Device& device, size_t size);
+
+// Hands a launch to HIP's null stream with none of aqlet's checks, so that HIP is what is tested. Throws driver_error
+// if HIP refuses it, and unsupported if HIP has no way to say it.
+AQLET_API void launch_unchecked_on_hip(const Device& device, const Kernel& kernel, const Launch& launch,
+                                       std::span<const Arg> args);
+
+// A library as it is really loaded. These throw no_such_device.
+struct LibraryInfo {
+  std::string path, version;
+};
+AQLET_API LibraryInfo rocr_library();
+AQLET_API LibraryInfo hip_library();
+
+}  // namespace aqlet::testing

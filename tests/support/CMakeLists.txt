@@ -1,5 +1,0 @@
-aqlet_add_room(support portable.cpp process.cpp rocm.cpp toolchain.cpp)
-target_link_libraries(aqlet_support PUBLIC GTest::gtest GTest::gmock fmt::fmt-header-only)
-target_compile_options(aqlet_support PRIVATE -O1)
-target_compile_definitions(aqlet_support PRIVATE AQLET_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-                           AQLET_BUILD_DIR="${PROJECT_BINARY_DIR}")

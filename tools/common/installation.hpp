@@ -1,0 +1,18 @@
+// Where the other parts of aqlet are: beside libaqlet.so, wherever that has been put.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "aqlet/version.hpp"
+#include "support/shared_library.hpp"
+
+namespace aqlet::cli {
+
+inline std::filesystem::path library_folder() { return file_holding(version().begin()).parent_path(); }
+
+inline std::filesystem::path plugin_path(int llvm_major) {
+  return library_folder() / ("aqlet-lower-" + std::to_string(llvm_major) + ".so");
+}
+
+}  // namespace aqlet::cli
