@@ -199,7 +199,7 @@ TEST_F(Packets, KernargsAreNotReusedWhenOnlyTheReadIndexHasMoved) {
   open({.kernarg_bytes = 4096});
   uint32_t count = 0;
   for (; queue_->try_launch(store_, {.groups = 1, .block = 1}, nullptr, count); ++count) gpu_.fetch();
-  EXPECT_EQ(count, 4096 / 320);
+  EXPECT_EQ(count, 4096 / 384);
   for (; count < 500; ++count) launch(count);
   expect_counted_up_to(500);
 }
