@@ -56,11 +56,11 @@ class C : public testing::Test {
 };
 
 TEST(CHeader, IsPlainC99AndItsCodesAreThoseOfCxx) {
-  const Path header = source_dir() / "include/aqlet/aqlet.h";
   output_of({"gcc", "-std=c99", "-pedantic-errors", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", "-I",
              source_dir() / "include",
              cached_file("#include <aqlet.h>\naqlet_launch launch = AQLET_INIT(aqlet_launch);\n", ".c")});
-  const std::string text = read_file(header);
+  const std::string text =
+      output_of({"gcc", "-E", "-P", "-I", source_dir() / "include", source_dir() / "include/aqlet.h"});
   const std::regex code("AQLET_ERROR_(\\w+) = (\\d+)");
   int declared = 0, known = 0;
   for (auto match = std::sregex_iterator(text.begin(), text.end(), code); match != std::sregex_iterator();
