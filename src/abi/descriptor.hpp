@@ -29,11 +29,11 @@ struct KernelDescriptor {
   constexpr uint32_t wave_size() const { return bit_field(properties, 10, 1) ? 32 : 64; }
   constexpr bool dynamic_stack() const { return bit_field(properties, 11, 1) != 0; }
   constexpr bool wgp_mode(const Processor& processor) const {
-    return processor.major >= 10 && bit_field(rsrc1, 29, 1) != 0;
+    return processor.has(kWgpMode) && bit_field(rsrc1, 29, 1) != 0;
   }
   // Registers per lane as allocated, with the accumulation registers of CDNA 2 and later.
   constexpr uint32_t vgprs(const Processor& processor) const {
-    return (bit_field(rsrc1, 0, 6) + 1) * processor.vgpr_encoding_block(wave_size());
+    return (bit_field(rsrc1, 0, 6) + 1) * processor.per_lane(processor.vgpr_block, wave_size());
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "abi/simulated.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -24,7 +25,7 @@ Target Target::parse(std::string_view text) {
   const abi::Processor* processor = target ? abi::find_processor(target->processor) : nullptr;
   if (!processor)
     throw make_error(Errc::invalid_argument,
-                     "'{target}' is not a known target; write a processor from gfx801 to gfx1251 and optional "
+                     "'{target}' is not a known target; write a processor from gfx801 to gfx1310 and optional "
                      "features, as in gfx942 or gfx90a:sramecc+:xnack-",
                      {{"target", text}});
   const bool bad_xnack = target->xnack != Feature::any && !processor->has_xnack();
@@ -71,17 +72,16 @@ std::optional<Target> split_target(std::string_view text) {
 const Processor& processor_of(const Target& target) {
   if (const Processor* processor = find_processor(target.processor)) return *processor;
   throw make_error(Errc::unsupported,
-                   "this release of aqlet does not know the limits of {target}; it knows gfx801 to gfx1251",
+                   "this release of aqlet does not know the limits of {target}; it knows gfx801 to gfx1310",
                    {{"target", target.id()}});
 }
 
 Target simulated_target(std::string_view text) {
   const std::optional<Target> target = split_target(text);
+  if (target && find_simulated(target->processor)) return Target::parse(text);
   std::string available;
-  for (const std::string_view processor : kSimulatedProcessors) {
-    if (target && target->processor == processor) return Target::parse(text);
-    available.append(available.empty() ? "" : ", ").append(processor);
-  }
+  for (const SimulatedBoard& board : kSimulatedBoards)
+    available.append(available.empty() ? "" : ", ").append(board.processor);
   throw make_error(Errc::no_such_device, "the software GPU cannot be '{target}'; it can be {available}",
                    {{"target", text}, {"available", available}});
 }

@@ -31,7 +31,7 @@ bool Queue::scratch_ready(uint32_t bytes_per_lane, uint32_t wave_size) {
     return false;
   if (std::exchange(scratch_, Scratch::idle) == Scratch::returning) return true;
 
-  const uint64_t unit = settings().processor->major >= 11 ? 256 : 1024;
+  const uint64_t unit = settings().processor->scratch_unit;
   if (uint64_t{bytes_per_lane} * wave_size > (record_.scratch_ring_size >> 12) * unit) {
     scratch_ = Scratch::growing;
     tell_runtime(wave_size == 32 ? kNeedScratch32 : kNeedScratch64);

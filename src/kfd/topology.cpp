@@ -6,6 +6,8 @@
 
 #include <map>
 
+#include "abi/occupancy.hpp"
+#include "abi/simulated.hpp"
 #include "abi/virtual_device.hpp"
 #include "kfd/entry.hpp"
 #include "kfd/settings.hpp"
@@ -15,19 +17,7 @@ namespace {
 
 using Files = std::map<std::string, std::string, std::less<>>;
 
-// ROCm trusts a PCI ID that it knows more than the stated version, so the two must agree.
-struct Board {
-  std::string_view processor;
-  uint32_t pci_id, drm_family;
-};
-constexpr Board kBoards[] = {{"gfx90a", 0x740f, 141},  {"gfx942", 0x74a1, 141},  {"gfx950", 0x75a0, 141},
-                             {"gfx1030", 0x73bf, 143}, {"gfx1100", 0x744c, 145}, {"gfx1201", 0x7550, 152}};
-
-Board board() {
-  for (const Board& known : kBoards)
-    if (known.processor == settings().target.processor) return known;
-  return {};
-}
+const abi::SimulatedBoard& board() { return *abi::find_simulated(settings().target.processor); }
 
 std::string properties(std::initializer_list<std::pair<std::string_view, uint64_t>> values) {
   std::string text;
@@ -57,7 +47,7 @@ void add_cpu(Files& files) {
 // ROCm divides by most of these, or crashes without them.
 void add_gpu(Files& files, unsigned index) {
   const abi::Processor& processor = *settings().processor;
-  const uint64_t node = index + 1, simds_per_unit = processor.major >= 10 ? 2 : 4,
+  const uint64_t node = index + 1, simds_per_unit = abi::simds_per_unit(processor, false),
                  first_simd = 0x80000000 + node * 0x1000;
   const bool sramecc = processor.has_sramecc() && settings().target.sramecc != Feature::off;
   const std::string folder = fmt::format("/nodes/{}", node);
@@ -65,7 +55,7 @@ void add_gpu(Files& files, unsigned index) {
   files[folder + "/gpu_id"] = fmt::format("{}\n", kFirstGpuId + index);
   files[folder + "/properties"] = properties({
       {"cpu_cores_count", 0},
-      {"simd_count", sim::kComputeUnits * 4},
+      {"simd_count", sim::kSimds},
       {"mem_banks_count", 1},
       {"caches_count", 1},
       {"io_links_count", 1},
@@ -75,7 +65,7 @@ void add_gpu(Files& files, unsigned index) {
       {"wave_front_size", processor.wave_size},
       {"array_count", 1},
       {"simd_arrays_per_engine", 1},
-      {"cu_per_simd_array", sim::kComputeUnits * 4 / simds_per_unit},
+      {"cu_per_simd_array", sim::kSimds / simds_per_unit},
       {"simd_per_cu", simds_per_unit},
       {"max_slots_scratch_cu", 32},
       {"gfx_target_version", processor.major * 10000 + processor.minor * 100 + processor.stepping},
@@ -126,11 +116,8 @@ std::optional<std::string> topology_file(std::string_view path) {
   return found == files->end() ? std::nullopt : std::optional(found->second);
 }
 
-// From gfx942 and gfx11 on, ROCm synchronises a grid with atomics. Before, it needs the GWS instructions themselves.
-bool offers_cooperative_launch() {
-  const abi::Processor& processor = *settings().processor;
-  return processor.major >= 11 || (processor.major == 9 && processor.minor >= 4);
-}
+// The software GPU has no GWS instructions.
+bool offers_cooperative_launch() { return !settings().processor->has(abi::kGridSyncByGws); }
 
 unsigned drm_family() { return board().drm_family; }
 

@@ -27,7 +27,9 @@ KernelPlan::KernelPlan(const KernelInfo& kernel_info, const Limits& device_limit
   const auto [x, y, z] = info.required_block;
   // A requirement beyond the device's limit packs to something that no valid block equals.
   required_block = std::max({x, y, z}) > abi::kMaxBlockSize ? UINT64_MAX : pack_block(x, y, z);
-  for (size_t axis = 0; axis < 3; ++axis) max_groups[axis] = info.max_groups[axis] ? info.max_groups[axis] : UINT32_MAX;
+  for (unsigned axis = 0; axis < 3; ++axis)
+    max_groups[axis] =
+        std::min(info.max_groups[axis] ? info.max_groups[axis] : UINT32_MAX, limits.processor->max_groups(axis));
   least_max_groups = std::min({max_groups[0], max_groups[1], max_groups[2]});
 
   max_private = limits.processor->per_lane(limits.processor->max_private, info.wave_size);

@@ -31,7 +31,7 @@ Occupancy occupancy_of(const plan::KernelPlan& plan, uint64_t block_size, uint64
   const auto waves_per_group = static_cast<uint32_t>(ceil_div(block_size, kernel.wave_size));
   Bound groups{abi::groups_by_waves(processor, kernel.wgp_mode, waves.value, waves_per_group), waves.cause};
   groups.tighten(abi::groups_by_lds(processor, kernel.wgp_mode, plan.dynamic_base + dynamic_lds), OccupancyLimit::lds);
-  groups.tighten(abi::groups_by_barriers(kernel.wgp_mode, waves_per_group), OccupancyLimit::barriers);
+  groups.tighten(abi::groups_by_barriers(processor, kernel.wgp_mode, waves_per_group), OccupancyLimit::barriers);
   return {groups.value, static_cast<uint32_t>(ceil_div(groups.value * waves_per_group, simds)), groups.cause};
 }
 

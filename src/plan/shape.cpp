@@ -44,11 +44,17 @@ void check_axis(const KernelPlan& plan, unsigned axis, uint64_t groups, uint64_t
             {"block", block},
             {"limit", UINT32_MAX},
             {"max_groups", UINT32_MAX / block}});
-  if (groups > plan.max_groups[axis])
+  if (groups <= plan.max_groups[axis]) return;
+  const std::vector<Field> fields = {{"axis", kAxes[axis]}, {"groups", groups}, {"limit", plan.max_groups[axis]}};
+  if (plan.max_groups[axis] != plan.info.max_groups[axis])
     refuse(plan, Errc::grid_limit,
-           "kernel '{kernel}' was compiled for at most {limit} groups on axis {axis} and was given {groups}; use "
-           "fewer, or change its amdgpu_max_num_work_groups attribute",
-           {{"axis", kAxes[axis]}, {"groups", groups}, {"limit", plan.max_groups[axis]}});
+           "kernel '{kernel}' was given {groups} groups on axis {axis}, but {target} allows {limit} there, because "
+           "its IDs have 16 bits; use fewer, or put the long axis on x",
+           fields);
+  refuse(plan, Errc::grid_limit,
+         "kernel '{kernel}' was compiled for at most {limit} groups on axis {axis} and was given {groups}; use "
+         "fewer, or change its amdgpu_max_num_work_groups attribute",
+         fields);
 }
 
 }  // namespace

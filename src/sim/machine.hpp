@@ -19,6 +19,7 @@
 
 #include "abi/amd_queue.hpp"
 #include "abi/packet.hpp"
+#include "abi/processors.hpp"
 #include "aqlet/checks.hpp"
 #include "aqlet/error.hpp"
 
@@ -27,12 +28,14 @@ namespace aqlet::sim {
 // A flat address with one of these in its high half is an LDS or a private address.
 constexpr uint64_t kLdsAperture = uint64_t{1} << 48, kPrivateAperture = uint64_t{2} << 48;
 
-// What the hosts report of the device. At most this many units' worth of waves is resident per queue, which is what
-// hostcall buffers are sized for.
-constexpr uint32_t kComputeUnits = 8;
+// What the hosts report of the device.
+constexpr uint32_t kComputeUnits = 8, kSimds = 4 * kComputeUnits;
+
+// For each queue. Hostcall buffers are sized for this many waves, and a cooperative launch counts on all of them.
+constexpr uint32_t most_resident_waves(const abi::Processor& processor) { return kSimds * processor.waves_per_simd; }
 
 struct GpuOptions {
-  // One of abi::kSimulatedProcessors.
+  // One of abi::kSimulatedBoards.
   std::string processor = {};
   // This GPU's bit in the access masks of mappings, from 0 to 63.
   unsigned index = 0;

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "abi/processors.hpp"
+#include "abi/simulated.hpp"
 #include "generator.hpp"
 #include "plugin.hpp"
 #include "run.hpp"
@@ -56,7 +56,7 @@ TEST_P(Differential, GeneratedKernelsGiveTheSameOutput) {
   for (unsigned i = 0; comparison.kernels < count; ++i) {
     const unsigned seed = GetParam() * 1000000 + i;
     // clang 19 does not know gfx950.
-    Build build = stock(std::string(abi::kSimulatedProcessors[seed % std::size(abi::kSimulatedProcessors)]));
+    Build build = stock(std::string(abi::kSimulatedBoards[seed % std::size(abi::kSimulatedBoards)].processor));
     if (build.target == "gfx950" && GetParam() == 19) build.target = "gfx90a";
     build.optimise = std::array{"-O2", "-O3", "-O1", "-O2", "-Os"}[i % 5];
     const Path source = cached_file(generate_kernels(seed, kKernelsPerModule), ".hip");

@@ -124,6 +124,21 @@ TEST(Geometry, EachAxisHasItsOwnMostGroups) {
   EXPECT_EQ(refusal(Errc::grid_limit, kernel, {.groups = 101, .block = 1}).number("limit"), 100);
 }
 
+TEST(Geometry, GroupIdsOnYAndZHave16BitsFromGfx12On) {
+  KernelInfo kernel = with_static_lds(0);
+  kernel.max_groups = {0, 0, 100'000};
+  const auto plan = [&](const char* target, const Launch& launch) { return plan_launch(kernel, {target}, launch, {}); };
+  EXPECT_THAT(plan("gfx1100", {.groups = {1, 70'000, 70'000}, .block = 1}).items, ElementsAre(1, 70'000, 70'000));
+  for (const char* target : {"gfx1201", "gfx1250", "gfx1310"}) {
+    EXPECT_THAT(plan(target, {.groups = {70'000, 65'535, 65'535}, .block = 1}).items,
+                ElementsAre(70'000, 65'535, 65'535));
+    EXPECT_THAT(expect_error(Errc::grid_limit, [&] { plan(target, {.groups = {1, 65'536, 1}, .block = 1}); }).what(),
+                testing::HasSubstr("65536 groups on axis y, but " + std::string(target) + " allows 65535"));
+    EXPECT_THAT(expect_error(Errc::grid_limit, [&] { plan(target, {.items = {1, 1, 70'000}, .block = 1}); }).what(),
+                testing::HasSubstr("70000 groups on axis z, but"));
+  }
+}
+
 TEST(Kernarg, AllThreeFormsGiveTheSameBytes) {
   const KernelInfo kernel = compiled("test/opencl.cl", "shaped");
   struct alignas(16) Block {

@@ -9,9 +9,14 @@
 #include <set>
 #include <sstream>
 
+#include "abi/simulated.hpp"
 #include "harness/process.hpp"
 #include "sim/decode/spellings.hpp"
 #include "sim/memory/view.hpp"
+
+namespace aqlet::abi {
+void PrintTo(const SimulatedBoard& board, std::ostream* stream) { *stream << board.processor; }
+}  // namespace aqlet::abi
 
 namespace aqlet::sim {
 namespace {
@@ -40,7 +45,7 @@ void for_each_encoding(const Isa& isa, Visit visit) {
     // Bit 14 is part of the usual op_sel_hi.
     if (top % 8 != 0 && top % 8 != 2 && !has_low_opcode) continue;
     for (const uint32_t second : kSecondWords) visit(top << 13, second);
-    if (isa.major() == 12) visit(top << 13 | 0x7c, 0);
+    if (isa.processor->major == 12) visit(top << 13 | 0x7c, 0);
   }
 }
 
@@ -89,9 +94,9 @@ const std::regex kMayBeRefused(
     "_fork$|s_cbranch_join|s_setvskip|s_subvector_loop|s_alloc_vgpr|ds_condxchg32|v_swaprel|v_mqsad_u32_u8|"
     "v_cvt_pkaccum|v_(exp|log)_legacy");
 
-class Decoding : public testing::TestWithParam<std::string_view> {
+class Decoding : public testing::TestWithParam<abi::SimulatedBoard> {
  protected:
-  const abi::Processor& processor = *abi::find_processor(GetParam());
+  const abi::Processor& processor = *abi::find_processor(GetParam().processor);
   const Isa isa{&processor, processor.wave_size};
 };
 
@@ -101,7 +106,7 @@ TEST_P(Decoding, EveryInstructionRunsExceptThoseThatTheManualNames) {
     EXPECT_NE(refusal.empty(), std::regex_search(mnemonic, kMayBeRefused)) << mnemonic << ": " << refusal;
 
   // The mnemonics of some 800 builds of real kernels. gfx950 has all of gfx942's.
-  const std::string census(GetParam() == "gfx950" ? "gfx942" : GetParam());
+  const std::string census(processor.name == "gfx950" ? "gfx942" : processor.name);
   std::istringstream used(test::read_file(test::source_dir() / "tests/sim/census" / (census + ".txt")));
   size_t count = 0;
   for (std::string mnemonic; used >> mnemonic; ++count) {
@@ -200,8 +205,8 @@ TEST_P(Decoding, AMultiplyAddKeepsItsSmallConstant) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, Decoding, testing::ValuesIn(abi::kSimulatedProcessors),
-                         [](const auto& target) { return std::string(target.param); });
+INSTANTIATE_TEST_SUITE_P(, Decoding, testing::ValuesIn(abi::kSimulatedBoards),
+                         [](const auto& target) { return std::string(target.param.processor); });
 
 }  // namespace
 }  // namespace aqlet::sim

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "abi/processors.hpp"
+#include "abi/simulated.hpp"
 #include "aqlet/aqlet.hpp"
 #include "harness/errors.hpp"
 #include "harness/toolchain.hpp"
@@ -67,9 +67,10 @@ inline unsigned wave_size_of(const Build& build) {
 // Each target at each of these levels, and RDNA also as wave64 at the first one.
 inline std::vector<Build> every_target(const Words& levels = {"-O2"}) {
   std::vector<Build> builds;
-  for (const std::string_view target : abi::kSimulatedProcessors) {
-    for (const std::string& level : levels) builds.push_back({.target = std::string(target), .optimise = level});
-    if (!is_cdna(target)) builds.push_back(wave64({.target = std::string(target), .optimise = levels.front()}));
+  for (const abi::SimulatedBoard& board : abi::kSimulatedBoards) {
+    const std::string target(board.processor);
+    for (const std::string& level : levels) builds.push_back({.target = target, .optimise = level});
+    if (!is_cdna(target)) builds.push_back(wave64({.target = target, .optimise = levels.front()}));
   }
   return builds;
 }

@@ -49,10 +49,9 @@ void Driver::refuse_if_lost() const {
 
 void Driver::check_device_kernargs() const {
   const abi::Processor& processor = abi::processor_of(info().target);
-  const bool is_cdna2 = processor.major == 9 && processor.vgprs_per_simd == 512;
-  const bool has_hdp =
-      agent_.hdp_flush && (processor.name == "gfx908" || (processor.major >= 10 && !processor.has_xnack()));
-  if (!agent_.is_reachable_from(agent_.cpu) || !(is_cdna2 || has_hdp))
+  const bool can_flush =
+      processor.has(abi::kFlushesByReadBack) || (agent_.hdp_flush && processor.has(abi::kFlushesByHdp));
+  if (!agent_.is_reachable_from(agent_.cpu) || !can_flush)
     throw make_error(Errc::unsupported,
                      "{device} cannot keep kernargs in its own memory: that needs a large BAR and a way to flush the "
                      "host's writes; leave device_kernargs off",

@@ -146,7 +146,7 @@ class Driver : public runtime::Driver {
   }
 
   const DeviceInfo& info() const override { return info_; }
-  uint32_t max_waves() const override { return kComputeUnits * 4 * processor_->waves_per_simd; }
+  uint32_t max_waves() const override { return most_resident_waves(*processor_); }
 
   void* allocate(MemoryKind kind, size_t size) override {
     void* const memory = size <= info_.memory_bytes ? system_->allocate(size, mask()) : nullptr;

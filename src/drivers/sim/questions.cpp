@@ -1,4 +1,5 @@
 // The public questions about the software GPU that need no device.
+#include "abi/simulated.hpp"
 #include "abi/target.hpp"
 #include "aqlet/simulator.hpp"
 #include "drivers/sim/system.hpp"
@@ -8,7 +9,7 @@ namespace aqlet {
 
 std::vector<Target> simulated_targets() {
   std::vector<Target> targets;
-  for (const std::string_view processor : abi::kSimulatedProcessors) targets.push_back({std::string(processor)});
+  for (const abi::SimulatedBoard& board : abi::kSimulatedBoards) targets.push_back({std::string(board.processor)});
   return targets;
 }
 

@@ -89,7 +89,7 @@ Disassembler::Disassembler(const Isa& isa) : isa_(isa) {
   });
   std::string features = isa.lanes == 64 ? "+wavefrontsize64" : "+wavefrontsize32";
   // Without this, the half of a register that a 16-bit operand names is not printed.
-  if (isa.major() >= 11) features += ",+real-true16";
+  if (isa.has(abi::kHalfRegisters)) features += ",+real-true16";
   const std::string processor(isa.processor->name);
   context_ = LLVMCreateDisasmCPUFeatures("amdgcn-amd-amdhsa", processor.c_str(), features.c_str(), nullptr, 0, nullptr,
                                          nullptr);
@@ -99,7 +99,7 @@ Disassembler::Disassembler(const Isa& isa) : isa_(isa) {
 Disassembler::~Disassembler() { LLVMDisasmDispose(context_); }
 
 Disassembler::Result Disassembler::print(Words words) {
-  if (would_crash_llvm(isa_.major(), words)) return {"", 0};
+  if (would_crash_llvm(isa_.processor->major, words)) return {"", 0};
   char buffer[512];
   const size_t size =
       LLVMDisasmInstruction(context_, reinterpret_cast<uint8_t*>(words.data()), sizeof words, 0, buffer, sizeof buffer);
@@ -112,7 +112,7 @@ Disassembler::Result Disassembler::print(Words words) {
 // another number, or crashes. So it is shown a different constant, and the text is put right.
 std::optional<Disassembler::Result> Disassembler::print_with_small_constant(Words words) {
   constexpr uint32_t kDual = 0x32, kStandIn = 0x1234;
-  uint32_t& literal = words[isa_.major() >= 11 && words[0] >> 26 == kDual ? 2 : 1];
+  uint32_t& literal = words[isa_.processor->major >= 11 && words[0] >> 26 == kDual ? 2 : 1];
   if (literal < 128 || literal > 255) return std::nullopt;
   const std::string real = hexadecimal(std::exchange(literal, kStandIn)), shown = hexadecimal(kStandIn);
   Result result = print(words);
@@ -127,7 +127,7 @@ Disassembler::Result Disassembler::disassemble(std::span<const std::byte> code) 
   Words words{};
   const size_t available = std::min(code.size(), sizeof words);
   std::memcpy(words.data(), code.data(), available);
-  words[0] = with_usual_destination(isa_.major(), words[0]);
+  words[0] = with_usual_destination(isa_.processor->major, words[0]);
   std::optional<Result> result = print_with_small_constant(words);
   if (!result) result = print(words);
   return result->size == 0 || result->size > available ? Result{"", 4} : *result;

@@ -16,9 +16,7 @@ namespace aqlet::sim {
 
 // An instruction set: a processor and a wave size.
 struct Isa {
-  unsigned major() const { return processor->major; }
-  // gfx942 and gfx950.
-  bool is_cdna3() const { return processor->major == 9 && processor->minor >= 4; }
+  bool has(abi::Trait trait) const { return processor->has(trait); }
   // Of a lane mask, in registers.
   unsigned mask_words() const { return lanes / 32; }
 

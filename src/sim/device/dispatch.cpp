@@ -47,9 +47,6 @@ uint64_t count_groups(const Triple& groups) {
   return overflows ? kNeverReached : std::min(total, kNeverReached);
 }
 
-// For a whole queue. A cooperative launch counts on every wave slot that the device reports.
-uint32_t most_resident_waves(const abi::Processor& processor) { return kComputeUnits * 4 * processor.waves_per_simd; }
-
 uint32_t most_resident_groups(const Launch& launch, const abi::Processor& processor) {
   const uint64_t by_lds =
       uint64_t{kComputeUnits} * abi::groups_by_lds(processor, launch.descriptor.wgp_mode(processor), launch.lds_size);

@@ -26,7 +26,7 @@ class ScalarWriter {
 };
 
 uint32_t preloaded_words(const Launch& launch) {
-  return launch.isa().major() == 9 ? bit_field(launch.descriptor.kernarg_preload, 0, 7) : 0;
+  return launch.isa().has(abi::kKernargPreload) ? bit_field(launch.descriptor.kernarg_preload, 0, 7) : 0;
 }
 
 void preload_arguments(const Wave& wave, const Launch& launch, ScalarWriter& out) {
@@ -58,7 +58,7 @@ void set_user_registers(const Wave& wave, const Launch& launch, ScalarWriter& ou
 void set_system_registers(Wave& wave, const Launch& launch, Triple id, uint32_t waves, ScalarWriter& out) {
   const auto wants = [&](unsigned bit) { return has_lane(launch.descriptor.rsrc2, bit); };
   if (launch.fault == Fault::swapped_group_ids) std::swap(id[0], id[1]);
-  if (launch.isa().major() >= 12) {
+  if (launch.isa().has(abi::kGroupIdsInTtmps)) {
     wave.s[kTtmp + 7] = (id[1] & 0xffff) | (wants(9) ? id[2] << 16 : 0);
     wave.s[kTtmp + 8] = wave.index << 25;
     wave.s[kTtmp + 9] = id[0];
@@ -70,12 +70,12 @@ void set_system_registers(Wave& wave, const Launch& launch, Triple id, uint32_t 
     if (wants(7 + axis)) out.word(id[axis]);
   if (wants(10)) out.word((wave.index == 0 ? 1U << 31 : 0) | wave.index << 20 | waves);
   // The wave's offset in scratch memory. Each wave has its own here.
-  if (wants(0) && !launch.isa().is_cdna3() && launch.isa().major() < 11) out.word(0);
+  if (wants(0) && !launch.isa().has(abi::kArchitectedScratch)) out.word(0);
 }
 
 void set_work_item_ids(Wave& wave, const Launch& launch, const Triple& shape) {
   const unsigned last_axis = bit_field(launch.descriptor.rsrc2, 11, 2);
-  const bool packed = launch.isa().major() != 10;
+  const bool packed = launch.isa().has(abi::kPackedIds);
   Triple id = coordinates(uint64_t{wave.index} * wave.lanes, shape);
   for (const unsigned lane : Lanes(wave.exec())) {
     if (packed)

@@ -125,7 +125,7 @@ bool decode_state_change(Syntax& syntax, Instruction& out) {
     constexpr uint32_t kInterrupt = 1, kReleaseRegisters = 3;
     if (immediate == kInterrupt)
       out.run = enter<Wave::State::interrupting>;
-    else if (immediate != kReleaseRegisters || syntax.isa().major() < 11)
+    else if (immediate != kReleaseRegisters || !syntax.isa().has(abi::kReleasesVgprs))
       throw Refusal{"this message is not simulated"};
   } else {
     return false;
@@ -200,7 +200,7 @@ Handler register_reader(const Isa& isa, uint32_t id) {
     case kHardwareId:
     case kHardwareId1:
     case kHardwareId2: return get_register<all_zero>;
-    case kDieId: return isa.is_cdna3() ? get_register<all_zero> : nullptr;
+    case kDieId: return isa.has(abi::kDieIdRegister) ? get_register<all_zero> : nullptr;
     default: return nullptr;
   }
 }
@@ -229,10 +229,10 @@ bool decode_hardware_register(Syntax& syntax, Instruction& out) {
 
   // Private memory is found without the flat scratch base, and instructions are not scheduled.
   constexpr uint32_t kFlatScratchLow = 20, kFlatScratchHigh = 21, kSchedulingMode = 26;
-  const unsigned major = syntax.isa().major();
-  const bool is_flat_scratch = major == 10 && (id == kFlatScratchLow || id == kFlatScratchHigh);
-  if (!reads && (is_flat_scratch || (major == 12 && id == kSchedulingMode))) return true;
-  out.run = reads ? register_reader(syntax.isa(), id) : id == HardwareField::kMode ? set_mode : nullptr;
+  const Isa& isa = syntax.isa();
+  const bool is_flat_scratch = isa.has(abi::kFlatScratchRegister) && (id == kFlatScratchLow || id == kFlatScratchHigh);
+  if (!reads && (is_flat_scratch || (isa.has(abi::kSchedulingModeRegister) && id == kSchedulingMode))) return true;
+  out.run = reads ? register_reader(isa, id) : id == HardwareField::kMode ? set_mode : nullptr;
   if (!out.run) throw Refusal{"hardware register " + std::to_string(id) + " is not simulated"};
   return true;
 }

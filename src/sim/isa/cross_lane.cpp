@@ -164,9 +164,7 @@ bool decode_data_share(Syntax& syntax, Instruction& out) {
   out.src[1] = syntax.take_vector();
   out.src[0] = syntax.take_vector();
   out.src[2] = Operand::constant(syntax.number("offset"));
-  // gfx10 and gfx11 run a wave64 as two halves that cannot reach each other.
-  const unsigned major = syntax.isa().major();
-  out.src[3] = Operand::constant(major == 10 || major == 11 ? kHalfRow : syntax.isa().lanes);
+  out.src[3] = Operand::constant(syntax.isa().has(abi::kPermutesInHalves) ? kHalfRow : syntax.isa().lanes);
   out.immediate = name == "ds_bpermute_fi_b32" ? kFetch : kReadZero;
   out.run = name == "ds_permute_b32" ? push : pull;
   return true;

@@ -198,7 +198,8 @@ void lay_out_wmma(Syntax& syntax, const Instruction& in, MatrixOp& op) {
   const unsigned groups = syntax.isa().lanes / 16, rows = 16 / groups;
   const unsigned spacing = 32 / bits_in(op.c.format), half = spacing == 2 && has_lane(syntax.bits("op_sel"), 2);
   lay_out(op.c, in.dst, 1, 16, 16, [&](unsigned, unsigned i, unsigned j) {
-    if (syntax.isa().major() == 11) return std::pair(j + 16 * (i % groups), i / groups * spacing + half);
+    if (syntax.isa().processor->wmma == abi::WmmaLayout::replicated)
+      return std::pair(j + 16 * (i % groups), i / groups * spacing + half);
     return std::pair(j + 16 * (i / 8) + 32 * (i % 8 / rows), i % rows);
   });
 }

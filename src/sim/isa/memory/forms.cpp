@@ -121,7 +121,7 @@ void take_buffer_operands(Syntax& syntax, const Form& form, bool returns, Instru
   out.src[kScalarOffset] = syntax.take_uniform();
   op.has_index = syntax.flag("idxen");
   op.has_offset = syntax.flag("offen");
-  op.selects_range_check = syntax.isa().major() >= 10;
+  op.selects_range_check = syntax.isa().has(abi::kSelectableRangeCheck);
 }
 
 void take_vector_memory(Syntax& syntax, Form form, Instruction& out) {

@@ -110,7 +110,7 @@ void take_modifiers(Syntax& syntax, Draft& draft) {
 
 // The 16-bit operations that gfx9 inherited clear the high half of their result. All later ones keep it.
 bool clears_high_half(const Isa& isa, std::string_view name, const Shape& shape) {
-  return isa.major() == 9 && shape.sources <= 2 && name != "v_add_i16" && name != "v_sub_i16";
+  return isa.has(abi::kClearsHighHalf) && shape.sources <= 2 && name != "v_add_i16" && name != "v_sub_i16";
 }
 
 bool decode_ordinary(Syntax& syntax, std::string name, bool scalar, Instruction& out) {
