@@ -62,6 +62,7 @@ class SoftwareMachine final : public Machine {
  private:
   Fault fault_named(std::string_view wanted) const {
     if (wanted.empty()) return Fault::none;
+    if (wanted.starts_with(kResetAt) && wanted != kResetAt) return Fault::reset;
     for (const auto& [name, fault] : kFaultNames)
       if (name == wanted) return fault;
     throw make_error(Errc::invalid_argument, "there is no fault '{fault}' to plant; there are {faults}",

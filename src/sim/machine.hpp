@@ -47,7 +47,7 @@ struct GpuOptions {
   std::chrono::nanoseconds deadline{0};
   // For timing hosts: dispatches of kernels that add_code() knows are retired without being executed.
   bool retire_only = false;
-  // One of Machine::faults(), or empty.
+  // Empty, one of Machine::faults(), or "reset-at:" and the symbol of a kernel that resets the GPU instead of running.
   std::string fault = {};
 };
 
@@ -77,8 +77,10 @@ class QueueListener {
   // The queue has stopped for good and none of its signals will fire: for a bad packet, a trap, an unsupported
   // instruction or a missed deadline. The last three also give a finding.
   virtual void stopped(abi::QueueStatus status) = 0;
-  // The same, for an access to memory that is not the kernel's. With checks on, it also gives a finding.
+  // The queue has stopped for good, at an access to memory that is not the kernel's. `bounds` also gives a finding.
   virtual void memory_fault(uint64_t address, bool is_write) = 0;
+  // The queue has stopped for good, because its GPU was reset. Every queue that was still going hears of it once.
+  virtual void gpu_reset() {}
 
   // Asked before a dispatch that has a private segment, and again later for as long as the answer is false, so that
   // the host can have ROCr grow the queue's scratch first. The GPU keeps the private bytes in its own memory.
@@ -122,6 +124,9 @@ class Gpu {
  public:
   virtual ~Gpu() = default;
   virtual std::unique_ptr<Queue> add_queue(const QueueOptions& options) = 0;
+  // Stops every queue for good, later ones too, and tells no listener: a driver does so after a memory fault. Waves end
+  // with their time slice, and their signals never fire. It does not block, so a listener may call it.
+  virtual void stop_queues() noexcept = 0;
 };
 
 // Pages that GPUs can reach. The two addresses differ for registered host memory.
@@ -173,7 +178,7 @@ class Machine {
 };
 
 // The caller owns the result. Null if `interface_version` is not the one that the library was built with.
-constexpr uint32_t kInterfaceVersion = 2;
+constexpr uint32_t kInterfaceVersion = 3;
 extern "C" AQLET_API Machine* aqlet_sim_create_machine(uint32_t interface_version);
 
 }  // namespace aqlet::sim

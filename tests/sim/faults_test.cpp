@@ -145,5 +145,21 @@ TEST(Faults, EachOneDoesWhatItsNameSays) {
   }
 }
 
+TEST(Faults, AResetAtOneKernelReachesEveryQueueOnce) {
+  Rig rig({.fault = "reset-at:put"});
+  RawQueue culprit(rig), busy(rig), idle(rig);
+  uint32_t* const words = rig.allocate(2);
+  const auto held = rig.dispatch(rig.kernel("wait_for"), words);
+  const auto before = rig.dispatch(rig.kernel("nothing")), fatal = rig.dispatch(rig.kernel("put"), words, 1U);
+  busy.submit(held);
+  culprit.submit(before, fatal);
+  for (RawQueue* const queue : {&culprit, &busy, &idle}) ASSERT_TRUE(eventually([&] { return queue->heard().resets; }));
+  let_it_run();
+  EXPECT_EQ(culprit.heard().resets + busy.heard().resets + idle.heard().resets, 3);
+  EXPECT_EQ(value_of(before.completion_signal), 0);
+  EXPECT_EQ(value_of(held.completion_signal) + value_of(fatal.completion_signal), 2);
+  EXPECT_EQ(words[0], 0);
+}
+
 }  // namespace
 }  // namespace aqlet::test

@@ -84,6 +84,37 @@ TEST_F(Packets, ADispatchWithoutTheBarrierBitRunsBesideOneThatWaitsForIt) {
   EXPECT_TRUE(completes(waiting));
 }
 
+TEST_F(Packets, SignalsOfOverlappingDispatchesFireInAnyOrder) {
+  constexpr size_t kDispatches = 3;
+  std::array<size_t, kDispatches> order = {0, 1, 2};
+  do {
+    std::vector<uint32_t*> flags;
+    std::vector<abi::DispatchPacket> packets;
+    for (size_t i = 0; i < kDispatches; ++i) {
+      flags.push_back(rig.allocate(2));
+      packets.push_back(without_barrier_bit(rig.dispatch(rig.kernel("wait_for"), flags[i])));
+      queue.submit(packets[i]);
+    }
+    for (const size_t released : order) {
+      EXPECT_EQ(value_of(packets[released].completion_signal), 1);
+      store_word(flags[released], 1);
+      ASSERT_TRUE(completes(packets[released]));
+    }
+  } while (std::ranges::next_permutation(order).found);
+}
+
+TEST_F(Packets, ABarrierPacketWithoutTheBarrierBitOvertakesEarlierDispatches) {
+  const auto held = rig.dispatch(rig.kernel("wait_for"), words);
+  const auto with_bit = rig.barrier(PacketType::barrier_and, {});
+  const auto without_bit = without_barrier_bit(rig.barrier(PacketType::barrier_and, {}));
+  queue.submit(held, without_bit, with_bit);
+  ASSERT_TRUE(completes(without_bit));
+  let_it_run();
+  EXPECT_EQ(value_of(held.completion_signal) + value_of(with_bit.completion_signal), 2);
+  store_word(&words[0], 1);
+  EXPECT_TRUE(completes(with_bit));
+}
+
 TEST_F(Packets, ABarrierAndWaitsForAllItsSignalsWithoutHoldingUpOtherQueues) {
   abi::AmdSignal *first = rig.signal(), *second = rig.signal();
   const auto barrier = rig.barrier(PacketType::barrier_and, {first, nullptr, second});

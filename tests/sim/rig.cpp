@@ -182,6 +182,11 @@ void RawQueue::memory_fault(uint64_t address, bool is_write) {
   heard_.fault = {address, is_write};
 }
 
+void RawQueue::gpu_reset() {
+  const std::lock_guard lock(mutex_);
+  ++heard_.resets;
+}
+
 bool RawQueue::scratch_ready(uint32_t /*bytes_per_lane*/, uint32_t /*wave_size*/) {
   const std::lock_guard lock(mutex_);
   ++heard_.scratch_requests;

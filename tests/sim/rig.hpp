@@ -111,7 +111,7 @@ struct Heard {
   };
 
   std::vector<uint32_t> interrupts;
-  unsigned wave_interrupts = 0, scratch_requests = 0;
+  unsigned wave_interrupts = 0, scratch_requests = 0, resets = 0;
   std::vector<Error> findings;
   std::optional<abi::QueueStatus> status;
   std::optional<std::pair<uint64_t, bool>> fault;
@@ -158,6 +158,7 @@ class RawQueue : sim::QueueListener {
   void finding(const Error& error) override;
   void stopped(abi::QueueStatus status) override;
   void memory_fault(uint64_t address, bool is_write) override;
+  void gpu_reset() override;
   bool scratch_ready(uint32_t bytes_per_lane, uint32_t wave_size) override;
   void completed(const sim::PacketRecord& packet) override;
 

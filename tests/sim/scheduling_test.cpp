@@ -82,6 +82,32 @@ TEST_P(Scheduling, UnmappingUnderARunningKernelFaultsIt) {
   EXPECT_LT(heard.fault->first - address_of(page), 8U);
 }
 
+TEST_P(Scheduling, StoppedQueuesFireNoSignalAndTellNobody) {
+  abi::AmdSignal* const gate = rig.signal();
+  const auto running = shaped(rig.dispatch(rig.kernel("spin_for"), words), 64 * 64, 64);
+  const auto blocked = rig.barrier(abi::PacketType::barrier_and, {gate});
+  const auto late = rig.dispatch(rig.kernel("nothing"));
+  RawQueue blocked_queue(rig);
+  queue.submit(running);
+  blocked_queue.submit(blocked);
+  ASSERT_TRUE(has_started());
+
+  rig.gpu().stop_queues();
+  ASSERT_TRUE(eventually([&] { return queue.handle().progress().groups_total == 0; }));
+  store_word(&words[0], 1);
+  let_it_run();
+  set_signal(gate, 0);
+  RawQueue late_queue(rig);
+  late_queue.submit(late);
+  let_it_run();
+  EXPECT_EQ(
+      value_of(running.completion_signal) + value_of(blocked.completion_signal) + value_of(late.completion_signal), 3);
+  for (RawQueue* const stopped : {&queue, &blocked_queue, &late_queue}) {
+    const Heard heard = stopped->heard();
+    EXPECT_FALSE(heard.status || heard.fault || heard.resets != 0);
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Threads, Scheduling, testing::Values(1, 3), testing::PrintToStringParamName());
 
 TEST(Deadline, StopsAKernelAndSaysWhereItWas) {

@@ -13,6 +13,13 @@
 namespace aqlet::sim {
 
 struct Hardware {
+  // A GPU leaves `running` once, and never returns.
+  enum class State : uint8_t { running, stopped, reset };
+
+  void stop(State why) {
+    State expected = State::running;
+    state.compare_exchange_strong(expected, why);
+  }
   Decoder& decoder_for(uint32_t wave_size) { return wave_size == kMaxLanes ? wide_decoder : usual_decoder; }
 
   const GpuOptions options;
@@ -22,6 +29,7 @@ struct Hardware {
   LoadedCode& code;
   Decoder usual_decoder{{&processor, processor.wave_size}}, wide_decoder{{&processor, kMaxLanes}};
   std::atomic<uint64_t> dispatches = 0;
+  std::atomic<State> state = State::running;
 };
 
 // The clock of packet records and signals.

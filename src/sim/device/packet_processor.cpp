@@ -50,12 +50,12 @@ PacketProcessor::PacketProcessor(Hardware& hardware, const QueueOptions& options
 Activity PacketProcessor::serve(Core& core) {
   Activity activity;
   std::unique_lock lock(mutex_);
-  if (stopped_ || failing_) return activity;
+  if (has_stopped() || failing_) return activity;
   try {
     fetch(core, activity);
     if (running_.empty()) return activity;
     run_turn(lock, core, activity);
-    if (!stopped_) settle(core);
+    settle(core);
   } catch (const std::bad_alloc&) {
     if (stopped_) return activity;
     listener_.finding(make_error(Errc::out_of_memory, "the software GPU has run out of host memory"));
@@ -63,6 +63,15 @@ Activity PacketProcessor::serve(Core& core) {
     listener_.stopped(QueueStatus::bad_lds_size);
   }
   return activity;
+}
+
+// A queue follows its GPU, at the first look after the GPU has stopped.
+bool PacketProcessor::has_stopped() {
+  const Hardware::State state = hardware_.state;
+  if (stopped_ || state == Hardware::State::running) return stopped_;
+  abandon();
+  if (state == Hardware::State::reset) listener_.gpu_reset();
+  return true;
 }
 
 void PacketProcessor::fetch(Core& core, Activity& activity) {
@@ -86,7 +95,7 @@ void PacketProcessor::fetch(Core& core, Activity& activity) {
     if (waits && (hardware_.fault != Fault::ignored_barrier_bit || abi::type_of(header) != PacketType::dispatch))
       return;
     const Outcome outcome = take(abi::PacketSlot(slot), core);
-    if (outcome == Outcome::refused || stopped_) return;
+    if (outcome == Outcome::refused || has_stopped()) return;
     if (outcome == Outcome::blocked) break;
     activity.advanced = true;
   }
@@ -151,6 +160,10 @@ PacketProcessor::Outcome PacketProcessor::take_dispatch(const abi::PacketSlot& s
   const std::shared_ptr<const LoadedKernel>& kernel = kernel_at(view_as<abi::DispatchPacket>(slot).kernel_object);
   // The runtime's own kernels are spared, or it could not even load the code under test.
   const Fault fault = kernel ? hardware_.fault : Fault::none;
+  if (fault == Fault::reset && kernel->info.name == std::string_view(hardware_.options.fault).substr(kResetAt.size())) {
+    hardware_.stop(Hardware::State::reset);
+    return Outcome::taken;
+  }
   const bool wraps = read_index_ != 0 && (read_index_ & (slots_ - 1)) == 0;
   if ((kernel && hardware_.options.retire_only) || (wraps && fault == Fault::skipped_packet_at_ring_wrap))
     return retire(slot, core);
@@ -234,7 +247,7 @@ void PacketProcessor::run_turn(std::unique_lock<std::mutex>& lock, Core& core, A
   lock.lock();
   if (--turns_ == 0) turns_ended_.notify_all();
   if (failure) std::rethrow_exception(failure);
-  if (stopped_) return;
+  if (has_stopped()) return;
 
   activity.ran = true;
   activity.worked = turn.pause != WorkGroup::Pause::sleeping || turn.finished_any;
@@ -244,7 +257,7 @@ void PacketProcessor::run_turn(std::unique_lock<std::mutex>& lock, Core& core, A
 }
 
 void PacketProcessor::settle(Core& core) {
-  for (size_t i = 0; i < running_.size() && !stopped_;) {
+  for (size_t i = 0; !has_stopped() && i < running_.size();) {
     const Dispatch& dispatch = *running_[i];
     failing_ |= dispatch.has_failed();
     // The host hears of a failure only when nothing is running any more.

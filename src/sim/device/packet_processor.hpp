@@ -43,6 +43,7 @@ class PacketProcessor {
   // Of trying to take the packet at the read index.
   enum class Outcome : uint8_t { taken, blocked, refused };
 
+  bool has_stopped();
   void fetch(Core& core, Activity& activity);
   Outcome take(const abi::PacketSlot& slot, Core& core);
   Outcome take_dispatch(const abi::PacketSlot& slot, Core& core);

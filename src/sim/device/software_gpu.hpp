@@ -22,6 +22,7 @@ class SoftwareGpu final : public Gpu {
   ~SoftwareGpu() override;
 
   std::unique_ptr<Queue> add_queue(const QueueOptions& options) override;
+  void stop_queues() noexcept override { hardware_.stop(Hardware::State::stopped); }
 
  private:
   class QueueHandle;

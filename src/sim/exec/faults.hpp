@@ -24,7 +24,12 @@ enum class Fault : uint8_t {
   swapped_group_ids,
   scratch_shared_between_waves,
   skipped_packet_at_ring_wrap,
+  reset,
 };
+
+// With a kernel's symbol after it, this names Fault::reset. It is not in the list below, because no conformance test
+// can outlive it.
+constexpr std::string_view kResetAt = "reset-at:";
 
 constexpr std::pair<std::string_view, Fault> kFaultNames[] = {
     {"dropped-dynamic-lds", Fault::dropped_dynamic_lds},
