@@ -270,6 +270,8 @@ AQLET_API aqlet_status aqlet_module_global(const aqlet_module* module, const cha
 
 AQLET_API void aqlet_kernel_release(aqlet_kernel* kernel);
 AQLET_API const aqlet_kernel_info* aqlet_kernel_get_info(const aqlet_kernel* kernel);
+/* The variable in this kernel's own code object, where a library has a copy of it for each translation unit. */
+AQLET_API aqlet_status aqlet_kernel_global(const aqlet_kernel* kernel, const char* name, aqlet_buffer** buffer);
 /* What a launch would return, without launching. The second leaves the arguments out of it. */
 AQLET_API aqlet_status aqlet_kernel_check(const aqlet_kernel* kernel, const aqlet_launch* launch, const aqlet_arg* args,
                                           size_t arg_count);

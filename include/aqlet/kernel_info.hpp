@@ -3,12 +3,12 @@
 
 #include <array>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "aqlet/detail/storage.hpp"
 #include "aqlet/export.h"
 
 namespace aqlet {
@@ -47,7 +47,7 @@ enum class ArgKind : uint8_t {
   hidden_private_base,
   hidden_shared_base,
   hidden_queue_ptr,
-  // A trailing pointer that Triton appends and that this kernel does not use. It is null.
+  // A trailing pointer that Triton appends and that this kernel does not use. It is null unless the caller passes it.
   hidden_triton_scratch,
   // A kind that is newer than this library. The kernel can be inspected but not launched.
   unknown = 255,
@@ -58,8 +58,29 @@ AQLET_API std::string_view to_string(ArgKind kind) noexcept;
 
 constexpr bool is_hidden(ArgKind kind) noexcept { return kind >= ArgKind::hidden_none; }
 
-// The type of a value, as far as a launch cares. `bytes` is any type, or one that is not known.
-enum class ValueType : uint8_t { bytes, pointer, boolean, integer, f16, bf16, f32, f64, local };
+// True for the hidden arguments whose values come from the queue, and which a LaunchPlan therefore leaves zero.
+constexpr bool depends_on_queue(ArgKind kind) noexcept {
+  return kind == ArgKind::hidden_queue_ptr || kind == ArgKind::hidden_hostcall_buffer ||
+         kind == ArgKind::hidden_private_base || kind == ArgKind::hidden_shared_base;
+}
+
+// The type of a value, as far as a launch cares. `bytes` is any type, or one that is not known. C sees the numbers.
+enum class ValueType : uint8_t {
+  bytes,
+  pointer,
+  boolean,
+  integer,
+  f16,
+  bf16,
+  f32,
+  f64,
+  local,
+  // 16 to 23 are for 8-bit floats: OCP's two, as on gfx950 and gfx12, and the two of gfx942.
+  f8e4m3 = 16,
+  f8e5m2,
+  f8e4m3fnuz,
+  f8e5m2fnuz,
+};
 
 struct ArgInfo {
   ArgKind kind = ArgKind::by_value;
@@ -71,6 +92,8 @@ struct ArgInfo {
   uint32_t pointee_align = 1;
   // A power of two that the compiler was promised divides the value.
   uint32_t divisibility = 1;
+  // The compiler was promised a buffer of less than 2 GiB, and addresses it with 32-bit offsets.
+  bool small_buffer = false;
   // Either may be empty.
   std::string_view name = {};
   std::string_view type_name = {};
@@ -104,6 +127,7 @@ struct KernelInfo {
   KernelRole role = KernelRole::normal;
 
   std::vector<ArgInfo> args;
+  // Covers every argument, also where hand-written metadata states less.
   uint32_t kernarg_size = 0;
   uint32_t kernarg_align = 1;
 
@@ -133,8 +157,10 @@ struct KernelInfo {
 
   // Where the descriptor lies in the code object's own address space.
   uint64_t descriptor_address = 0;
-  // Owns the text that the views above point to.
-  std::shared_ptr<const void> storage;
+  // The kernel is Triton's, and came without the NAME.json that states its dynamic LDS. A launch must give a size.
+  bool lacks_side_files = false;
+
+  detail::Storage storage;
 };
 
 }  // namespace aqlet

@@ -49,7 +49,8 @@ enum class Scope : uint8_t { automatic, none, agent, system };
 
 // Give either `groups` or `items`.
 struct Launch {
-  static constexpr uint32_t kDefaultStack = 1024;
+  // What compilers add to the frame of a kernel with a dynamic stack in code object v4, and leave out from v5 on.
+  static constexpr uint32_t kDefaultStack = 16384;
 
   // The grid in work-groups.
   Dim3 groups = {};

@@ -59,7 +59,7 @@ struct Occupancy {
   OccupancyLimit limited_by = OccupancyLimit::waves;
 };
 
-// `block_size` counts work-items. These throw block_limit or lds_limit where a launch would.
+// `block_size` counts work-items. These throw block_limit, lds_limit or private_limit where a launch would.
 AQLET_API Occupancy occupancy(const KernelInfo& kernel, const Target& device, uint64_t block_size,
                               uint64_t dynamic_lds = 0);
 // The most dynamic LDS with which a unit's LDS still holds this many groups.

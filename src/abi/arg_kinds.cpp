@@ -1,5 +1,7 @@
 #include "abi/arg_kinds.hpp"
 
+#include <algorithm>
+
 namespace aqlet {
 namespace {
 
@@ -64,6 +66,12 @@ ArgKind parse_arg_kind(std::string_view name) noexcept {
 }
 
 uint32_t fixed_size(ArgKind kind) noexcept { return row_of(kind).size; }
+
+uint64_t kernarg_extent(const KernelInfo& kernel) noexcept {
+  uint64_t end = kernel.kernarg_size;
+  for (const ArgInfo& arg : kernel.args) end = std::max(end, uint64_t{arg.offset} + arg.size);
+  return end;
+}
 
 }  // namespace abi
 }  // namespace aqlet

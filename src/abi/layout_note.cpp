@@ -1,5 +1,7 @@
 #include "abi/layout_note.hpp"
 
+#include <llvm/Support/DataExtractor.h>
+
 #include <bit>
 
 #include "support/bits.hpp"
@@ -10,13 +12,14 @@ namespace {
 
 class NoteReader {
  public:
-  NoteReader(std::string_view payload, uint64_t file_offset) : payload_(payload), file_offset_(file_offset) {}
+  NoteReader(std::string_view payload, uint64_t file_offset)
+      : data_(llvm::StringRef(payload), true, sizeof(uint64_t)), file_offset_(file_offset) {}
 
-  uint32_t word() { return load_unaligned<uint32_t>(take(4).data()); }
+  uint32_t word() { return checked(data_.getU32(cursor_)); }
 
   std::string name() {
     const uint32_t length = word();
-    return std::string(take(align_up(length, 4)).substr(0, length));
+    return checked(data_.getBytes(cursor_, align_up(length, 4))).take_front(length).str();
   }
 
   uint32_t alignment(bool may_be_zero) {
@@ -28,19 +31,19 @@ class NoteReader {
   [[noreturn]] void fail(std::string_view cause) const {
     throw make_error(Errc::bad_file,
                      "the LDS layout note is damaged at offset {offset}: {cause}; rebuild the code object",
-                     {{"offset", file_offset_ + position_}, {"cause", cause}});
+                     {{"offset", file_offset_ + cursor_.tell()}, {"cause", cause}});
   }
 
  private:
-  std::string_view take(uint64_t size) {
-    if (!fits(position_, size, payload_.size())) fail("it ends in the middle of a record");
-    position_ += size;
-    return payload_.substr(position_ - size, size);
+  template <class T>
+  T checked(T value) {
+    if (llvm::errorToBool(cursor_.takeError())) fail("it ends in the middle of a record");
+    return value;
   }
 
-  std::string_view payload_;
+  llvm::DataExtractor data_;
+  llvm::DataExtractor::Cursor cursor_{0};
   uint64_t file_offset_;
-  uint64_t position_ = 0;
 };
 
 }  // namespace

@@ -114,6 +114,9 @@ void aqlet_kernel_release(aqlet_kernel* kernel) { delete kernel; }
 const aqlet_kernel_info* aqlet_kernel_get_info(const aqlet_kernel* kernel) {
   return kernel ? to_handle(kernel->value.info()) : nullptr;
 }
+aqlet_status aqlet_kernel_global(const aqlet_kernel* kernel, const char* name, aqlet_buffer** buffer) {
+  return create(buffer, [&] { return AQLET_VALUE(kernel).global(AQLET_REQUIRED(name)); });
+}
 
 aqlet_status aqlet_kernel_check(const aqlet_kernel* kernel, const aqlet_launch* launch, const aqlet_arg* args,
                                 size_t arg_count) {

@@ -1,4 +1,5 @@
-aqlet_add_room(object bytes.cpp code_object.cpp compression.cpp containers.cpp demangle.cpp elf_image.cpp file.cpp
-               kernel_search.cpp metadata.cpp triton.cpp ttir.cpp)
+aqlet_add_room(object bytes.cpp code_object.cpp compression.cpp containers.cpp demangle.cpp elf_image.cpp errors.cpp
+               file.cpp formats.cpp input.cpp lookup.cpp metadata.cpp name_index.cpp printf_format.cpp triton.cpp
+               ttir.cpp variables.cpp)
 target_link_libraries(aqlet_object PUBLIC aqlet_abi PRIVATE nlohmann_json::nlohmann_json)
 aqlet_link_llvm(aqlet_object ${AQLET_LLVM} object binaryformat demangle)

@@ -3,16 +3,17 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
 #include <functional>
 #include <memory>
 #include <span>
 #include <string_view>
 
+#include "object/errors.hpp"
 #include "support/bits.hpp"
-#include "support/error.hpp"
 
 namespace aqlet::object {
+
+class Mapping;
 
 struct Bytes {
   std::string_view data;
@@ -20,6 +21,8 @@ struct Bytes {
   std::shared_ptr<const void> owner = {};
   // The offset of `data` in its file or decompressed bundle, for messages.
   uint64_t origin = 0;
+  // Set if `data` lies in a mapped file, which others can change; see input.hpp. `owner` keeps it.
+  const Mapping* mapping = nullptr;
 
   uint64_t size() const { return data.size(); }
   uint64_t offset_of(const void* inner) const { return origin + (static_cast<const char*>(inner) - data.data()); }
@@ -27,7 +30,7 @@ struct Bytes {
   // These throw bad_file, naming `what`, if the range is not inside.
   std::string_view view(uint64_t offset, uint64_t count, std::string_view what) const;
   Bytes slice(uint64_t offset, uint64_t count, std::string_view what) const {
-    return {view(offset, count, what), owner, origin + offset};
+    return {view(offset, count, what), owner, origin + offset, mapping};
   }
   template <class T>
   T read(uint64_t offset, std::string_view what) const {
@@ -39,26 +42,10 @@ inline std::string_view as_text(std::span<const std::byte> bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
-// Maps a regular file and reads a pipe. Throws bad_file.
-Bytes map_file(const std::filesystem::path& path);
+// These throw out_of_memory.
 Bytes copy_bytes(std::string_view data);
 // Collects at most `most` bytes from `read`, which returns how many it wrote, or 0 at the end. Memory grows only with
-// what really arrives. Throws out_of_memory.
+// what really arrives.
 Bytes collect_bytes(uint64_t most, const std::function<size_t(std::span<char>)>& read);
-
-[[gnu::cold]] Error damaged(uint64_t offset, std::string_view cause);
-
-// Runs `action`, and puts the file's name in front of any error.
-template <class Action>
-auto within(std::string_view file, Action&& action) {
-  try {
-    return action();
-  } catch (const Error& error) {
-    if (!error.text("file").empty()) throw;
-    std::vector<Field> fields(error.fields().begin(), error.fields().end());
-    fields.emplace_back("file", file);
-    throw Error(error.code(), printable(file) + ": " + error.what(), std::move(fields));
-  }
-}
 
 }  // namespace aqlet::object

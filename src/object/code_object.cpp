@@ -1,71 +1,130 @@
 #include "object/code_object.hpp"
 
 #include "abi/target.hpp"
-#include "object/metadata.hpp"
+#include "object/input.hpp"
+#include "support/access.hpp"
 
 namespace aqlet {
 namespace detail {
+namespace {
 
-CodeObjectState::CodeObjectState(std::string file_name, object::Entry entry, Amendment amend)
-    : file_name_(std::move(file_name)), entry_(std::move(entry)), amend_(std::move(amend)) {
+// Moves the text of the kernels into one block that they share, so that a KernelInfo needs nothing else.
+void own_text(std::vector<KernelInfo>& kernels) {
+  const auto each_text = [&](auto&& visit) {
+    for (KernelInfo& kernel : kernels) {
+      visit(kernel.name), visit(kernel.symbol);
+      for (ArgInfo& arg : kernel.args) visit(arg.name), visit(arg.type_name);
+    }
+  };
+  size_t size = 0;
+  each_text([&](std::string_view text) { size += text.size(); });
+  const auto block = std::make_shared<std::string>(size, '\0');
+  char* next = block->data();
+  each_text([&](std::string_view& text) {
+    text = {next, text.copy(next, text.size())};
+    next += text.size();
+  });
+  for (KernelInfo& kernel : kernels) kernel.storage = Access::make<Storage>(block);
+}
+
+template <class Thing>
+object::NameIndex& index_of(std::optional<object::NameIndex>& index, std::span<const Thing> things,
+                            std::string_view Thing::* symbol) {
+  if (index) return *index;
+  std::vector<std::string_view> symbols;
+  for (const Thing& thing : things) symbols.push_back(thing.*symbol);
+  return index.emplace(std::move(symbols));
+}
+
+}  // namespace
+
+CodeObjectState::CodeObjectState(std::string file_name, object::Entry entry,
+                                 std::shared_ptr<const object::TritonKernel> triton)
+    : file_name_(std::move(file_name)), entry_(std::move(entry)), triton_(std::move(triton)) {
   if (entry_.target) return;
-  image_.emplace(entry_.bytes());
+  version_ = image_.emplace(entry_.bytes()).version();
   entry_.target = image_->target();
   // A processor that is newer than our table can still be inspected.
   if (!entry_.target) entry_.target = abi::split_target(object::read_metadata(*image_).target);
   if (!entry_.target) throw object::damaged(48, "neither the ELF flags nor the metadata name a known processor");
 }
 
-const object::ElfImage& CodeObjectState::image() {
+void CodeObjectState::detach() {
   const std::lock_guard lock(mutex_);
-  if (image_) return *image_;
-  return image_.emplace(object::within(file_name_, [&] {
+  if (image_ && !image_->bytes().mapping) return;
+  object::within(file_name_, [&] { entry_.detach(); });
+  image_.reset();
+}
+
+const object::ElfImage& CodeObjectState::current_image() {
+  object::within(file_name_, [&] {
+    if (image_) return object::require_unchanged(image_->bytes());
     object::ElfImage image(entry_.bytes());
     if (const std::optional<Target> real = image.target(); real && !target().runs(*real))
       throw object::damaged(image.bytes().origin, "the bundle entry for " + target().id() + " holds " + real->id());
-    return image;
+    version_ = image_.emplace(std::move(image)).version();
+  });
+  return *image_;
+}
+
+unsigned CodeObjectState::version() {
+  const std::lock_guard lock(mutex_);
+  return version_ != 0 ? version_ : current_image().version();
+}
+
+const object::ElfImage& CodeObjectState::image() {
+  const std::lock_guard lock(mutex_);
+  // An unpacked image is in memory of its own already.
+  if (!entry_.compressed) detach();
+  return current_image();
+}
+
+const object::Metadata& CodeObjectState::metadata() {
+  const std::lock_guard lock(mutex_);
+  if (metadata_) return *metadata_;
+  return metadata_.emplace(object::within(file_name_, [&] {
+    const object::ElfImage& elf = current_image();
+    object::Metadata metadata = object::read_metadata(elf);
+    if (triton_)
+      object::amend(metadata.kernels, *triton_);
+    else if (object::is_tritons(elf, metadata))
+      metadata.kernels.front().lacks_side_files = true;
+    own_text(metadata.kernels);
+    return metadata;
   }));
 }
 
-std::span<const KernelInfo> CodeObjectState::kernels() {
+std::span<const object::Variable> CodeObjectState::variables() {
   const std::lock_guard lock(mutex_);
-  if (kernels_) return *kernels_;
-  return kernels_.emplace(object::within(file_name_, [&] {
-    std::vector<KernelInfo> kernels = object::read_metadata(image()).kernels;
-    if (amend_) amend_(kernels);
-    return kernels;
-  }));
+  if (!variables_) variables_ = object::within(file_name_, [&] { return object::read_variables(image()); });
+  return *variables_;
 }
 
 const KernelInfo* CodeObjectState::find(std::string_view name) {
   const std::lock_guard lock(mutex_);
-  if (by_name_.empty()) {
-    for (const KernelInfo& kernel : kernels()) by_name_.emplace(kernel.name, &kernel);
-    for (const KernelInfo& kernel : kernels()) by_name_.emplace(kernel.symbol, &kernel);
-  }
-  const auto found = by_name_.find(name);
-  return found == by_name_.end() ? nullptr : found->second;
+  const std::span<const KernelInfo> all = kernels();
+  std::span<const uint32_t> found = index_of(kernel_names_, all, &KernelInfo::name).exactly(name);
+  if (found.empty()) found = index_of(descriptor_names_, all, &KernelInfo::symbol).exactly(name);
+  return found.empty() ? nullptr : &all[found.front()];
 }
 
-std::optional<object::Symbol> CodeObjectState::find_variable(std::string_view name) {
-  const object::ElfImage& elf = image();
-  return object::within(file_name_, [&]() -> std::optional<object::Symbol> {
-    // all_symbols() also has the variables that the compiler made local; their addresses are just as good.
-    for (const object::Symbol& symbol : elf.all_symbols()) {
-      if (symbol.is_function || (symbol.name != name && demangle(symbol.name) != name)) continue;
-      if (!fits(symbol.address, symbol.size, elf.loaded_size()))
-        throw object::damaged(elf.bytes().origin, "the variable '" + std::string(name) + "' is in no segment");
-      return symbol;
-    }
-    return std::nullopt;
-  });
+std::span<const uint32_t> CodeObjectState::kernels_called(const object::Name& name) {
+  const std::lock_guard lock(mutex_);
+  return index_of(kernel_names_, kernels(), &KernelInfo::name).called(name);
+}
+
+std::span<const uint32_t> CodeObjectState::variables_called(const object::Name& name) {
+  const std::lock_guard lock(mutex_);
+  object::NameIndex& index = index_of(variable_names_, variables(), &object::Variable::name);
+  const std::span<const uint32_t> exact = index.exactly(name.text());
+  return exact.empty() ? index.called(name) : exact;
 }
 
 }  // namespace detail
 
 const Target& CodeObject::target() const noexcept { return state_->target(); }
 size_t CodeObject::bundle() const noexcept { return state_->bundle(); }
-unsigned CodeObject::version() const { return state_->image().version(); }
+unsigned CodeObject::version() const { return state_->version(); }
 std::span<const std::byte> CodeObject::image() const { return std::as_bytes(std::span(state_->image().bytes().data)); }
 std::span<const KernelInfo> CodeObject::kernels() const { return state_->kernels(); }
 

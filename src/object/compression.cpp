@@ -10,6 +10,7 @@
 #include <climits>
 #include <vector>
 
+#include "object/input.hpp"
 #include "object/limits.hpp"
 
 namespace aqlet::object {
@@ -140,20 +141,22 @@ CompressedBundle::CompressedBundle(const Bytes& bytes, CompressedTotals& totals)
   const uint64_t total = version == 1 ? bytes.size() : next_size();
   unpacked_size_ = next_size();
   hash_ = bytes.read<uint64_t>(position, kHeader);
-  header_size_ = position + sizeof hash_;
+  const uint64_t header_size = position + sizeof hash_;
 
   kUnpackedBytes.check(unpacked_size_, bytes.origin);
-  if (total < header_size_) throw damaged(bytes.origin, "a compressed bundle is smaller than its own header");
-  stream_ = bytes.slice(header_size_, total - header_size_, "a compressed bundle");
+  if (total < header_size) throw damaged(bytes.origin, "a compressed bundle is smaller than its own header");
+  stream_ = bytes.slice(header_size, total - header_size, "a compressed bundle");
   check_ratio(totals, total, unpacked_size_, bytes.origin);
   if (version == 1)
     stream_.data = stream_.data.substr(
         0, measure_stream({stream_, is_zstd_, unpacked_size_}, unpacked_size_, totals, bytes.origin));
-  totals.packed += packed_size();
+  packed_size_ = header_size + stream_.size();
+  totals.packed += packed_size_;
   totals.unpacked += unpacked_size_;
 }
 
-Bytes CompressedBundle::head(uint64_t count) const {
+Bytes CompressedBundle::head(uint64_t count) {
+  const std::lock_guard lock(mutex_);
   Decompressor in(stream_, is_zstd_, unpacked_size_);
   return read_exactly(in, std::min(count, unpacked_size_));
 }
@@ -163,6 +166,7 @@ Bytes CompressedBundle::unpack() {
   if (std::shared_ptr<const void> held = unpacked_.lock())
     return {{static_cast<const char*>(held.get()), unpacked_size_}, held};
 
+  require_unchanged(stream_);
   Decompressor in(stream_, is_zstd_, unpacked_size_);
   Bytes whole = read_exactly(in, unpacked_size_);
   in.expect_end();
@@ -171,6 +175,11 @@ Bytes CompressedBundle::unpack() {
   if (digest.final().low() != hash_) throw damaged(stream_.origin, "a compressed bundle does not match its hash");
   unpacked_ = whole.owner;
   return whole;
+}
+
+void CompressedBundle::detach() {
+  const std::lock_guard lock(mutex_);
+  stream_ = detached(stream_);
 }
 
 }  // namespace aqlet::object

@@ -17,26 +17,26 @@ struct CompressedTotals {
 // Thread-safe. Throws bad_file or limit_exceeded.
 class CompressedBundle {
  public:
-  static constexpr std::string_view kMagic = "CCOB";
-
   // `bytes` starts at the magic, and may go on past the bundle. Adds the bundle to `totals`.
   CompressedBundle(const Bytes& bytes, CompressedTotals& totals);
 
   // How much of `bytes` is this bundle.
-  uint64_t packed_size() const { return header_size_ + stream_.size(); }
+  uint64_t packed_size() const { return packed_size_; }
   uint64_t unpacked_size() const { return unpacked_size_; }
 
   // At most `count` bytes from the start: enough to list the entries without unpacking them.
-  Bytes head(uint64_t count) const;
+  Bytes head(uint64_t count);
   // All of it, checked against the hash. It is shared for as long as somebody holds it.
   Bytes unpack();
+  // Copies the compressed bytes out of a mapped file.
+  void detach();
 
  private:
-  Bytes stream_;
-  uint64_t header_size_ = 0, unpacked_size_ = 0, hash_ = 0;
+  uint64_t packed_size_ = 0, unpacked_size_ = 0, hash_ = 0;
   bool is_zstd_ = false;
 
   std::mutex mutex_;
+  Bytes stream_;
   std::weak_ptr<const void> unpacked_;
 };
 

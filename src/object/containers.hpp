@@ -22,7 +22,10 @@ struct Entry {
   std::shared_ptr<CompressedBundle> compressed = {};
   uint64_t offset = 0, size = 0;
 
-  Bytes bytes() const { return compressed ? compressed->unpack().slice(offset, size, "a bundle entry") : plain; }
+  // These throw bad_file if the file has changed.
+  Bytes bytes() const;
+  // Copies what bytes() needs out of a mapped file.
+  void detach();
 };
 
 struct Contents {
@@ -33,8 +36,5 @@ struct Contents {
 };
 
 Contents find_code_objects(const Bytes& file);
-
-// Throws bad_file, with the remedy, for bytes that are no ELF file: bitcode, SPIR-V, text and so on.
-void require_elf(const Bytes& bytes);
 
 }  // namespace aqlet::object

@@ -1,6 +1,7 @@
 #include "object/demangle.hpp"
 
 #include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Demangle/ItaniumDemangle.h>
 #include <llvm/Support/Allocator.h>
 
@@ -58,6 +59,24 @@ class MeasuringAllocator {
   size_t widest_pack_ = 1;
 };
 
+class Parser : public itanium::AbstractManglingParser<Parser, MeasuringAllocator> {
+ public:
+  explicit Parser(std::string_view name) : AbstractManglingParser(name.data(), name.data() + name.size()) {
+    if (name.starts_with("_Z") && name.size() <= kLongestMangled) root = parse();
+  }
+
+  // LLVM skips the mark of a static name, and no search of the text could tell it from a literal's L.
+  template <class... Context>
+  itanium::Node* parseUnqualifiedName(Context... context) {
+    has_static_name |= look() == 'L';
+    return AbstractManglingParser::parseUnqualifiedName(context...);
+  }
+
+  // Null for a name that is not mangled.
+  const itanium::Node* root = nullptr;
+  bool has_static_name = false;
+};
+
 std::string print(const itanium::Node& node) {
   itanium::OutputBuffer buffer;
   node.print(buffer);
@@ -69,16 +88,34 @@ std::string print(const itanium::Node& node) {
 }  // namespace
 
 Spellings spellings_of(std::string_view name) {
-  if (name.starts_with("_Z") && name.size() <= kLongestMangled) {
-    itanium::ManglingParser<MeasuringAllocator> parser(name.data(), name.data() + name.size());
-    const itanium::Node* root = parser.parse();
-    if (root && parser.ASTAllocator.measure(root) < kLongestDemangled) {
-      const bool is_function = root->getKind() == itanium::Node::KFunctionEncoding;
-      return {print(*root),
-              print(is_function ? *static_cast<const itanium::FunctionEncoding*>(root)->getName() : *root)};
-    }
+  const Parser parser(name);
+  if (!parser.root || parser.ASTAllocator.measure(parser.root) >= kLongestDemangled)
+    return {std::string(name), std::string(without_suffix(name))};
+  const itanium::Node* brief = parser.root;
+  if (brief->getKind() == itanium::Node::KDotSuffix)
+    static_cast<const itanium::DotSuffix*>(brief)->match([&](const itanium::Node* prefix, auto) { brief = prefix; });
+  if (brief->getKind() == itanium::Node::KFunctionEncoding)
+    brief = static_cast<const itanium::FunctionEncoding*>(brief)->getName();
+  return {print(*parser.root), print(*brief)};
+}
+
+// Other dots belong to the name, as in OpenCL's KERNEL.VARIABLE.
+std::string_view without_suffix(std::string_view symbol) {
+  if (symbol.starts_with("_Z")) return symbol.substr(0, symbol.find('.'));
+  constexpr std::string_view kMarks[] = {"intern.", "static.", "anon.", "llvm.", "__uniq."};
+  for (size_t dot = 0; (dot = symbol.find('.', dot + 1)) != std::string_view::npos;) {
+    const std::string_view rest = symbol.substr(dot + 1);
+    if ((!rest.empty() && llvm::isDigit(rest.front())) ||
+        std::any_of(std::begin(kMarks), std::end(kMarks), [&](auto mark) { return rest.starts_with(mark); }))
+      return symbol.substr(0, dot);
   }
-  return {std::string(name), std::string(name)};
+  return symbol;
+}
+
+// clang calls an unnamed namespace _GLOBAL__N_1, and an unnamed type without linkage $_N.
+bool has_internal_linkage(std::string_view symbol) {
+  return symbol.find("_GLOBAL__N") != std::string_view::npos || symbol.find("$_") != std::string_view::npos ||
+         symbol.starts_with("_ZL") || Parser(symbol).has_static_name;
 }
 
 }  // namespace object

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "abi/processors.hpp"
-#include "object/containers.hpp"
+#include "object/formats.hpp"
 #include "object/limits.hpp"
 #include "object/llvm_elf.hpp"
 
@@ -39,10 +39,6 @@ std::span<const T> as_array(std::string_view bytes) {
   return {reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};
 }
 
-std::string_view section_contents(const Bytes& bytes, const Elf::Elf_Shdr& section) {
-  return bytes.view(section.sh_offset, section.sh_size, "a symbol or string table");
-}
-
 struct SymbolTable {
   std::span<const Sym> symbols;
   std::string_view names;
@@ -70,10 +66,13 @@ struct SymbolTable {
 std::optional<SymbolTable> symbol_section(const Bytes& bytes, uint32_t type) {
   const Elf file = open_elf(bytes);
   const uint64_t table = bytes.origin + file.getHeader().e_shoff;
-  for (const Elf::Elf_Shdr& section : checked(file.sections(), table))
-    if (section.sh_type == type)
-      return SymbolTable{as_array<Sym>(section_contents(bytes, section)),
-                         section_contents(bytes, *checked(file.getSection(section.sh_link), table))};
+  const auto sections = checked(file.sections(), table);
+  for (const Elf::Elf_Shdr& section : sections) {
+    if (section.sh_type != type) continue;
+    const auto symbols = checked(file.symbols(&section), table);
+    return SymbolTable{{symbols.data(), symbols.size()},
+                       checked(file.getStringTableForSymtab(section, sections), table)};
+  }
   return std::nullopt;
 }
 
@@ -88,6 +87,20 @@ std::span<const Elf::Elf_Phdr> program_headers(const Bytes& bytes) {
 struct ElfImage::DynamicTables {
   SymbolTable symbols;
   std::span<const Elf::Elf_Rela> relocations;
+
+  // Null for a relocation that needs none.
+  const Sym* symbol_of(const Elf::Elf_Rela& relocation, const Bytes& bytes) const {
+    const uint32_t type = relocation.getType(false), index = relocation.getSymbol(false);
+    if (index == 0 || type == elf::R_AMDGPU_NONE || type == elf::R_AMDGPU_RELATIVE64) return nullptr;
+    if (index >= symbols.symbols.size()) throw damaged(bytes.offset_of(&relocation), "a relocation names no symbol");
+    const Sym& symbol = symbols.symbols[index];
+    if (symbol.isUndefined() && symbol.getBinding() != elf::STB_WEAK)
+      throw make_error(Errc::bad_file,
+                       "the code object uses '{symbol}' and does not define it; link in what defines it, such as the "
+                       "ROCm device libraries",
+                       {{"symbol", symbols.name_of(symbol)}});
+    return &symbol;
+  }
 };
 
 ElfImage::ElfImage(Bytes bytes) : bytes_(std::move(bytes)) {
@@ -124,26 +137,37 @@ std::optional<Target> ElfImage::target() const {
 }
 
 std::vector<Note> ElfImage::notes() const {
+  const Elf file = open_elf(bytes_);
   std::vector<Note> notes;
   uint64_t total = 0;
   for (const Elf::Elf_Phdr& header : program_headers(bytes_)) {
     if (header.p_type != elf::PT_NOTE) continue;
+    // LLVM 19's own check of this range can overflow.
     const Bytes segment = bytes_.slice(header.p_offset, header.p_filesz, "a note segment");
     total += segment.size();
     if (total > bytes_.size()) throw damaged(segment.origin, "note segments overlap");
-    const uint64_t alignment = header.p_align == 8 ? 8 : 4;
-    for (uint64_t at = 0; at < segment.size();) {
-      const auto note = segment.read<elf::Elf64_Nhdr>(at, "a note's header");
-      const std::string_view owner = segment.view(at + sizeof note, note.n_namesz, "a note's owner");
-      at = align_up(at + sizeof note + note.n_namesz, alignment);
-      if (note.n_descsz != 0)
-        notes.push_back({owner.substr(0, owner.find('\0')), note.n_type, segment.slice(at, note.n_descsz, "a note")});
-      at = align_up(at + note.n_descsz, alignment);
+    // LLVM refuses the other alignments, which an assembler's .p2align can give a segment and which ROCr ignores.
+    Elf::Elf_Phdr aligned = header;
+    aligned.p_align = header.p_align == 8 ? 8 : 4;
+    llvm::Error failure = llvm::Error::success();
+    for (const Elf::Elf_Note note : file.notes(aligned, failure)) {
+      const std::string_view payload = note.getDescAsStringRef(aligned.p_align);
+      if (payload.empty()) continue;
+      notes.push_back({note.getName().split('\0').first, note.getType(),
+                       segment.slice(payload.data() - segment.data.data(), payload.size(), "a note")});
     }
+    if (failure) throw damaged(segment.origin, llvm::toString(std::move(failure)));
   }
   return notes;
 }
 
+std::string_view ElfImage::section(std::string_view name) const {
+  const Elf file = open_elf(bytes_);
+  const Elf::Elf_Shdr* const found = find_section(file, bytes_.origin, name);
+  return found ? bytes_.view(found->sh_offset, found->sh_size, "a section") : std::string_view();
+}
+
+// ELFFile::dynamicEntries is of no use here: it reads the segment without checking its size.
 ElfImage::DynamicTables ElfImage::dynamic_tables() const {
   const auto headers = program_headers(bytes_);
   const auto dynamic = std::find_if(headers.begin(), headers.end(),
@@ -192,6 +216,11 @@ uint64_t ElfImage::loaded_size() const {
   return segments_.empty() ? 0 : segments_.back().address + segments_.back().memory_size;
 }
 
+void ElfImage::require_linked() const {
+  const DynamicTables tables = dynamic_tables();
+  for (const Elf::Elf_Rela& relocation : tables.relocations) tables.symbol_of(relocation, bytes_);
+}
+
 void ElfImage::load(std::span<std::byte> memory, uint64_t base) const {
   for (const Segment& segment : segments_)
     std::copy(segment.contents.begin(), segment.contents.end(),
@@ -200,21 +229,12 @@ void ElfImage::load(std::span<std::byte> memory, uint64_t base) const {
   const DynamicTables tables = dynamic_tables();
   for (const Elf::Elf_Rela& relocation : tables.relocations) {
     const uint64_t at = bytes_.offset_of(&relocation);
-    const uint32_t type = relocation.getType(false), index = relocation.getSymbol(false);
+    const uint32_t type = relocation.getType(false);
     uint64_t value = relocation.r_addend;
     if (type == elf::R_AMDGPU_NONE) continue;
-    if (type == elf::R_AMDGPU_RELATIVE64) {
-      value += base;
-    } else if (index != 0) {
-      if (index >= tables.symbols.symbols.size()) throw damaged(at, "a relocation names no symbol");
-      const Sym& symbol = tables.symbols.symbols[index];
-      if (symbol.isUndefined() && symbol.getBinding() != elf::STB_WEAK)
-        throw make_error(Errc::bad_file,
-                         "the code object uses '{symbol}' and does not define it; link in what defines it, such as "
-                         "the ROCm device libraries",
-                         {{"symbol", tables.symbols.name_of(symbol)}});
-      value += symbol.st_value + (symbol.isUndefined() || symbol.isAbsolute() ? 0 : base);
-    }
+    if (type == elf::R_AMDGPU_RELATIVE64) value += base;
+    if (const Sym* const symbol = tables.symbol_of(relocation, bytes_))
+      value += symbol->st_value + (symbol->isUndefined() || symbol->isAbsolute() ? 0 : base);
 
     const bool is_wide = type == elf::R_AMDGPU_RELATIVE64 || type == elf::R_AMDGPU_ABS64;
     if (!is_wide && type != elf::R_AMDGPU_ABS32 && type != elf::R_AMDGPU_ABS32_LO && type != elf::R_AMDGPU_ABS32_HI)

@@ -45,11 +45,15 @@ class ElfImage {
   std::vector<Note> notes() const;
   // The functions and objects that the code object exports.
   std::vector<Symbol> dynamic_symbols() const;
-  // The same with the local ones, where they have not been stripped.
+  // The exported symbols and the local ones, where they have not been stripped.
   std::vector<Symbol> all_symbols() const;
+  // Empty if there is no such section.
+  std::string_view section(std::string_view name) const;
   // The file's bytes for a range of addresses.
   std::string_view contents_at(uint64_t address, uint64_t size, std::string_view what) const;
 
+  // Refuses, by name, a symbol that the code uses and does not define.
+  void require_linked() const;
   // The end of the last segment.
   uint64_t loaded_size() const;
   // Copies the segments into `memory`, which is loaded_size() zeros, and relocates them for a GPU that sees it at

@@ -6,7 +6,7 @@
 
 #include "abi/target.hpp"
 #include "object/code_object.hpp"
-#include "object/kernel_search.hpp"
+#include "object/lookup.hpp"
 #include "object/triton.hpp"
 #include "support/access.hpp"
 
@@ -16,13 +16,14 @@ namespace {
 using detail::Access;
 using detail::CodeObjectState;
 
-File make_file(std::string_view name, const object::Bytes& bytes, const CodeObjectState::Amendment& amend = {}) {
+File make_file(std::string_view name, const object::Bytes& bytes,
+               const std::shared_ptr<const object::TritonKernel>& triton = {}) {
   return object::within(name, [&] {
     object::Contents contents = object::find_code_objects(bytes);
     auto state = std::make_shared<detail::FileState>(detail::FileState{std::string(name), {}, contents.foreign});
     for (object::Entry& entry : contents.entries)
       state->code_objects.push_back(
-          Access::make<CodeObject>(std::make_shared<CodeObjectState>(state->name, std::move(entry), amend)));
+          Access::make<CodeObject>(std::make_shared<CodeObjectState>(state->name, std::move(entry), triton)));
     return Access::make<File>(std::move(state));
   });
 }
@@ -30,14 +31,11 @@ File make_file(std::string_view name, const object::Bytes& bytes, const CodeObje
 }  // namespace
 
 File File::open(const std::filesystem::path& path) {
-  const object::Bytes bytes = object::within(path.native(), [&] { return object::map_file(path); });
-  if (!object::looks_like_json(bytes.data)) return make_file(path.native(), bytes);
-
-  const object::TritonFiles triton = object::open_triton(path, bytes);
-  File file = make_file(triton.code_path.native(), triton.code,
-                        [kernel = triton.kernel](std::vector<KernelInfo>& kernels) { amend(kernels, kernel); });
+  const object::CodeFile found = object::read_with_side_files(path);
+  File file = make_file(found.path.native(), found.code, found.triton);
   // Side files that do not fit their code object are an error of opening, not of some later call.
-  for (const CodeObject& code_object : file.code_objects()) code_object.kernels();
+  if (found.triton)
+    for (const CodeObject& code_object : file.code_objects()) code_object.kernels();
   return file;
 }
 
@@ -76,7 +74,7 @@ std::vector<CodeObject> File::code_objects(const Target& device) const {
 }
 
 const KernelInfo& File::kernel(std::string_view kernel_name, const Target& device) const {
-  return *object::find_kernel(code_objects(device), kernel_name).kernel;
+  return *object::find_kernel(code_objects(device), kernel_name).thing;
 }
 
 }  // namespace aqlet

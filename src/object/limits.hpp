@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "abi/descriptor.hpp"
-#include "support/error.hpp"
+#include "object/errors.hpp"
 
 namespace aqlet::object {
 

@@ -24,4 +24,20 @@ inline Elf open_elf(const Bytes& bytes) {
   return checked(Elf::create(bytes.data), bytes.origin);
 }
 
+// The first section with contents whose name starts with `prefix`, or null. A NUL in `prefix` ends the name. Reading
+// no more of each name than that bounds the work for a hostile table.
+inline const Elf::Elf_Shdr* find_section_from(const Elf& file, uint64_t origin, llvm::StringRef prefix) {
+  const uint64_t table = origin + file.getHeader().e_shoff;
+  const auto sections = checked(file.sections(), table);
+  if (sections.empty()) return nullptr;
+  const llvm::StringRef names = checked(file.getSectionStringTable(sections), table);
+  for (const Elf::Elf_Shdr& section : sections)
+    if (section.sh_type != llvm::ELF::SHT_NOBITS && names.substr(section.sh_name).starts_with(prefix)) return &section;
+  return nullptr;
+}
+
+inline const Elf::Elf_Shdr* find_section(const Elf& file, uint64_t origin, std::string_view name) {
+  return find_section_from(file, origin, std::string(name) + '\0');
+}
+
 }  // namespace aqlet::object

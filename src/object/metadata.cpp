@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/StringRef.h>
+#include <llvm/BinaryFormat/ELF.h>
 
 #include <algorithm>
 #include <bit>
@@ -15,8 +16,10 @@
 namespace aqlet::object {
 namespace {
 
-constexpr uint32_t kMetadataNoteType = 32, kMissing = UINT32_MAX;
+constexpr uint32_t kMissing = UINT32_MAX;
 
+// Refuses only what cannot be read. What is wrong with one kernel's arguments is for the planner to refuse, so that
+// the file's other kernels stay usable, as they do under HIP.
 class NoteParser {
  public:
   NoteParser(const Bytes& payload, Metadata& metadata) : in_(payload), metadata_(metadata) {}
@@ -27,12 +30,20 @@ class NoteParser {
         metadata_.target = in_.text();
       else if (key == "amdhsa.kernels")
         parse_kernels();
+      else if (key == "amdhsa.printf")
+        parse_printf_formats();
       else
         in_.skip();
     });
   }
 
  private:
+  void parse_printf_formats() {
+    for (size_t left = in_.array(); left > 0; --left)
+      if (std::optional<PrintfFormat> format = parse_printf_format(in_.text()))
+        metadata_.printf_formats.push_back(*std::move(format));
+  }
+
   void parse_kernels() {
     const size_t count = in_.array();
     kKernels.check(metadata_.kernels.size() + count, in_.offset());
@@ -40,7 +51,11 @@ class NoteParser {
       KernelInfo& kernel = metadata_.kernels.emplace_back();
       kernel.kernarg_size = kMissing;
       in_.map([&](std::string_view key) { parse_kernel_field(key, kernel); });
-      check(kernel);
+      if (kernel.name.empty() || kernel.symbol.empty() || kernel.kernarg_size == kMissing)
+        in_.fail("has a kernel without .name, .symbol or .kernarg_segment_size");
+      const uint64_t extent = abi::kernarg_extent(kernel);
+      kKernargBytes.check(extent, in_.offset());
+      kernel.kernarg_size = static_cast<uint32_t>(extent);
     }
   }
 
@@ -55,8 +70,9 @@ class NoteParser {
       kernel.kernarg_size = in_.number();
       kKernargBytes.check(kernel.kernarg_size, in_.offset());
     } else if (key == ".kernarg_segment_align") {
-      kernel.kernarg_align = alignment();
-      kKernargAlignment.check(kernel.kernarg_align, in_.offset());
+      const uint32_t stated = in_.number();
+      kKernargAlignment.check(stated, in_.offset());
+      kernel.kernarg_align = std::bit_ceil(stated);
     } else if (key == ".sgpr_count") {
       kernel.sgprs = in_.number();
     } else if (key == ".vgpr_count") {
@@ -70,6 +86,11 @@ class NoteParser {
     } else if (key == ".kind") {
       const std::string_view role = in_.text();
       kernel.role = role == "init" ? KernelRole::init : role == "fini" ? KernelRole::fini : KernelRole::normal;
+    } else if (key == ".language") {
+      metadata_.names_a_language = true;
+      in_.skip();
+    } else if (key == ".device_enqueue_symbol") {
+      metadata_.enqueue_handles.push_back({metadata_.kernels.size() - 1, std::string(in_.text())});
     } else if (key == ".cluster_dims") {
       std::array<uint32_t, 3> cluster{};
       parse_triple(cluster);
@@ -123,38 +144,14 @@ class NoteParser {
       in_.fail("has an argument without .value_kind, .offset or .size");
     arg.kind = abi::parse_arg_kind(kind);
     if (arg.kind == ArgKind::unknown) arg.type_name = kind;
-    if (const uint32_t size = abi::fixed_size(arg.kind); size != 0 && size != arg.size)
-      in_.fail(fmt::format("gives {} bytes to {}, which has {}", arg.size, kind, size));
-  }
-
-  // The packer relies on these: it writes each argument at its offset and checks nothing again.
-  void check(const KernelInfo& kernel) {
-    if (kernel.name.empty() || kernel.symbol.empty() || kernel.kernarg_size == kMissing)
-      in_.fail("has a kernel without .name, .symbol or .kernarg_segment_size");
-    ranges_.clear();
-    for (const ArgInfo& arg : kernel.args) {
-      if (!fits(arg.offset, arg.size, kernel.kernarg_size))
-        fail(kernel, fmt::format("has {} bytes of an argument at {}, beyond its kernarg segment of {}", arg.size,
-                                 arg.offset, kernel.kernarg_size));
-      if (arg.size != 0) ranges_.emplace_back(arg.offset, arg.offset + arg.size);
-    }
-    if (!std::is_sorted(ranges_.begin(), ranges_.end())) std::sort(ranges_.begin(), ranges_.end());
-    for (size_t i = 1; i < ranges_.size(); ++i)
-      if (ranges_[i].first < ranges_[i - 1].second)
-        fail(kernel, fmt::format("has arguments that overlap at {}", ranges_[i].first));
-  }
-
-  [[noreturn]] void fail(const KernelInfo& kernel, const std::string& problem) const {
-    throw damaged(in_.offset(), fmt::format("kernel '{}' {}", kernel.name, problem));
   }
 
   MessagePack in_;
   Metadata& metadata_;
-  std::vector<std::pair<uint32_t, uint32_t>> ranges_;
 };
 
-// Hardware reads the descriptor, so it wins where the two disagree. Only kernarg sizes come from the metadata:
-// assembly kernels leave the descriptor's at zero.
+// Hardware reads the descriptor, so the descriptor wins where the metadata disagrees. Of the two kernarg sizes the
+// larger one holds, since assembly kernels leave the descriptor's at zero.
 void add_descriptors(const ElfImage& image, std::span<const Symbol> symbols, std::vector<KernelInfo>& kernels) {
   llvm::DenseMap<llvm::StringRef, uint64_t> addresses(kernels.size());
   for (const Symbol& symbol : symbols)
@@ -167,14 +164,16 @@ void add_descriptors(const ElfImage& image, std::span<const Symbol> symbols, std
     if (found == addresses.end())
       throw damaged(image.bytes().offset_of(kernel.symbol.data()),
                     fmt::format("kernel '{}' has no descriptor symbol '{}'", kernel.name, kernel.symbol));
-    const auto descriptor = load_unaligned<abi::KernelDescriptor>(
-        image.contents_at(found->second, sizeof(abi::KernelDescriptor), "a kernel descriptor").data());
+    const char* const bytes =
+        image.contents_at(found->second, sizeof(abi::KernelDescriptor), "a kernel descriptor").data();
+    const auto descriptor = load_unaligned<abi::KernelDescriptor>(bytes);
+    kKernargBytes.check(descriptor.kernarg_size, image.bytes().offset_of(bytes));
+    kernel.kernarg_size = std::max(kernel.kernarg_size, descriptor.kernarg_size);
     kernel.descriptor_address = found->second;
     kernel.static_lds = descriptor.static_lds;
     kernel.private_size = descriptor.private_size;
     kernel.dynamic_stack |= descriptor.dynamic_stack();
     kernel.wave_size = descriptor.wave_size();
-    kernel.storage = image.bytes().owner;
     if (!processor) continue;
     kernel.vgprs = descriptor.vgprs(*processor);
     kernel.wgp_mode = descriptor.wgp_mode(*processor);
@@ -198,7 +197,9 @@ void add_layouts(std::span<const Note> notes, std::vector<KernelInfo>& kernels) 
 Metadata read_metadata(const ElfImage& image) {
   Metadata metadata;
   const std::vector<Note> notes = image.notes();
-  const auto is_metadata = [](const Note& note) { return note.owner == "AMDGPU" && note.type == kMetadataNoteType; };
+  const auto is_metadata = [](const Note& note) {
+    return note.owner == "AMDGPU" && note.type == llvm::ELF::NT_AMDGPU_METADATA;
+  };
   for (const Note& note : notes)
     if (is_metadata(note)) NoteParser(note.payload, metadata).parse();
 

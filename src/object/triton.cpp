@@ -5,14 +5,17 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "object/input.hpp"
 #include "object/limits.hpp"
 
 namespace aqlet::object {
 namespace {
 
+namespace fs = std::filesystem;
 using Json = nlohmann::json;
 
-// The parser could report the depth to a callback, but with one it takes quadratic time.
+// The parser's own depth callback is of no use: with one, it searches a list for each object in it, which takes
+// quadratic time, and it does not tell the offset.
 void check_nesting(std::string_view text) {
   uint64_t depth = 0;
   bool quoted = false;
@@ -110,11 +113,10 @@ void add_parameters(KernelInfo& kernel, const TritonKernel& triton) {
     arg.name = parameter.name;
     arg.type_name = parameter.type_name;
     arg.type = parameter.type;
+    arg.small_buffer = parameter.small_buffer;
     if (arg.type == ValueType::pointer || arg.type == ValueType::integer) arg.divisibility = parameter.divisibility;
   }
 }
-
-}  // namespace
 
 bool looks_like_json(std::string_view data) {
   if (data.starts_with("\xef\xbb\xbf")) data.remove_prefix(3);
@@ -122,10 +124,58 @@ bool looks_like_json(std::string_view data) {
   return first != std::string_view::npos && data[first] == '{';
 }
 
+Bytes read_named(const fs::path& path) {
+  return within(path.native(), [&] { return read_input(path); });
+}
+
+bool is_file(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+fs::path beside(fs::path path, const char* extension) { return path.replace_extension(extension); }
+
+std::shared_ptr<const TritonKernel> read_side_files(const fs::path& json_path, const Bytes& json) {
+  TritonKernel kernel = within(json_path.native(), [&] { return parse_triton_json(json.data); });
+  kernel.json_name = json_path;
+  if (const fs::path ttir_path = beside(json_path, ".ttir"); is_file(ttir_path))
+    kernel.parameters = within(ttir_path.native(), [&] {
+      const Bytes ttir = read_input(ttir_path);
+      kTtirBytes.check(ttir.size(), 0);
+      return read_ttir_signature(ttir.data, kernel.name);
+    });
+  return std::make_shared<const TritonKernel>(std::move(kernel));
+}
+
+// A NAME.json that lacks Triton's keys is somebody else's, such as a saved report, and is left alone.
+std::shared_ptr<const TritonKernel> side_files_of(const fs::path& code_path) {
+  const fs::path json_path = beside(code_path, ".json");
+  if (code_path.extension() != ".hsaco" || !is_file(json_path)) return nullptr;
+  const Bytes json = read_named(json_path);
+  const auto has = [&](std::string_view key) {
+    return json.data.substr(0, kTritonJsonBytes.most).find(key) != std::string_view::npos;
+  };
+  return has("\"num_warps\"") && has("\"shared\"") ? read_side_files(json_path, json) : nullptr;
+}
+
+// Triton's cache has a __grp__NAME.json beside each NAME.json, which only lists the files.
+void refuse_group_file(const Json& json) {
+  const Json* const children = member(json, "child_paths");
+  if (!children || !children->is_object()) return;
+  std::string name = "NAME.json";
+  for (const auto& child : children->items())
+    if (child.key().ends_with(".json")) name = child.key();
+  throw make_error(Errc::bad_file, "it is the list of files in Triton's cache, not a kernel; open {json} beside it",
+                   {{"json", name}});
+}
+
+}  // namespace
+
 TritonKernel parse_triton_json(std::string_view json_text) {
   const Json json = parse_json(json_text);
-  const Json* stated_target = member(json, "target");
-  const Json target = stated_target && stated_target->is_object() ? *stated_target : Json::object();
+  refuse_group_file(json);
+  const Json no_target = Json::object(), *const stated_target = member(json, "target");
+  const Json& target = stated_target && stated_target->is_object() ? *stated_target : no_target;
   if (const std::string backend = text(target, "backend", "hip"); backend != "hip")
     throw make_error(Errc::bad_file, "it describes a kernel for Triton's {backend} backend; compile for hip",
                      {{"backend", backend}});
@@ -144,38 +194,42 @@ TritonKernel parse_triton_json(std::string_view json_text) {
   return kernel;
 }
 
-TritonFiles open_triton(const std::filesystem::path& json_path, const Bytes& json) {
-  TritonKernel kernel = within(json_path.native(), [&] { return parse_triton_json(json.data); });
-  kernel.json_name = json_path;
-
-  std::error_code ignored;
-  const auto beside = [&](const char* extension) {
-    return std::filesystem::path(json_path).replace_extension(extension);
-  };
-  const std::filesystem::path ttir_path = beside(".ttir"), code_path = beside(".hsaco");
-  if (std::filesystem::exists(ttir_path, ignored))
-    kernel.parameters = within(ttir_path.native(), [&] {
-      const Bytes ttir = map_file(ttir_path);
-      kTtirBytes.check(ttir.size(), 0);
-      return read_ttir_signature(ttir.data, kernel.name);
-    });
-  if (!std::filesystem::exists(code_path, ignored))
+CodeFile read_with_side_files(const fs::path& path) {
+  Bytes bytes = read_named(path);
+  if (!looks_like_json(bytes.data)) return {path, std::move(bytes), side_files_of(path)};
+  std::shared_ptr<const TritonKernel> triton = read_side_files(path, bytes);
+  const fs::path code_path = beside(path, ".hsaco");
+  if (!is_file(code_path))
     throw make_error(Errc::bad_file, "{file} needs its code object beside it, and there is no {code}",
-                     {{"file", json_path.native()}, {"code", code_path.native()}});
-  return {std::make_shared<const TritonKernel>(std::move(kernel)), code_path,
-          within(code_path.native(), [&] { return map_file(code_path); })};
+                     {{"file", path.native()}, {"code", code_path.native()}});
+  return {code_path, read_named(code_path), std::move(triton)};
 }
 
-void amend(std::vector<KernelInfo>& kernels, const std::shared_ptr<const TritonKernel>& triton) {
-  const auto kernel = std::find_if(kernels.begin(), kernels.end(), [&](auto& k) { return k.name == triton->name; });
-  if (kernel == kernels.end()) mismatch(*triton, fmt::format("there is no kernel '{}'", triton->name));
-  if (kernel->wave_size != triton->wave_size)
-    mismatch(*triton, fmt::format("warp_size is {} and the kernel's is {}", triton->wave_size, kernel->wave_size));
-  kernel->required_block = {triton->block_size, 1, 1};
-  kernel->required_lds = triton->lds;
-  add_parameters(*kernel, *triton);
-  kernel->storage = std::make_shared<std::array<std::shared_ptr<const void>, 2>>(
-      std::array<std::shared_ptr<const void>, 2>{kernel->storage, triton});
+void amend(std::vector<KernelInfo>& kernels, const TritonKernel& triton) {
+  const auto kernel = std::find_if(kernels.begin(), kernels.end(), [&](auto& k) { return k.name == triton.name; });
+  if (kernel == kernels.end()) mismatch(triton, fmt::format("there is no kernel '{}'", triton.name));
+  if (kernel->wave_size != triton.wave_size)
+    mismatch(triton, fmt::format("warp_size is {} and the kernel's is {}", triton.wave_size, kernel->wave_size));
+  kernel->required_block = {triton.block_size, 1, 1};
+  kernel->required_lds = triton.lds;
+  add_parameters(*kernel, triton);
+}
+
+// Triton compiles one kernel at a time, keeps all its LDS dynamic, and erases the language and clang's signature that
+// the device libraries bring. It names itself only in the line table, which can be turned off; what remains then is a
+// kernel for whole groups whose arguments have no names and end in a scratch pointer.
+bool is_tritons(const ElfImage& image, const Metadata& metadata) {
+  if (metadata.kernels.size() != 1 || metadata.names_a_language) return false;
+  const KernelInfo& kernel = metadata.kernels.front();
+  if (kernel.static_lds != 0 || kernel.lds_layout) return false;
+  if (image.section(".comment").find("clang version") != std::string_view::npos) return false;
+
+  constexpr std::string_view kProducer("\0triton\0", 8);
+  const std::string_view strings = image.section(".debug_str");
+  if (strings.starts_with(kProducer.substr(1)) || strings.find(kProducer) != std::string_view::npos) return true;
+  const auto last = std::find_if(kernel.args.rbegin(), kernel.args.rend(), [](auto& a) { return !is_hidden(a.kind); });
+  return kernel.uniform_groups && last != kernel.args.rend() && last->kind == ArgKind::global_buffer &&
+         last->name.empty();
 }
 
 }  // namespace aqlet::object

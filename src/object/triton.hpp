@@ -10,6 +10,7 @@
 
 #include "aqlet/kernel_info.hpp"
 #include "object/bytes.hpp"
+#include "object/metadata.hpp"
 #include "object/ttir.hpp"
 
 namespace aqlet::object {
@@ -23,17 +24,22 @@ struct TritonKernel {
   std::optional<std::vector<TritonParameter>> parameters;
 };
 
-struct TritonFiles {
-  std::shared_ptr<const TritonKernel> kernel;
-  std::filesystem::path code_path;
+// The code of a file that a user named, with what its side files say.
+struct CodeFile {
+  std::filesystem::path path;
   Bytes code;
+  // Null without side files.
+  std::shared_ptr<const TritonKernel> triton = {};
 };
 
-bool looks_like_json(std::string_view data);
-
 // These throw bad_file, limit_exceeded or unsupported.
+// `path` is Triton's NAME.json, its NAME.hsaco, or any other file, which then stands alone.
+CodeFile read_with_side_files(const std::filesystem::path& path);
 TritonKernel parse_triton_json(std::string_view json);
-TritonFiles open_triton(const std::filesystem::path& json_path, const Bytes& json);
-void amend(std::vector<KernelInfo>& kernels, const std::shared_ptr<const TritonKernel>& triton);
+// The arguments' names then point into `triton`.
+void amend(std::vector<KernelInfo>& kernels, const TritonKernel& triton);
+
+// True for a code object with the marks that Triton leaves. It has exactly one kernel.
+bool is_tritons(const ElfImage& image, const Metadata& metadata);
 
 }  // namespace aqlet::object

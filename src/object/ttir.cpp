@@ -3,6 +3,7 @@
 #include <llvm/ADT/StringRef.h>
 
 #include <bit>
+#include <optional>
 
 #include "object/bytes.hpp"
 #include "object/limits.hpp"
@@ -61,11 +62,16 @@ TritonParameter parse_parameter(StringRef text, uint64_t offset) {
   }
 
   const StringRef attributes = rest.drop_front(parameter.type_name.size()).split("loc(").first;
-  if (StringRef value = attributes.split("tt.divisibility").second; !value.empty()) {
-    value = value.ltrim(" \t\r\n=");
-    if (value.consumeInteger(10, parameter.divisibility) || !std::has_single_bit(parameter.divisibility))
-      throw damaged(offset, "tt.divisibility should be a power of two");
-  }
+  const auto attribute = [&](StringRef key) -> std::optional<uint32_t> {
+    StringRef value = attributes.split(key).second.ltrim(" \t\r\n=");
+    uint32_t number = 0;
+    if (value.empty()) return std::nullopt;
+    if (value.consumeInteger(10, number) || !std::has_single_bit(number))
+      throw damaged(offset, key.str() + " should be a power of two");
+    return number;
+  };
+  parameter.divisibility = attribute("tt.divisibility").value_or(1);
+  parameter.small_buffer = parameter.type == ValueType::pointer && attribute("tt.pointer_range") == 32;
   return parameter;
 }
 

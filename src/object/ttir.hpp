@@ -16,6 +16,7 @@ struct TritonParameter {
   // 0 for a type that is not known.
   uint32_t size = 0;
   uint32_t divisibility = 1;
+  bool small_buffer = false;
 };
 
 // Throws bad_file.

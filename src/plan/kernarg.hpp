@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "aqlet/plan.hpp"
+#include "plan/arguments.hpp"
 #include "plan/kernel_plan.hpp"
 #include "plan/shape.hpp"
 #include "support/access.hpp"
@@ -17,21 +18,11 @@
 
 namespace aqlet::plan {
 
-using detail::ArgSource;
-using detail::ArgView;
-
-// The hidden arguments that depend on where the kernel runs.
+// The values of the hidden arguments for which depends_on_queue() holds.
 struct QueueValues {
   uint64_t queue = 0, hostcall_buffer = 0;
   uint32_t private_aperture = 0, lds_aperture = 0;
 };
-
-// Checks and stores any form of arguments. Places __local blocks after `lds_end` and returns the new end.
-uint32_t write_any_arguments(const KernelPlan& plan, const ArgSource& args, uint32_t lds_end, std::byte* block,
-                             std::vector<LocalBlock>* locals = nullptr);
-// Checks and stores one argument that is not a __local block. `index` counts the explicit arguments.
-void write_argument(const KernelPlan& plan, size_t index, ArgView value, std::byte* block);
-[[noreturn, gnu::cold]] void refuse_count(const KernelPlan& plan, size_t given);
 
 // False, with some of them stored, if an argument needs a closer look.
 [[gnu::always_inline]] inline bool write_quick_arguments(const KernelPlan& plan, const ArgSource& args,
@@ -95,11 +86,17 @@ template <class Config>
   put(hidden_global_offset_z, launch.global_offset[2]);
 }
 
+template <ArgKind Kind>
+void write_queue_value(const KernelPlan& plan, auto value, std::byte* block) {
+  static_assert(depends_on_queue(Kind), "KernelPlan::needs_queue would not ask for it");
+  store_unaligned(block + plan.offset_of(Kind), value);
+}
+
 inline void write_queue_values(const KernelPlan& plan, const QueueValues& values, std::byte* block) {
-  store_unaligned(block + plan.offset_of(ArgKind::hidden_queue_ptr), values.queue);
-  store_unaligned(block + plan.offset_of(ArgKind::hidden_hostcall_buffer), values.hostcall_buffer);
-  store_unaligned(block + plan.offset_of(ArgKind::hidden_private_base), values.private_aperture);
-  store_unaligned(block + plan.offset_of(ArgKind::hidden_shared_base), values.lds_aperture);
+  write_queue_value<ArgKind::hidden_queue_ptr>(plan, values.queue, block);
+  write_queue_value<ArgKind::hidden_hostcall_buffer>(plan, values.hostcall_buffer, block);
+  write_queue_value<ArgKind::hidden_private_base>(plan, values.private_aperture, block);
+  write_queue_value<ArgKind::hidden_shared_base>(plan, values.lds_aperture, block);
 }
 
 inline const ArgSource& source_of(const Args& args) { return detail::Access::state(args); }
@@ -129,8 +126,5 @@ template <class Config, class Arguments>
     shape.total_lds = write_any_arguments(plan, args, shape.total_lds, block, locals);
   write_geometry(plan, launch, shape, block);
 }
-
-// For a launch that is not sent: the same checks and bytes, in memory of its own.
-LaunchPlan describe(const KernelPlan& plan, const Launch& launch, const Args& args);
 
 }  // namespace aqlet::plan

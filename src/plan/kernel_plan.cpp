@@ -3,12 +3,33 @@
 #include <algorithm>
 
 #include "abi/arg_kinds.hpp"
+#include "abi/occupancy.hpp"
 #include "abi/target.hpp"
+#include "plan/promises.hpp"
 #include "plan/shape.hpp"
 #include "support/bits.hpp"
 #include "support/error.hpp"
 
 namespace aqlet::plan {
+namespace {
+
+// The plugin's note is exact. A stock compiler declares hidden_dynamic_lds_size for a kernel that has hidden arguments
+// and reaches extern __shared__, but also for one with __local arguments, which bring their own sizes.
+bool reaches_dynamic_lds(const KernelInfo& kernel) {
+  if (kernel.lds_layout) return kernel.lds_layout->dynamic_align != 0;
+  const auto has = [&](ArgKind kind) {
+    return std::any_of(kernel.args.begin(), kernel.args.end(), [&](const ArgInfo& arg) { return arg.kind == kind; });
+  };
+  return has(ArgKind::hidden_dynamic_lds_size) && !has(ArgKind::dynamic_shared_pointer);
+}
+
+[[noreturn]] void refuse_metadata(const KernelInfo& kernel, std::string_view problem, std::vector<Field> fields) {
+  fields.emplace_back("kernel", kernel.name);
+  throw make_error(Errc::bad_file, "kernel '{kernel}' " + std::string(problem) + "; correct its metadata",
+                   std::move(fields));
+}
+
+}  // namespace
 
 Limits limits_of(const Target& device) {
   const abi::Processor& processor = abi::processor_of(device);
@@ -23,10 +44,6 @@ KernelPlan::KernelPlan(const KernelInfo& kernel_info, const Limits& device_limit
                      "cluster_dims attribute",
                      {{"kernel", info.name}});
 
-  max_block_size = std::min(info.max_block_size, abi::kMaxBlockSize);
-  const auto [x, y, z] = info.required_block;
-  // A requirement beyond the device's limit packs to something that no valid block equals.
-  required_block = std::max({x, y, z}) > abi::kMaxBlockSize ? UINT64_MAX : pack_block(x, y, z);
   for (unsigned axis = 0; axis < 3; ++axis)
     max_groups[axis] =
         std::min(info.max_groups[axis] ? info.max_groups[axis] : UINT32_MAX, limits.processor->max_groups(axis));
@@ -36,10 +53,27 @@ KernelPlan::KernelPlan(const KernelInfo& kernel_info, const Limits& device_limit
   private_size = uint64_t{info.private_size} + (info.dynamic_stack ? Launch::kDefaultStack : 0);
   exceeds_private = private_size > max_private;
 
+  limit_block();
   place_dynamic_lds();
   add_arguments();
+  find_overlaps();
   classify_geometry();
   add_quick_args();
+}
+
+// All waves of a group run on one compute unit at once. A compiler spends no more registers than the kernel's largest
+// block leaves it, but nothing holds hand-written metadata to that.
+void KernelPlan::limit_block() {
+  const abi::Processor& processor = *limits.processor;
+  waves_per_simd = {processor.waves_per_simd, OccupancyLimit::waves};
+  waves_per_simd.tighten(abi::waves_by_vgprs(processor, info.wave_size, info.vgprs), OccupancyLimit::vgprs);
+  waves_per_simd.tighten(abi::waves_by_sgprs(processor, info.sgprs), OccupancyLimit::sgprs);
+  const uint32_t resident = abi::simds_per_unit(processor, info.wgp_mode) * waves_per_simd.value * info.wave_size;
+  max_block_size = std::min({info.max_block_size, abi::kMaxBlockSize, resident});
+
+  const auto [x, y, z] = info.required_block;
+  // A requirement beyond the device's limit packs to something that no valid block equals.
+  required_block = std::max({x, y, z}) > abi::kMaxBlockSize ? UINT64_MAX : pack_block(x, y, z);
 }
 
 // The base of dynamic LDS is compiled into the code, and the compiler leaves it in the descriptor as the static size.
@@ -55,10 +89,13 @@ void KernelPlan::place_dynamic_lds() {
         {{"kernel", info.name}, {"static", info.static_lds}, {"recorded", recorded}, {"alignment", alignment}});
   dynamic_base = info.static_lds;
   dynamic_bound = dynamic_base > limits.max_lds ? 0 : uint64_t{limits.max_lds} - dynamic_base + 1;
-  needs_dynamic_lds = info.required_lds != 0 || (info.lds_layout && info.lds_layout->dynamic_align != 0);
+  needs_dynamic_lds = info.required_lds != 0 || info.lacks_side_files || reaches_dynamic_lds(info);
 }
 
 void KernelPlan::add_arguments() {
+  if (const uint64_t extent = abi::kernarg_extent(info); extent > info.kernarg_size)
+    refuse_metadata(info, "has arguments up to byte {end}, beyond its kernarg segment of {size}",
+                    {{"end", extent}, {"size", info.kernarg_size}});
   const auto spare = static_cast<uint32_t>(align_up(info.kernarg_size, 8));
   block_bytes = static_cast<uint32_t>(align_up(spare + 8, 64));
   block_align = std::max(info.kernarg_align, limits.kernarg_line);
@@ -72,19 +109,38 @@ void KernelPlan::add_arguments() {
                        "kernel '{kernel}' has an argument of kind '{kind}' at offset {offset}, which this release of "
                        "aqlet cannot fill in; update aqlet, or build with an older code object version",
                        {{"kernel", info.name}, {"kind", arg.type_name}, {"offset", arg.offset}});
-    if (!fits(arg.offset, arg.size, info.kernarg_size) || arg.size < abi::fixed_size(arg.kind))
-      throw make_error(Errc::bad_file, "kernel '{kernel}' has an argument at offset {offset} that does not fit",
-                       {{"kernel", info.name}, {"offset", arg.offset}});
+    if (const uint32_t size = abi::fixed_size(arg.kind); arg.size < size)
+      refuse_metadata(info, "gives {size} bytes to {kind} at offset {offset}, which has {expected}",
+                      {{"size", arg.size}, {"kind", to_string(arg.kind)}, {"offset", arg.offset}, {"expected", size}});
     if (!is_hidden(arg.kind)) explicit_args.push_back(&arg);
     if (!is_hidden(arg.kind) || arg.kind == ArgKind::hidden_none || arg.kind == ArgKind::hidden_triton_scratch)
       continue;
-    if (declares(arg.kind))
-      throw make_error(Errc::bad_file, "kernel '{kernel}' declares {kind} twice; correct its metadata",
-                       {{"kernel", info.name}, {"kind", to_string(arg.kind)}});
+    if (declares(arg.kind)) refuse_metadata(info, "declares {kind} twice", {{"kind", to_string(arg.kind)}});
     hidden_offsets[hidden_index(arg.kind)] = arg.offset;
+    needs_queue |= depends_on_queue(arg.kind);
   }
-  needs_queue = declares(ArgKind::hidden_hostcall_buffer) || declares(ArgKind::hidden_queue_ptr) ||
-                declares(ArgKind::hidden_private_base) || declares(ArgKind::hidden_shared_base);
+  required_count = explicit_args.size();
+  for (const ArgInfo& arg : info.args)
+    if (arg.kind == ArgKind::hidden_triton_scratch) explicit_args.push_back(&arg);
+}
+
+// A caller can make its own values agree where they overlap, but not with one that aqlet fills in.
+void KernelPlan::find_overlaps() {
+  std::vector<const ArgInfo*> written;
+  written.reserve(info.args.size());
+  for (const ArgInfo& arg : info.args)
+    if (arg.size != 0 && arg.kind != ArgKind::hidden_none) written.push_back(&arg);
+  std::sort(written.begin(), written.end(), [](const ArgInfo* a, const ArgInfo* b) { return a->offset < b->offset; });
+
+  uint32_t end = 0, end_of_ours = 0;
+  for (const ArgInfo* arg : written) {
+    const bool is_ours = is_hidden(arg->kind) || arg->kind == ArgKind::dynamic_shared_pointer;
+    if (arg->offset < (is_ours ? end : end_of_ours))
+      refuse_metadata(info, "has arguments that overlap at offset {offset}", {{"offset", arg->offset}});
+    has_overlaps |= arg->offset < end;
+    end = std::max(end, arg->offset + arg->size);
+    if (is_ours) end_of_ours = end;
+  }
 }
 
 void KernelPlan::classify_geometry() {
@@ -104,16 +160,15 @@ void KernelPlan::classify_geometry() {
 void KernelPlan::add_quick_args() {
   quick_count = SIZE_MAX;
   uint32_t end = 0;
-  for (const ArgInfo* arg : explicit_args) {
+  for (const ArgInfo* arg : std::span(explicit_args).first(required_count)) {
     if (arg->size > 8 || arg->offset < end || arg->kind == ArgKind::dynamic_shared_pointer) return;
     end = arg->offset + arg->size;
     const ValueType type = arg->kind == ArgKind::by_value ? arg->type : ValueType::pointer;
     // Where the type is not known, anything of the right size will do, except a __local block.
     using View = detail::ArgView;
-    const uint32_t mask = type == ValueType::bytes ? View::shape_of(ValueType::local, View::kSizeMask)
-                                                   : View::kTypeMask | View::kSizeMask;
-    static_assert(static_cast<int>(ValueType::local) == 8, "local is the only type with this bit");
-    quick_args.push_back({View::shape_of(type, arg->size), mask, arg->divisibility - 1, arg->offset});
+    const uint32_t mask = View::kSizeMask | (type == ValueType::bytes ? View::kLocalBlock : View::kTypeMask);
+    const Promises promises = Promises::of(*arg);
+    quick_args.push_back({View::shape_of(type, arg->size), mask | promises.shape_bits, promises.low_bits, arg->offset});
   }
   quick_count = quick_args.size();
   add_signature();
@@ -122,11 +177,11 @@ void KernelPlan::add_quick_args() {
 // A signature says nothing about values, or about types other than pointers.
 void KernelPlan::add_signature() {
   uint64_t expected = 0, mask = 0;
-  for (size_t index = 0; index < explicit_args.size(); ++index) {
+  for (size_t index = 0; index < required_count; ++index) {
     const ArgInfo& arg = *explicit_args[index];
     const bool is_value = arg.kind == ArgKind::by_value;
     const uint64_t size_bits = detail::signature_bits(index, ValueType::bytes, arg.size);
-    if (size_bits == 0 || arg.divisibility != 1 || (is_value && arg.type != ValueType::bytes)) return;
+    if (size_bits == 0 || Promises::of(arg) != Promises() || (is_value && arg.type != ValueType::bytes)) return;
     expected |= is_value ? size_bits : detail::signature_bits(index, ValueType::pointer, arg.size);
     mask |= uint64_t{is_value ? 7U : 15U} << 4 * index;
   }

@@ -9,6 +9,7 @@
 #include "abi/processors.hpp"
 #include "aqlet/args.hpp"
 #include "aqlet/kernel_info.hpp"
+#include "aqlet/plan.hpp"
 #include "aqlet/target.hpp"
 
 namespace aqlet::plan {
@@ -33,6 +34,16 @@ struct QuickArg {
   uint32_t offset;
 };
 
+// The smallest of several bounds on occupancy, and which one it was. The first wins a tie.
+struct Bound {
+  uint32_t value;
+  OccupancyLimit cause;
+
+  void tighten(uint32_t other, OccupancyLimit other_cause) {
+    if (other < value) *this = {other, other_cause};
+  }
+};
+
 struct KernelPlan {
   // Throws bad_file for an inconsistent object, and unsupported for a kernel that needs what aqlet does not offer.
   KernelPlan(const KernelInfo& kernel_info, const Limits& device_limits);
@@ -45,6 +56,7 @@ struct KernelPlan {
   const KernelInfo& info;
   Limits limits;
 
+  // The least of what the packet, the kernel and the registers of a compute unit allow.
   uint64_t max_block_size;
   // As in the packet: three 16-bit sizes. 0 if any shape will do.
   uint64_t required_block;
@@ -68,26 +80,35 @@ struct KernelPlan {
   uint32_t padded_bytes;
   // padded_bytes, or 2^40 for an alignment above a line, which forces the launch through make_room.
   uint64_t ring_bytes;
-  // The arguments that the caller passes.
+  // The arguments that the caller passes: required_count of them, or all. The rest are Triton's unused scratch
+  // pointers, which Triton's own launcher passes too.
   std::vector<const ArgInfo*> explicit_args;
-  // As many, unless one of them is a struct or a __local block, or they are out of order.
+  size_t required_count;
+  // One for each required argument, unless one of them is a struct or a __local block, or they are out of order.
   std::vector<QuickArg> quick_args;
-  // SIZE_MAX in that case, which no launch matches.
+  // The size of quick_args if that has them all, and otherwise SIZE_MAX, which no launch matches.
   size_t quick_count;
   // What detail::signature_of() gives for arguments that need no other check. By default nothing matches.
   uint64_t signature = 1, signature_mask = 0;
 
   // Whether it declares none of the hidden sizes of the grid and the block, or all in the order that compilers use.
   enum class Geometry : uint8_t { none, usual, scattered } geometry = Geometry::none;
-  // Declares the hostcall buffer, the queue or its apertures.
+  // Declares a hidden argument for which depends_on_queue() holds.
   bool needs_queue = false;
+  // Some of the caller's arguments share bytes.
+  bool has_overlaps = false;
+
+  // How many of the kernel's waves a SIMD holds.
+  Bound waves_per_simd;
 
  private:
   static constexpr size_t hidden_index(ArgKind kind) {
     return static_cast<size_t>(kind) - static_cast<size_t>(ArgKind::hidden_none);
   }
+  void limit_block();
   void place_dynamic_lds();
   void add_arguments();
+  void find_overlaps();
   void classify_geometry();
   void add_quick_args();
   void add_signature();

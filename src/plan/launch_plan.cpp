@@ -1,3 +1,5 @@
+#include "plan/launch_plan.hpp"
+
 #include "plan/kernarg.hpp"
 
 namespace aqlet {

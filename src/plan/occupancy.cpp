@@ -7,29 +7,17 @@
 namespace aqlet {
 namespace {
 
-// The smallest of several bounds, and which one it was. The first wins a tie.
-struct Bound {
-  uint32_t value;
-  OccupancyLimit cause;
-
-  void tighten(uint32_t other, OccupancyLimit other_cause) {
-    if (other < value) *this = {other, other_cause};
-  }
-};
-
 Occupancy occupancy_of(const plan::KernelPlan& plan, uint64_t block_size, uint64_t dynamic_lds) {
   if (block_size == 0 || block_size > plan.max_block_size) plan::refuse_block(plan, block_size);
   if (dynamic_lds >= plan.dynamic_bound) plan::refuse_lds(plan, dynamic_lds);
+  if (plan.exceeds_private) plan::refuse_private(plan, plan.private_size);
   const abi::Processor& processor = *plan.limits.processor;
   const KernelInfo& kernel = plan.info;
 
-  Bound waves{processor.waves_per_simd, OccupancyLimit::waves};
-  waves.tighten(abi::waves_by_vgprs(processor, kernel.wave_size, kernel.vgprs), OccupancyLimit::vgprs);
-  waves.tighten(abi::waves_by_sgprs(processor, kernel.sgprs), OccupancyLimit::sgprs);
-
+  const plan::Bound& waves = plan.waves_per_simd;
   const uint32_t simds = abi::simds_per_unit(processor, kernel.wgp_mode);
   const auto waves_per_group = static_cast<uint32_t>(ceil_div(block_size, kernel.wave_size));
-  Bound groups{abi::groups_by_waves(processor, kernel.wgp_mode, waves.value, waves_per_group), waves.cause};
+  plan::Bound groups{abi::groups_by_waves(processor, kernel.wgp_mode, waves.value, waves_per_group), waves.cause};
   groups.tighten(abi::groups_by_lds(processor, kernel.wgp_mode, plan.dynamic_base + dynamic_lds), OccupancyLimit::lds);
   groups.tighten(abi::groups_by_barriers(processor, kernel.wgp_mode, waves_per_group), OccupancyLimit::barriers);
   return {groups.value, static_cast<uint32_t>(ceil_div(groups.value * waves_per_group, simds)), groups.cause};
@@ -71,11 +59,13 @@ uint32_t suggest_block_size(const KernelInfo& kernel, const Target& device, uint
                             uint64_t lds_per_item) {
   const plan::KernelPlan plan(kernel, plan::limits_of(device));
   const auto lds_for = [&](uint64_t size) {
-    return std::min<uint64_t>(lds_per_group, UINT32_MAX) + std::min<uint64_t>(lds_per_item, UINT32_MAX) * size;
+    return std::max<uint64_t>(
+        std::min<uint64_t>(lds_per_group, UINT32_MAX) + std::min<uint64_t>(lds_per_item, UINT32_MAX) * size,
+        kernel.required_lds);
   };
   const auto [x, y, z] = kernel.required_block;
   const uint64_t smallest =
-      plan.required_block ? uint64_t{x} * y * z : std::min<uint64_t>(kernel.wave_size, plan.max_block_size);
+      plan.required_block ? uint64_t{x} * y * z : std::clamp(kernel.max_block_size, 1U, kernel.wave_size);
   const uint64_t largest = plan.required_block ? smallest : plan.max_block_size;
 
   uint64_t best = smallest, best_resident = smallest * occupancy_of(plan, smallest, lds_for(smallest)).groups_per_unit;

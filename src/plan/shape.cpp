@@ -85,6 +85,15 @@ void refuse_block(const KernelPlan& plan, const Dim3& block) {
            fields);
   }
   fields.emplace_back("limit", plan.max_block_size);
+  if (plan.max_block_size < std::min(plan.info.max_block_size, abi::kMaxBlockSize)) {
+    fields.insert(fields.end(),
+                  {{"vgprs", plan.info.vgprs}, {"most_waves", plan.max_block_size / plan.info.wave_size}});
+    refuse(plan, Errc::block_limit,
+           "kernel '{kernel}' was given a block of {items} work-items ({block}: {waves} waves of {wave_size}), but it "
+           "has {vgprs} vector registers, with which a compute unit of {target} holds {most_waves} waves; use at most "
+           "{limit} work-items, or fewer registers",
+           fields);
+  }
   refuse(plan, Errc::block_limit,
          "kernel '{kernel}' was given a block of {items} work-items ({block}: {waves} waves of {wave_size}), but the "
          "kernel's own limit is {limit}; use a smaller block, or raise its launch bounds",
@@ -161,6 +170,10 @@ uint64_t unusual_dynamic_lds(const KernelPlan& plan, const DynamicLds& lds) {
   const uint32_t required = plan.info.required_lds;
   if (!lds.given()) {
     if (required != 0) return required;
+    if (plan.info.lacks_side_files)
+      refuse(plan, Errc::lds_missing,
+             "kernel '{kernel}' is Triton's, and neither the launch nor a side file gives its LDS; put Triton's "
+             "NAME.json beside NAME.hsaco, or give that file's \"shared\" as the size");
     refuse(plan, Errc::lds_missing,
            "kernel '{kernel}' uses dynamic LDS (extern __shared__), and the launch gives no size for it; give one, or "
            "0 if this launch touches none");
@@ -183,15 +196,19 @@ uint64_t unusual_dynamic_lds(const KernelPlan& plan, const DynamicLds& lds) {
   return lds.bytes;
 }
 
-uint32_t unusual_private_size(const KernelPlan& plan, uint32_t stack) {
+void refuse_private(const KernelPlan& plan, uint64_t total) {
   const uint64_t fixed = plan.info.private_size;
+  refuse(plan, Errc::private_limit,
+         "kernel '{kernel}' needs {total} private bytes per work-item ({fixed} fixed + {stack} of stack), but "
+         "{target} allows {limit}; ask for less stack, or make its private arrays smaller",
+         {{"total", total}, {"fixed", fixed}, {"stack", total - fixed}, {"limit", plan.max_private}});
+}
+
+uint32_t unusual_private_size(const KernelPlan& plan, uint32_t stack) {
   // A kernel with no frame at all has no scratch set up, and could not use a stack.
-  const uint64_t total = stack == 0 || plan.private_size == 0 ? plan.private_size : fixed + align_up(stack, 4);
-  if (total > plan.max_private)
-    refuse(plan, Errc::private_limit,
-           "kernel '{kernel}' needs {total} private bytes per work-item ({fixed} fixed + {stack} of stack), but "
-           "{target} allows {limit}; ask for less stack, or make its private arrays smaller",
-           {{"total", total}, {"fixed", fixed}, {"stack", total - fixed}, {"limit", plan.max_private}});
+  const uint64_t total =
+      stack == 0 || plan.private_size == 0 ? plan.private_size : plan.info.private_size + align_up(stack, 4);
+  if (total > plan.max_private) refuse_private(plan, total);
   return static_cast<uint32_t>(total);
 }
 

@@ -25,6 +25,7 @@ constexpr uint16_t axis_of(uint64_t packed, unsigned axis) { return static_cast<
 [[noreturn, gnu::cold]] void refuse_block(const KernelPlan& plan, const Dim3& block);
 [[noreturn, gnu::cold]] void refuse_grid(const KernelPlan& plan, const Launch& launch, uint64_t block);
 [[noreturn, gnu::cold]] void refuse_lds(const KernelPlan& plan, uint64_t dynamic);
+[[noreturn, gnu::cold]] void refuse_private(const KernelPlan& plan, uint64_t total);
 
 // The less usual cases. They return their results, so that a Shape can stay in registers.
 [[gnu::cold]] uint64_t required_block(const KernelPlan& plan, const Dim3& block);

@@ -2,17 +2,37 @@
 
 #include "abi/target.hpp"
 #include "object/code_object.hpp"
-#include "object/kernel_search.hpp"
+#include "plan/launch_plan.hpp"
 #include "runtime/memory.hpp"
 #include "support/access.hpp"
 #include "support/error.hpp"
 
 namespace aqlet {
+namespace {
+
+using detail::Access;
+
+// What OpenCL's device enqueue reads to launch a kernel.
+struct EnqueueHandle {
+  uint64_t kernel_object;
+  uint32_t private_size, static_lds;
+};
+
+// `owner` keeps the module alive.
+Memory memory_of(detail::ModuleState& module, const std::shared_ptr<const void>& owner,
+                 object::Found<object::Variable> found) {
+  const std::span<std::byte> bytes = module.storage_of(found);
+  return runtime::make_memory(module.device(), {owner, bytes.data()}, bytes.size(), detail::Allocation::Place::module);
+}
+
+}  // namespace
+
 namespace detail {
 
 Program::Program(std::shared_ptr<runtime::Context> context, CodeObject code,
                  std::unique_ptr<runtime::LoadedCode> loaded)
     : context_(std::move(context)), code_(std::move(code)), loaded_(std::move(loaded)) {
+  fill_in_variables();
   context_->host_writes.note_write();
   run_all(KernelRole::init, {});
 }
@@ -30,9 +50,39 @@ const KernelState& Program::kernel(const KernelInfo& info) {
   if (const auto found = kernels_.find(&info); found != kernels_.end()) return found->second;
   const DeviceInfo& device = context_->driver->info();
   const plan::Limits limits{&abi::processor_of(device.target), device.max_lds};
-  return kernels_
-      .emplace(&info, KernelState{{info, limits}, load_bias() + info.descriptor_address, context_.get(), loaded_.get()})
-      .first->second;
+  const uint64_t descriptor = address_of(place_of(info.descriptor_address));
+  return kernels_.emplace(&info, KernelState{{info, limits}, descriptor, context_.get(), loaded_.get()}).first->second;
+}
+
+// HIP moves a managed variable to memory that the host shares. Ours stays in the image, since Memory copies anyway.
+std::span<std::byte> Program::storage_of(const object::Variable& variable) const {
+  std::byte* start = place_of(variable.address);
+  if (variable.managed_pointer && loaded_->initialises_itself())
+    context_->driver->read(static_cast<void*>(&start), place_of(*variable.managed_pointer), sizeof start);
+  return {start, variable.size};
+}
+
+// What HIP's loader stores after ROCr's has applied the relocations.
+void Program::fill_in_variables() const {
+  CodeObjectState& code = *Access::state(code_);
+  for (const object::Variable& variable : code.variables()) {
+    if (!variable.managed_pointer) continue;
+    const std::byte* const storage = storage_of(variable).data();
+    if (!storage)
+      throw make_error(Errc::unsupported,
+                       "HIP has not set up the managed variable '{symbol}' of {file}, which it does at its first "
+                       "launch on a GPU; load the library before that launch, and ask for the kernel after it",
+                       {{"symbol", demangle(variable.name)}, {"file", code.file_name()}});
+    if (!loaded_->initialises_itself())
+      context_->driver->write(place_of(*variable.managed_pointer), static_cast<const void*>(&storage), sizeof storage);
+  }
+  if (loaded_->initialises_itself()) return;
+  for (const auto& [index, symbol] : code.metadata().enqueue_handles) {
+    const KernelInfo& kernel = code.kernels()[index];
+    const object::Variable& variable = *object::find_variable({&code_, 1}, symbol).thing;
+    const EnqueueHandle handle{address_of(place_of(kernel.descriptor_address)), kernel.private_size, kernel.static_lds};
+    context_->driver->write(place_of(variable.address), &handle, std::min<size_t>(variable.size, sizeof handle));
+  }
 }
 
 void Program::run_all(KernelRole role, Timeout timeout) {
@@ -52,6 +102,7 @@ ModuleState::ModuleState(std::shared_ptr<DeviceState> device, File file, std::un
       file_(std::move(file)),
       code_objects_(file_.code_objects(device_->context->driver->info().target)),
       programs_(code_objects_.size()) {
+  for (const CodeObject& code : code_objects_) Access::state(code)->detach();
   if (loaded) programs_[0] = runtime::make_guarded<Program>(device_->context, code_objects_[0], std::move(loaded));
   if (programs_.size() == 1) program(0);
 }
@@ -75,28 +126,22 @@ Program& ModuleState::program(size_t index) {
                       {"version", code.version()},
                       {"runtime", device.runtime_version},
                       {"highest", device.code_object_version}});
-  auto loaded = object::within(file_.name(), [&] { return device_->context->driver->load(code); });
+  auto loaded = object::within(file_.name(), [&] {
+    Access::state(code)->image().require_linked();
+    return device_->context->driver->load(code);
+  });
   programs_[index] = runtime::make_guarded<Program>(device_->context, code, std::move(loaded));
   return *programs_[index];
 }
 
-const KernelState& ModuleState::kernel(std::string_view name) {
-  const object::FoundKernel found = object::find_kernel(code_objects_, name);
+const KernelState& ModuleState::kernel(object::Found<KernelInfo> found) {
   const std::lock_guard lock(mutex_);
-  return program(found.code_object).kernel(*found.kernel);
+  return program(found.code_object).kernel(*found.thing);
 }
 
-std::span<std::byte> ModuleState::global(std::string_view name) {
-  for (size_t index = 0; index < code_objects_.size(); ++index) {
-    const std::optional<object::Symbol> symbol = Access::state(code_objects_[index])->find_variable(name);
-    if (!symbol) continue;
-    const std::lock_guard lock(mutex_);
-    return {pointer_to<std::byte>(program(index).load_bias() + symbol->address), symbol->size};
-  }
-  throw make_error(Errc::no_such_symbol,
-                   "{file} has no device variable '{symbol}'; the compiler drops one that is static and unused, so "
-                   "declare it __attribute__((used))",
-                   {{"file", file_.name()}, {"symbol", name}});
+std::span<std::byte> ModuleState::storage_of(object::Found<object::Variable> found) {
+  const std::lock_guard lock(mutex_);
+  return program(found.code_object).storage_of(*found.thing);
 }
 
 }  // namespace detail
@@ -105,14 +150,20 @@ const File& Module::file() const noexcept { return state_->file(); }
 
 Kernel Module::kernel(std::string_view name) const {
   runtime::check_not_forked();
-  return detail::Access::make<Kernel>(std::shared_ptr<const detail::KernelState>(state_, &state_->kernel(name)));
+  const auto found = object::find_kernel(state_->code_objects(), name);
+  return Access::make<Kernel>(std::shared_ptr<const detail::KernelState>(state_, &state_->kernel(found)), state_.get(),
+                              found.code_object);
 }
 
 Memory Module::global(std::string_view name) const {
   runtime::check_not_forked();
-  const std::span<std::byte> bytes = state_->global(name);
-  return runtime::make_memory(state_->device(), {state_, bytes.data()}, bytes.size(),
-                              detail::Allocation::Place::module);
+  return memory_of(*state_, state_, object::find_variable(state_->code_objects(), name));
+}
+
+Memory Kernel::global(std::string_view name) const {
+  runtime::check_not_forked();
+  const auto found = object::find_variable(module_->code_objects().subspan(code_object_, 1), name);
+  return memory_of(*module_, state_, {code_object_, found.thing});
 }
 
 const KernelInfo& Kernel::info() const noexcept { return state_->plan.info; }

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "object/lookup.hpp"
 #include "runtime/queue_core.hpp"
 
 namespace aqlet::detail {
@@ -16,11 +17,14 @@ class Program {
   Program(std::shared_ptr<runtime::Context> context, CodeObject code, std::unique_ptr<runtime::LoadedCode> loaded);
   ~Program();
 
-  uint64_t load_bias() const { return loaded_->load_bias(); }
+  std::span<std::byte> storage_of(const object::Variable& variable) const;
   // Not thread-safe. The result lives as long as the program.
   const KernelState& kernel(const KernelInfo& info);
 
  private:
+  // Where an address of the code object lies on the device.
+  std::byte* place_of(uint64_t address) const { return pointer_to<std::byte>(loaded_->load_bias() + address); }
+  void fill_in_variables() const;
   void run_all(KernelRole role, Timeout timeout);
 
   const std::shared_ptr<runtime::Context> context_;
@@ -37,8 +41,12 @@ class ModuleState {
 
   const std::shared_ptr<DeviceState>& device() const { return device_; }
   const File& file() const { return file_; }
-  const KernelState& kernel(std::string_view name);
-  std::span<std::byte> global(std::string_view name);
+  // In the order in which Found::code_object counts them.
+  std::span<const CodeObject> code_objects() const { return code_objects_; }
+
+  // These load the code object. Their results live as long as the module.
+  const KernelState& kernel(object::Found<KernelInfo> found);
+  std::span<std::byte> storage_of(object::Found<object::Variable> found);
 
  private:
   Program& program(size_t index);

@@ -12,7 +12,9 @@
 #include "common/numbers.hpp"
 #include "object/demangle.hpp"
 #include "object/metadata.hpp"
+#include "object/name_index.hpp"
 #include "object/triton.hpp"
+#include "object/variables.hpp"
 #include "runtime/device_printf.hpp"
 #include "samples.hpp"
 #include "seeds.hpp"
@@ -64,7 +66,8 @@ void read_container(std::string_view input) {
 
 void read_elf(std::string_view input) {
   const object::ElfImage image({input});
-  attempt([&] { image.all_symbols(); });
+  attempt([&] { object::read_variables(image); });
+  attempt([&] { image.require_linked(); });
   if (image.loaded_size() <= kMostBytes) {
     std::vector<std::byte> memory(image.loaded_size());
     attempt([&] { image.load(memory, uint64_t{1} << 40); });
@@ -100,6 +103,8 @@ void read_layout_note(std::string_view input) {
 }
 
 void read_name(std::string_view input) {
+  object::has_internal_linkage(input);
+  object::NameIndex({input}).called(object::Name(input));
   const std::string shown = printable(object::spellings_of(input).full);
   require(std::none_of(shown.begin(), shown.end(), [](unsigned char c) { return c < ' '; }), "a name stays text");
 }
@@ -112,9 +117,9 @@ void read_triton(std::string_view input) {
     return kernels;
   }();
   const size_t end = input.find('\0');
-  const auto triton = std::make_shared<object::TritonKernel>(object::parse_triton_json(input.substr(0, end)));
+  object::TritonKernel triton = object::parse_triton_json(input.substr(0, end));
   if (end != std::string_view::npos)
-    triton->parameters = object::read_ttir_signature(input.substr(end + 1), triton->name);
+    triton.parameters = object::read_ttir_signature(input.substr(end + 1), triton.name);
   std::vector<KernelInfo> kernels = sound;
   object::amend(kernels, triton);
   for (const KernelInfo& kernel : kernels) plan(kernel, Target{"gfx942"});

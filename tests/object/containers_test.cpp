@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "samples.hpp"
 
 namespace aqlet::test {
@@ -77,6 +79,36 @@ TEST(Containers, AKernelInfoOutlivesItsFile) {
   EXPECT_EQ(kernel.symbol, "lasting.kd");
 }
 
+TEST(Containers, WhatWasReadOutlivesItsFileAndTheRestSaysThatItHasChanged) {
+  const TempDir dir;
+  const std::string large =
+      bundle_of("a") + compressed(bundle_of("b"), 3) + bundle_of("c") + std::string(1 << 20, '\0');
+  for (const std::string& later : {std::string(), std::string(large.size() + 1, '?')}) {
+    write_file(dir / "code", large);
+    const File file = File::open(dir / "code");
+    const std::span<const CodeObject> codes = file.code_objects();
+    const KernelInfo& kernel = codes[0].kernels()[0];
+    const std::span<const std::byte> image = codes[2].image();
+    write_file(dir / "code", later);
+    EXPECT_EQ(kernel.symbol, "a.kd");
+    EXPECT_EQ(codes[0].version(), 5);
+    EXPECT_TRUE(std::ranges::equal(image, span_of(code_object("c"))));
+    EXPECT_EQ(codes[2].kernels()[0].name, "c");
+    EXPECT_THAT(expect_error(Errc::bad_file, [&] { codes[0].image(); }).what(), HasSubstr("written since"));
+    EXPECT_THAT(expect_error(Errc::bad_file, [&] { codes[1].kernels(); }).what(), HasSubstr("written since"));
+  }
+}
+
+TEST(Containers, ASmallFileOrOneThatWasReplacedStaysReadable) {
+  const TempDir dir;
+  write_file(dir / "small", bundle_of("a"));
+  write_file(dir / "large", bundle_of("b") + std::string(1 << 20, '\0'));
+  const File small = File::open(dir / "small"), large = File::open(dir / "large");
+  write_file(dir / "small", "");
+  std::filesystem::rename(dir / "small", dir / "large");
+  EXPECT_THAT(kernel_names(small) + kernel_names(large), ElementsAre("a", "b"));
+}
+
 TEST(Containers, TheBestFitOfEachBundleIsChosen) {
   std::vector<BundleEntry> entries = {{"hip-spirv64-amd-amdhsa--amdgcnspirv", "\x03\x02\x23\x07"}};
   for (const std::string target : {"gfx9-4-generic", "gfx942:xnack+", "gfx942:xnack-"})
@@ -102,6 +134,9 @@ TEST(Containers, WhatCannotBeLaunchedIsRefusedByName) {
       {read_file(clang_output({"--offload-arch=gfx90a", "-fgpu-rdc", "--gpu-bundle-output", "-c"})), "bitcode", "link"},
       {std::string("\x03\x02\x23\x07\0\0", 6), "SPIR-V", "--offload-arch"},
       {bundle({{"hip-spirv64-amd-amdhsa--amdgcnspirv", "x"}}), "SPIR-V", "--offload-arch"},
+      {"!<arch>\n", "static library", "ar x"},
+      {"\x50\xed\x55\xba", "CUDA", "AMD GPU"},
+      {"\x10\xff\x10\xad", "offload binary", "-fgpu-rdc"},
       {"KPAK....", "kpack", "extract"},
       {host_object({{".hip_fatbin", ""}, {".rocm_kpack_ref", "x"}}), "kpack stub", "extract"},
       {host_object({{"__CLANG_OFFLOAD_BUNDLE__hip-amdgcn-amd-amdhsa--gfx90a", "x"}}), "unlinked", "-fgpu-rdc"},

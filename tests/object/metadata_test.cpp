@@ -4,7 +4,6 @@
 namespace aqlet::test {
 namespace {
 
-using testing::AllOf;
 using testing::HasSubstr;
 
 const Target kGfx90a{"gfx90a"};
@@ -60,14 +59,44 @@ TEST(Metadata, AnUnknownProcessorCanBeInspected) {
   EXPECT_EQ(file.code_objects()[0].kernels().size(), 1);
 }
 
+TEST(Metadata, ASegmentGrowsToHoldItsArguments) {
+  const File file = open_bytes(with_notes({metadata(
+      {kernel_entry("a", {argument("by_value", 0, 4), argument("by_value", 8, 8)}, 4, {".kernarg_segment_align", 24}),
+       kernel_entry("b", {argument("hidden_group_size_x", 200, 4)}, 0)})}));
+  const Launch launch{.groups = 1, .block = 7};
+  EXPECT_THAT(values_of<uint64_t>(bytes_of(plan_launch(file.kernel("a", kGfx90a), kGfx90a, launch, {1, 2L}).kernarg)),
+              testing::ElementsAre(1, 2));
+  EXPECT_EQ(file.kernel("a", kGfx90a).kernarg_align, 32);
+  EXPECT_EQ(value_at<uint32_t>(plan_launch(file.kernel("b", kGfx90a), kGfx90a, launch, {}).kernarg, 200), 7);
+  expect_refusal(with_notes({metadata({kernel_entry("a", {argument("by_value", INT32_MAX, 4)}, 8)})}),
+                 Errc::limit_exceeded);
+
+  const File understated = open_bytes(replaced(code_object(), std::string("segment_size\xcd\x01\x08", 15),
+                                               std::string("segment_size\xcd\x00\x08", 15)));
+  EXPECT_EQ(understated.kernel("k", kGfx90a).kernarg_size, 264) << "the descriptor's";
+}
+
+TEST(Metadata, OneKernelsWrongArgumentsLeaveTheOthersUsable) {
+  const std::vector<std::pair<std::vector<Packed>, std::string>> cases = {
+      {{argument("hidden_queue_ptr", 0, 4)}, "gives 4 bytes to hidden_queue_ptr"},
+      {{argument("hidden_grid_dims", 4, 2), argument("by_value", 0, 8)}, "overlap at offset 4"},
+      {{argument("hidden_grid_dims", 0, 2), argument("hidden_grid_dims", 4, 2)}, "twice"},
+  };
+  for (const auto& [args, cause] : cases) {
+    const File file = open_bytes(with_notes({metadata({kernel_entry("a", args, 8), kernel_entry("b", {}, 0)})}));
+    const auto launch = [&](const char* name) {
+      return plan_launch(file.kernel(name, kGfx90a), kGfx90a, {.groups = 1, .block = 1}, {});
+    };
+    EXPECT_THAT(expect_error(Errc::bad_file, [&] { launch("a"); }).what(), HasSubstr(cause));
+    EXPECT_EQ(launch("b").lds.total, 13);
+  }
+}
+
 TEST(Metadata, InconsistenciesAreNamedWithTheirOffset) {
   const std::vector<std::pair<Packed, std::string>> cases = {
-      {kernel_entry("a", {argument("by_value", 4, 8)}, 8), "beyond its kernarg segment"},
-      {kernel_entry("a", {argument("by_value", 4, 4), argument("by_value", 0, 8)}, 8), "overlap"},
-      {kernel_entry("a", {argument("hidden_queue_ptr", 0, 4)}, 8), "gives 4 bytes to hidden_queue_ptr"},
       {kernel_entry("a", {Packed::map({".size", 4})}, 8), "without .value_kind"},
       {kernel_entry("a", {}, -1), "unsigned"},
-      {kernel_entry("a", {}, 0, {".kernarg_segment_align", 24}), "power of two"},
+      {kernel_entry("a", {Packed::map({".pointee_align", 24})}, 0), "power of two"},
       {kernel_entry("a", {}, 0, {".sgpr_count", int64_t{1} << 40}), "32 bits"},
       {kernel_entry("a", {}, 0, {".reqd_workgroup_size", Packed::array({1})}), "three numbers"},
       {kernel_entry("c", {}, 0), "no descriptor symbol 'c.kd'"},
@@ -81,23 +110,6 @@ TEST(Metadata, InconsistenciesAreNamedWithTheirOffset) {
     EXPECT_GT(error.number("offset"), 64) << error.what();
   }
   EXPECT_THAT(expect_refusal(with_notes({})).what(), HasSubstr(".amdgpu_metadata"));
-}
-
-TEST(KernelNames, EverySpellingResolves) {
-  const File file = File::open(compile("test/runtime.hip"));
-  for (const char* name : {"_Z4fillIfEvPT_S0_", "_Z4fillIfEvPT_S0_.kd", "fill<float>", "fill<float>(float *, float)",
-                           "void fill<float>(float*, float)", "fill<float>.kd",
-                           "void fill<float>(float*, float) [clone .kd]", "void fill<float>(float*, float) (.kd)"})
-    EXPECT_EQ(file.kernel(name, kGfx90a).name, "_Z4fillIfEvPT_S0_") << name;
-  EXPECT_EQ(&file.kernel("scale.kd", kGfx90a), &file.kernel("scale", kGfx90a));
-}
-
-TEST(KernelNames, AMissListsTheNearestAndAnAmbiguityListsTheChoices) {
-  const File file = File::open(compile("test/runtime.hip"));
-  EXPECT_THAT(expect_error(Errc::no_such_kernel, [&] { file.kernel("revrese", kGfx90a); }).text("nearest"),
-              testing::StartsWith("reverse"));
-  EXPECT_THAT(expect_error(Errc::no_such_kernel, [&] { file.kernel("fill", kGfx90a); }).what(),
-              AllOf(HasSubstr("fill<float>"), HasSubstr("fill<int>")));
 }
 
 }  // namespace

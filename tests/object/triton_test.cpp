@@ -37,10 +37,60 @@ TEST_F(Triton, TheJsonSuppliesTheBlockTheLdsAndTheScratchPointers) {
   expect_error(Errc::lds_missing, [&] { plan(json, {.groups = 2, .lds = 0}, {}); });
 }
 
-TEST_F(Triton, WithoutTheJsonTheScratchPointersAreTheCallers) {
+TEST_F(Triton, TheCodeObjectTakesTheJsonBesideItAndTheCallerMayPassTheScratchPointers) {
   const Path code = sample("rms").replace_extension(".hsaco");
-  const auto launch = [&] { plan(code, {.groups = 2, .block = 256}, {kAligned, kAligned, kAligned, 1024, 1e-5F}); };
+  const LaunchPlan planned = plan(code, {.groups = 2}, {kAligned, kAligned, kAligned, 1024, 1e-5F});
+  EXPECT_EQ(planned.lds.total, 16);
+  EXPECT_EQ(plan(code, {.groups = 2}, {kAligned, kAligned, kAligned, 1024, 1e-5F, nullptr, nullptr}).kernarg,
+            planned.kernarg);
+  for (const size_t size : {32, 48})
+    EXPECT_EQ(plan(code, {.groups = 2}, Args::packed(planned.kernarg.data(), size)).kernarg, planned.kernarg);
+  const auto one_more = [&] { plan(code, {.groups = 2}, {kAligned, kAligned, kAligned, 1024, 1e-5F, nullptr}); };
+  EXPECT_THAT(expect_error(Errc::argument_count, one_more).what(), HasSubstr("5 expected, 6 given"));
+}
+
+TEST_F(Triton, WithoutItsJsonAKernelNeedsItsLdsAndItsScratchPointersGiven) {
+  const Path json = sample("rms"), code = dir_ / "rms.hsaco";
+  write_file(json, R"({"code_objects": []})");
+  const Args all = {kAligned, kAligned, kAligned, 1024, 1e-5F, nullptr, nullptr};
+  EXPECT_THAT(expect_error(Errc::lds_missing, [&] { plan(code, {.groups = 2, .block = 256}, all); }).what(),
+              HasSubstr("NAME.json"));
+  EXPECT_EQ(plan(code, {.groups = 2, .block = 256, .lds = 16}, all).lds.total, 16);
+  const auto launch = [&] { plan(code, {.groups = 2, .block = 256, .lds = 16}, {kAligned, kAligned, kAligned, 1, 1}); };
   EXPECT_THAT(expect_error(Errc::argument_count, launch).what(), HasSubstr("7 expected, 5 given"));
+}
+
+TEST_F(Triton, ItsCodeIsKnownByItsMarksAndOtherCodeIsNot) {
+  const auto is_marked = [](const Path& code) {
+    return File::open(code).code_objects()[0].kernels()[0].lacks_side_files;
+  };
+  const std::string rms = read_file(source_dir() / "tests/harness/triton/gfx942/rms.amdgcn");
+  const std::string older = replaced(rms, ".uniform_work_group_size: 1", ".uniform_work_group_size: 0");
+  const auto assembled = [](const std::string& text) { return compile_text(text, ".s", {.target = "gfx942"}); };
+  EXPECT_TRUE(is_marked(assembled(rms)));
+  EXPECT_FALSE(is_marked(assembled(older)));
+  EXPECT_TRUE(is_marked(assembled(older + ".section .debug_str,\"MS\",@progbits,1\n.asciz \"triton\"\n")));
+  EXPECT_FALSE(is_marked(cached_file(code_object(), ".hsaco")));
+}
+
+TEST_F(Triton, TheListOfTheCacheIsNamedAsTheWrongFile) {
+  write_file(dir_ / "__grp__rms.json", R"({"child_paths": {"rms.hsaco": "/c/rms.hsaco", "rms.json": "/c/rms.json"}})");
+  EXPECT_THAT(expect_error(Errc::bad_file, [&] { File::open(dir_ / "__grp__rms.json"); }).what(),
+              HasSubstr("open rms.json"));
+}
+
+TEST_F(Triton, ABufferMustBeSmallWhereThatWasPromised) {
+  const Path json = sample("scal");
+  edit("scal.ttir", "!tt.ptr<f32> loc", "!tt.ptr<f32> {tt.pointer_range = 32 : i32} loc");
+  const auto launch = [&](size_t size) {
+    const detail::ArgView values[] = {detail::ArgView::of_buffer(kAligned, size), detail::view_of(true),
+                                      detail::view_of(Arg::f16(1))};
+    return plan(json, {.groups = 1}, detail::borrow(values));
+  };
+  EXPECT_EQ(value_at<void*>(launch(INT32_MAX).kernarg, 0), kAligned);
+  EXPECT_EQ(expect_error(Errc::argument_value, [&] { launch(size_t{1} << 31); }).text("name"), "o");
+  edit("scal.ttir", "{tt.pointer_range = 32 : i32}", "");
+  EXPECT_EQ(value_at<void*>(launch(size_t{1} << 31).kernarg, 0), kAligned);
 }
 
 TEST_F(Triton, TheTtirHasTypesAndPromisesChecked) {

@@ -78,6 +78,37 @@ TEST(Occupancy, TheMostDynamicLdsIsExact) {
   expect_error(Errc::lds_limit, [&] { max_dynamic_lds(kernel, {"gfx942"}, 200); });
 }
 
+TEST(Occupancy, AGroupThatNoUnitHoldsIsRefusedEverywhere) {
+  struct Row {
+    const char* target;
+    uint32_t wave_size, vgprs;
+    bool wgp_mode;
+    uint32_t most;
+  };
+  for (const Row& row :
+       {Row{"gfx90a", 64, 256, false, 512}, Row{"gfx942", 64, 512, false, 256}, Row{"gfx900", 64, 68, false, 768},
+        Row{"gfx1030", 32, 256, true, 512}, Row{"gfx1030", 32, 256, false, 256}, Row{"gfx1100", 64, 256, true, 512}}) {
+    KernelInfo kernel;
+    kernel.wave_size = row.wave_size, kernel.vgprs = row.vgprs, kernel.wgp_mode = row.wgp_mode;
+    const Target target{row.target};
+    const auto launch = [&](Dim3 block) { return plan_launch(kernel, target, {.groups = 1, .block = block}, {}); };
+    EXPECT_EQ(launch(row.most).block[0], row.most) << row.target;
+    EXPECT_EQ(occupancy(kernel, target, row.most).groups_per_unit, 1);
+    EXPECT_EQ(suggest_block_size(kernel, target), row.most);
+
+    const Error error = expect_error(Errc::block_limit, [&] { launch(row.most + 1); });
+    EXPECT_EQ(error.number("limit"), row.most);
+    EXPECT_EQ(error.number("vgprs"), row.vgprs);
+    expect_error(Errc::block_limit, [&] { occupancy(kernel, target, row.most + 1); });
+    kernel.required_block = {32, 32, 1};
+    EXPECT_EQ(expect_error(Errc::block_limit, [&] { launch({}); }).number("vgprs"), row.vgprs);
+    expect_error(Errc::block_limit, [&] { suggest_block_size(kernel, target); });
+  }
+  KernelInfo kernel;
+  kernel.private_size = 1 << 17;
+  expect_error(Errc::private_limit, [&] { occupancy(kernel, {"gfx942"}, 64); });
+}
+
 TEST(Occupancy, TheSuggestedBlockKeepsTheMostItemsResident) {
   KernelInfo kernel;
   EXPECT_EQ(suggest_block_size(kernel, {"gfx942"}), 1024);

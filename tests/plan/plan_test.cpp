@@ -82,6 +82,22 @@ TEST(Lds, TheLayoutNoteIsCheckedAndNotGivenDiffersFromZero) {
   EXPECT_THAT(refusal(Errc::bad_file, kernel, {.groups = 1, .block = 1, .lds = 4}).what(), HasSubstr("inconsistent"));
 }
 
+TEST(Lds, AStockKernelThatShowsItsNeedIsRefusedWithoutASize) {
+  const File file = File::open(compile_text(R"(#include "device.h"
+      extern __shared__ u32 tile[];
+      KERNEL with() { tile[block_size()] = 1; }
+      KERNEL without(u32* out) { *out = block_size(); })",
+                                            ".hip", {.target = "gfx942"}));
+  refusal(Errc::lds_missing, file.kernel("with", kGfx942), {.groups = 1, .block = 1});
+  EXPECT_EQ(plan_launch(file.kernel("with", kGfx942), kGfx942, {.groups = 1, .block = 1, .lds = 0}, {}).lds.total, 0);
+  EXPECT_EQ(plan_launch(file.kernel("without", kGfx942), kGfx942, {.groups = 1, .block = 1}, {kPointer}).lds.total, 0);
+
+  const KernelInfo opencl = compiled(
+      cached_file("kernel void k(local int* p) { p[__builtin_amdgcn_workgroup_size_x()] = 1; }", ".cl").c_str(), "k");
+  ASSERT_THAT(opencl.args, testing::Contains(testing::Field(&ArgInfo::kind, ArgKind::hidden_dynamic_lds_size)));
+  EXPECT_EQ(plan_launch(opencl, kGfx942, {.groups = 1, .block = 1}, {Arg::local(8)}).lds.total, 8);
+}
+
 TEST(Lds, LocalArgumentsAreAlignedAtLaunch) {
   const KernelInfo kernel = compiled("test/opencl.cl", "locals");
   const LaunchPlan plan =
@@ -178,6 +194,30 @@ TEST(Kernarg, APointerDoesForAnEightByteValueButAFloatIsNoPointer) {
   EXPECT_EQ(refusal(Errc::argument_size, kernel, {.groups = 1, .block = 1}, {1, nullptr}).number("argument"), 0);
 }
 
+TEST(Kernarg, ArgumentsThatOverlapMustAgree) {
+  KernelInfo kernel = with_static_lds(0);
+  kernel.args = {{.offset = 0, .size = 8}, {.offset = 4, .size = 4}};
+  kernel.kernarg_size = 8;
+  const Launch launch{.groups = 1, .block = 1};
+  EXPECT_EQ(value_at<uint64_t>(plan_launch(kernel, kGfx942, launch, {0x700000001, 7}).kernarg, 0), 0x700000001);
+  EXPECT_EQ(refusal(Errc::argument_value, kernel, launch, {0x700000001, 8}).number("argument"), 0);
+}
+
+TEST(Kernarg, AnEightBitFloatIsAValueOfItsSizeAndALocalBlockIsNone) {
+  KernelInfo kernel = with_static_lds(0);
+  kernel.args = {{.offset = 0, .size = 1}, {.offset = 8, .size = 8}};
+  kernel.kernarg_size = 16;
+  const Launch launch{.groups = 1, .block = 1};
+  const Arg one(ValueType::f8e4m3, "\x38", 1);
+  EXPECT_EQ(value_at<uint8_t>(plan_launch(kernel, kGfx942, launch, {one, 0.0}).kernarg, 0), 0x38);
+  refusal(Errc::argument_type, kernel, launch, {one, Arg::local(8)});
+  kernel.args[0].type = ValueType::f8e5m2fnuz;
+  EXPECT_THAT(refusal(Errc::argument_type, kernel, launch, {one, 0.0}).what(),
+              HasSubstr("is an f8e5m2fnuz and was given an f8e4m3; convert it"));
+  kernel.kernarg_size = 15;
+  refusal(Errc::bad_file, kernel, launch);
+}
+
 TEST(Kernarg, SixteenBitFloatsRoundToNearestEven) {
   const auto bits = [](const Arg& arg) { return *static_cast<const uint16_t*>(arg.data()); };
   const std::vector<std::pair<double, uint16_t>> halves = {
@@ -240,7 +280,7 @@ TEST(Stack, ADynamicStackIsAddedAndNeverClamped) {
     return plan_launch(kernel, kGfx942, {.groups = 1, .block = 1, .stack = stack}, {kPointer, 1}).private_size;
   };
   ASSERT_TRUE(v5.dynamic_stack);
-  EXPECT_EQ(private_size(v5, 0), v5.private_size + 1024);
+  EXPECT_EQ(private_size(v5, 0), v5.private_size + 16384);
   EXPECT_EQ(private_size(v5, 100'000), v5.private_size + 100'000);
   EXPECT_GT(private_size(v4, 0), 16384);
   EXPECT_EQ(expect_error(Errc::private_limit, [&] { private_size(v5, 1 << 17); }).number("limit"), 131056);

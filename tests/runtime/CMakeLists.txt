@@ -3,5 +3,5 @@ aqlet_add_tests(queue SOURCES fake_driver.cpp printf_test.cpp queue_test.cpp LIB
 
 # These use only the public interface, on the device that AQLET_TEST_DEVICE names. tests/drivers runs them on ROCr too.
 aqlet_add_tests(runtime SOURCES failures_test.cpp launch_test.cpp memory_test.cpp ordering_test.cpp programs_test.cpp
-                recording_test.cpp LIBRARIES aqlet LABELS sanitized)
+                recording_test.cpp lookup_test.cpp LIBRARIES aqlet_samples aqlet LABELS sanitized)
 aqlet_add_tests(threads SOURCES threads_test.cpp LIBRARIES aqlet LABELS concurrent)

@@ -140,7 +140,8 @@ TEST_P(Findings, FaultsThatStopTheQueue) {
                            {"available", gpu.module.kernel("private_overrun").info().private_size}});
   gpu.run("recursion", {.groups = 1, .block = 1, .stack = 8192}, out, 30U);
   EXPECT_EQ(out.download()[0], 30U * 31 / 2);
-  EXPECT_THAT(finding(Errc::private_out_of_bounds, "recursion", single, 30).what(), HasSubstr("dynamic stack"));
+  EXPECT_THAT(finding(Errc::private_out_of_bounds, "recursion", {.groups = 1, .block = 1, .stack = 1024}, 30).what(),
+              HasSubstr("dynamic stack"));
 
   expect_numbers(finding(Errc::trap, "traps", {.groups = 4, .block = 128}, 256), {{"group_x", 2}, {"count", 256}});
   expect_numbers(finding(Errc::global_out_of_bounds, "traps", {.groups = 5, .block = 128}, 1000),

@@ -49,8 +49,7 @@ void add_launch_options(CLI::App* command, LaunchOptions& options) {
   add(command, "--block", "X[,Y[,Z]]", options.block, "Work-items per group, unless the kernel requires one shape");
   add(command, "--lds", "BYTES", options.lds, "Dynamic LDS (extern __shared__)");
   add(command, "--arg", "SPEC", options.args, "One for each of the kernel's arguments, in order");
-  add(command, "--stack", "BYTES", options.stack,
-      "Stack per work-item for recursion and indirect calls (default 1024)");
+  add(command, "--stack", "BYTES", options.stack, "Stack per work-item for recursion and indirect calls (default 16K)");
   add(command, "--global-offset", "X[,Y[,Z]]", options.global_offset, "OpenCL's global offset");
   add(command, "--dimensions", "N", options.dimensions, "What OpenCL's get_work_dim() returns (default 3)");
 }

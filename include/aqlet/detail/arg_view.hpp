@@ -15,12 +15,15 @@ struct ArgView {
   using NotAnArg = void;
 
   static constexpr unsigned kTypeShift = 24;
-  static constexpr uint32_t kSizeMask = (1U << kTypeShift) - 1, kTypeMask = 0x7fU << kTypeShift;
+  static constexpr uint32_t kSizeMask = (1U << kTypeShift) - 1, kTypeMask = 0x3fU << kTypeShift;
+  // Set for a __local block, which alone cannot stand for a value of its size.
+  static constexpr uint32_t kLocalBlock = 1U << 30;
   // Set for a buffer of 2 GiB or more, which a kernel that was compiled for 32-bit offsets cannot address.
   static constexpr uint32_t kLargeBuffer = 1U << 31;
 
   static constexpr uint32_t shape_of(ValueType type, size_t size) {
-    return static_cast<uint32_t>(type) << kTypeShift | static_cast<uint32_t>(size < kSizeMask ? size : kSizeMask);
+    return (type == ValueType::local ? kLocalBlock : 0) | static_cast<uint32_t>(type) << kTypeShift |
+           static_cast<uint32_t>(size < kSizeMask ? size : kSizeMask);
   }
 
   // Copies up to eight bytes, and borrows more.
