@@ -6,9 +6,9 @@
 cmake_minimum_required(VERSION 3.22)
 
 set(sources
-    address_table.cpp barriers.cpp calls.cpp closure.cpp frames.cpp function_rewriter.cpp ir.cpp kernargs.cpp
-    lower_lds.cpp noalias.cpp options.cpp overlay.cpp packing.cpp plugin.cpp record.cpp remarks.cpp rewrite.cpp
-    usage.cpp verify.cpp)
+    address_table.cpp barriers.cpp calls.cpp closure.cpp copies.cpp facts.cpp frames.cpp function_rewriter.cpp ir.cpp
+    kernargs.cpp lives.cpp lower_lds.cpp noalias.cpp options.cpp overlay.cpp packing.cpp plugin.cpp record.cpp
+    remarks.cpp rewrite.cpp shield.cpp usage.cpp verify.cpp)
 
 # Without RTTI, one build suits an LLVM that has it and one that does not.
 function(aqlet_compile_against_llvm target headers)

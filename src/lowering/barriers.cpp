@@ -1,7 +1,5 @@
 #include "lowering/barriers.hpp"
 
-#include <llvm/ADT/SetVector.h>
-#include <llvm/Analysis/PostDominators.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
@@ -11,6 +9,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Support/AMDGPUAddrSpace.h>
 
+#include "lowering/lives.hpp"
 #include "lowering/versions.hpp"
 
 namespace aqlet::lowering {
@@ -79,7 +78,8 @@ bool is_opaque(const Instruction& instruction) {
   const auto* call = dyn_cast<CallBase>(&instruction);
   if (!call || is_barrier(instruction)) return false;
   if (const auto* assembly = dyn_cast<InlineAsm>(call->getCalledOperand()))
-    return assembly->hasSideEffects() && !StringRef(assembly->getAsmString()).trim().empty();
+    return assembly->hasSideEffects() && !StringRef(assembly->getAsmString()).trim().empty() &&
+           !is_life_mark(*assembly);
   const StringRef name = call->getCalledOperand()->getName();
   return name.starts_with("llvm.amdgcn.s.barrier") || name == "llvm.amdgcn.s.cluster.barrier" ||
          name == "llvm.amdgcn.endpgm" || name == "llvm.amdgcn.kill";
@@ -103,7 +103,7 @@ Divergence::Divergence(Function& function) {
     auto* branch = dyn_cast<Instruction>(value);
     if (!branch || !branch->isTerminator() || branch->getNumSuccessors() < 2 || in_region(*branch->getParent()))
       continue;
-    add_region(*branch->getParent(), post_dominators.getNode(branch->getParent())->getIDom()->getBlock());
+    add_region(*branch->getParent(), post_dominators);
   }
 }
 
@@ -111,25 +111,42 @@ void Divergence::mark(Value& value) {
   if (varying_.insert(&value).second) pending_.push_back(&value);
 }
 
-// `join` is null if the arms never meet.
-void Divergence::add_region(BasicBlock& fork, BasicBlock* join) {
-  SetVector<BasicBlock*, std::vector<BasicBlock*>> blocks;
-  const auto add_successors = [&](BasicBlock* block) {
-    for (BasicBlock* next : successors(block))
-      if (next != join) blocks.insert(next);
-  };
-  add_successors(&fork);
-  // NOLINTNEXTLINE(modernize-loop-convert): the set grows.
-  for (size_t i = 0; i < blocks.size(); ++i) add_successors(blocks[i]);
+// A region that runs into an earlier one takes it over, and goes on from its join, so no block is visited twice.
+void Divergence::add_region(BasicBlock& fork, const PostDominatorTree& post_dominators) {
+  const unsigned region = regions_.size();
+  const DomTreeNode* join = post_dominators.getNode(&fork)->getIDom();
+  regions_.push_back({join, region});
 
-  // Work-items leave a loop in a region after different numbers of trips, so every value from a region varies.
-  for (BasicBlock* block : blocks) {
-    in_region_.insert(block);
-    for (Instruction& instruction : *block) mark(instruction);
+  SmallVector<BasicBlock*> blocks(successors(&fork));
+  while (!blocks.empty()) {
+    BasicBlock* block = blocks.pop_back_val();
+    if (block == join->getBlock()) continue;
+    if (region_of_.try_emplace(block, region).second) {
+      // Work-items leave a loop in a region after different numbers of trips, so every value from a region varies.
+      for (Instruction& instruction : *block) mark(instruction);
+      append_range(blocks, successors(block));
+    } else if (const unsigned met = *region_of(*block); met != region) {
+      // Both joins lie on every path from the block, so one comes after the other.
+      Region& earlier = regions_[met];
+      earlier.part_of = region;
+      if (earlier.join->getLevel() > join->getLevel())
+        blocks.push_back(earlier.join->getBlock());
+      else if (earlier.join->getLevel() < regions_[region].join->getLevel())
+        regions_[region].join = earlier.join;
+    }
   }
-  if (join)
-    for (PHINode& phi : join->phis()) mark(phi);
-  regions_.push_back(blocks.takeVector());
+  if (BasicBlock* block = join->getBlock())
+    for (PHINode& phi : block->phis()) mark(phi);
+}
+
+std::optional<unsigned> Divergence::region_of(const BasicBlock& block) const {
+  const auto found = region_of_.find(&block);
+  if (found == region_of_.end()) return std::nullopt;
+  unsigned region = found->second;
+  // Halves the way for the next time.
+  while (regions_[region].part_of != region)
+    region = regions_[region].part_of = regions_[regions_[region].part_of].part_of;
+  return region;
 }
 
 unsigned sync_steps(const Instruction& instruction) {
@@ -145,7 +162,7 @@ unsigned sync_steps(const Instruction& instruction) {
   }
 }
 
-Barriers::Barriers(Module& module, const Calls& calls) : calls_(calls) {
+Barriers::Barriers(Module& module, const Calls& calls) : unaligned_(calls, {}) {
   const auto may_arrive = [](const Instruction& instruction) {
     return is_barrier(instruction) || is_opaque(instruction);
   };
@@ -153,25 +170,23 @@ Barriers::Barriers(Module& module, const Calls& calls) : calls_(calls) {
   for (Function& function : module)
     if (function.isDeclaration() ? !function.isIntrinsic() : any_of(instructions(function), may_arrive))
       direct.push_back(&function);
-  const std::vector<Function*> callers = calls.with_callers(direct);
-  with_barrier_.insert(callers.begin(), callers.end());
+  with_barrier_ = {calls, direct};
 
   std::vector<Function*> culprits;
-  for (Function* function : callers)
+  for (Function* function : calls.with_callers(direct))
     if (function->isDeclaration() || (!is_kernel(*function) && first_unaligned(*function, Divergence(*function))))
       culprits.push_back(function);
-  for (const Function* function : calls.with_callers(culprits)) unaligned_.insert(function);
+  unaligned_ = {calls, culprits};
 }
 
 Instruction* Barriers::first_unaligned(Function& function, const Divergence& divergence) const {
-  if (!with_barrier_.contains(&function)) return nullptr;
+  if (!with_barrier_.contains(function)) return nullptr;
   for (Instruction& instruction : instructions(function)) {
     auto* call = dyn_cast<CallBase>(&instruction);
     if (!call) continue;
     const bool together = !divergence.in_region(*call->getParent()) && !divergence.varies(*call->getCalledOperand());
-    if (is_opaque(*call) || (is_barrier(*call) && !together)) return call;
-    for (const Function* target : calls_.targets(*call))
-      if (unaligned_.contains(target) || (with_barrier_.contains(target) && !together)) return call;
+    if (is_opaque(*call) || unaligned_.contains(*call)) return call;
+    if (!together && (is_barrier(*call) || with_barrier_.contains(*call))) return call;
   }
   return nullptr;
 }

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <llvm/ADT/DenseSet.h>
+#include <llvm/Analysis/PostDominators.h>
 
 #include <vector>
 
@@ -21,18 +22,25 @@ class Divergence {
 
   bool varies(const llvm::Value& value) const { return varying_.contains(&value); }
 
-  // A region is what lies between a varying branch and the block where its arms meet again. Outside the regions, all
-  // work-items take the same path.
-  const std::vector<std::vector<llvm::BasicBlock*>>& regions() const { return regions_; }
-  bool in_region(const llvm::BasicBlock& block) const { return in_region_.contains(&block); }
+  // A region is what lies between a varying branch and the block where its arms meet again. Regions that share a block
+  // count as one. Outside them, all work-items take the same path.
+  std::optional<unsigned> region_of(const llvm::BasicBlock& block) const;
+  bool in_region(const llvm::BasicBlock& block) const { return region_of_.contains(&block); }
 
  private:
+  struct Region {
+    // It has no block if the arms never meet. Valid during construction.
+    const llvm::DomTreeNode* join = nullptr;
+    // The region's own number, unless a later one has taken it over.
+    mutable unsigned part_of = 0;
+  };
+
   void mark(llvm::Value& value);
-  void add_region(llvm::BasicBlock& fork, llvm::BasicBlock* join);
+  void add_region(llvm::BasicBlock& fork, const llvm::PostDominatorTree& post_dominators);
 
   llvm::DenseSet<const llvm::Value*> varying_;
-  llvm::DenseSet<const llvm::BasicBlock*> in_region_;
-  std::vector<std::vector<llvm::BasicBlock*>> regions_;
+  llvm::DenseMap<const llvm::BasicBlock*, unsigned> region_of_;
+  std::vector<Region> regions_;
   std::vector<llvm::Value*> pending_;
 };
 
@@ -49,9 +57,7 @@ class Barriers {
   llvm::Instruction* first_unaligned(llvm::Function& function, const Divergence& divergence) const;
 
  private:
-  const Calls& calls_;
-  // Callees count in both.
-  llvm::DenseSet<const llvm::Function*> with_barrier_, unaligned_;
+  Calls::Reaching with_barrier_, unaligned_;
 };
 
 }  // namespace aqlet::lowering

@@ -1,9 +1,8 @@
 #include "lowering/calls.hpp"
 
-#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/Instructions.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
 namespace aqlet::lowering {
@@ -26,83 +25,13 @@ bool only_lists(const User& user) {
          });
 }
 
-// An address that does not escape is found by CalleeSearch at every call that it reaches.
+// An address that does not escape is found by Origins at every call that it reaches.
 bool address_escapes(Function& function) {
   const PointerUses uses = trace_pointer(function);
   return any_of(uses.escapes, [](const Use* use) {
     return !is_callee(*use) && !isa<ICmpInst>(use->getUser()) && !only_lists(*use->getUser());
   });
 }
-
-// Follows a function pointer back to where it comes from.
-class CalleeSearch {
- public:
-  explicit CalleeSearch(Value& pointer) {
-    values_.insert(&pointer);
-    // NOLINTNEXTLINE(modernize-loop-convert): the set grows.
-    for (size_t i = 0; i < values_.size(); ++i) complete_ &= follow(*values_[i]);
-  }
-
-  // False if the pointer may also come from somewhere that could not be followed.
-  bool complete() const { return complete_; }
-  ArrayRef<Value*> values() const { return values_.getArrayRef(); }
-
- private:
-  bool follow(Value& value) {
-    if (isa<GlobalObject>(value)) return true;
-    if (auto* argument = dyn_cast<Argument>(&value)) return follow_argument(*argument);
-    if (auto* call = dyn_cast<CallBase>(&value)) return follow_result(*call);
-    if (auto* load = dyn_cast<LoadInst>(&value)) {
-      SmallVector<const Value*> objects;
-      getUnderlyingObjects(load->getPointerOperand(), objects);
-      return all_of(objects, [&](const Value* object) { return follow_contents(const_cast<Value&>(*object)); });
-    }
-    if (!isa<Constant, CastInst, FreezeInst, GetElementPtrInst, PHINode, SelectInst>(value)) return false;
-    for (const Use& operand : drop_begin(cast<User>(value).operands(), isa<SelectInst>(value) ? 1 : 0))
-      values_.insert(operand.get());
-    return true;
-  }
-
-  bool follow_argument(const Argument& argument) {
-    const Function& function = *argument.getParent();
-    if (!function.hasLocalLinkage() || is_kernel(function) || function.hasAddressTaken()) return false;
-    for (const Use& use : function.uses())
-      if (is_callee(use)) values_.insert(cast<CallBase>(use.getUser())->getArgOperand(argument.getArgNo()));
-    return true;
-  }
-
-  bool follow_result(const CallBase& call) {
-    const Function* callee = call.getCalledFunction();
-    if (!callee || !callee->hasExactDefinition()) return false;
-    for (const BasicBlock& block : *callee)
-      if (const auto* exit = dyn_cast<ReturnInst>(block.getTerminator())) values_.insert(exit->getReturnValue());
-    return true;
-  }
-
-  bool follow_contents(Value& object) {
-    if (auto* global = dyn_cast<GlobalVariable>(&object); global && global->hasDefinitiveInitializer()) {
-      values_.insert(global->getInitializer());
-      if (global->isConstant()) return true;
-      if (!global->hasLocalLinkage()) return false;
-    } else if (!isa<AllocaInst>(object)) {
-      return false;
-    }
-    const PointerUses uses = trace_pointer(object);
-    for (const Use* access : uses.accesses) {
-      if (auto* store = dyn_cast<StoreInst>(access->getUser()))
-        values_.insert(store->getValueOperand());
-      else if (!isa<LoadInst>(access->getUser()))
-        return false;
-    }
-    return all_of(uses.escapes, [](const Use* use) {
-      const auto* instruction = dyn_cast<Instruction>(use->getUser());
-      return instruction && instruction->isLifetimeStartOrEnd();
-    });
-  }
-
-  SmallSetVector<Value*, 8> values_;
-  bool complete_ = true;
-};
 
 // Inline assembly can call a function only if it is given a pointer.
 bool takes_flat_pointer(const CallBase& call) {
@@ -111,86 +40,217 @@ bool takes_flat_pointer(const CallBase& call) {
   });
 }
 
+bool has_unknown_target(const CallBase& call) {
+  return !isa<Function>(call.getCalledOperand()) && !call.isInlineAsm() && !call.hasMetadata(LLVMContext::MD_callees);
+}
+
 }  // namespace
 
+// One step back from a function pointer towards where it comes from.
+class Calls::Origins {
+ public:
+  explicit Origins(Source source) {
+    complete = source.getInt() ? follow_contents(*source.getPointer()) : follow(*source.getPointer());
+  }
+
+  SmallVector<Source> sources;
+  // False if the pointer may also come from somewhere that cannot be followed.
+  bool complete = true;
+
+ private:
+  void add(Value* value) {
+    if (!isa<ConstantData>(value)) sources.emplace_back(value, false);
+  }
+
+  bool follow(Value& value) {
+    if (isa<GlobalObject>(value)) return true;
+    if (auto* argument = dyn_cast<Argument>(&value)) return follow_argument(*argument);
+    if (auto* call = dyn_cast<CallBase>(&value)) {
+      Function* callee = call->getCalledFunction();
+      if (callee) sources.emplace_back(callee, true);
+      return callee != nullptr;
+    }
+    if (auto* load = dyn_cast<LoadInst>(&value)) {
+      SmallVector<const Value*> objects;
+      getUnderlyingObjects(load->getPointerOperand(), objects);
+      for (const Value* object : objects) sources.emplace_back(const_cast<Value*>(object), true);
+      return none_of(objects, IsaPred<Function>);
+    }
+    if (!isa<Constant, CastInst, FreezeInst, GetElementPtrInst, PHINode, SelectInst>(value)) return false;
+    for (const Use& operand : drop_begin(cast<User>(value).operands(), isa<SelectInst>(value) ? 1 : 0)) add(operand);
+    return true;
+  }
+
+  bool follow_argument(const Argument& argument) {
+    const Function& function = *argument.getParent();
+    if (!function.hasLocalLinkage() || is_kernel(function) || function.hasAddressTaken()) return false;
+    for (const Use& use : function.uses())
+      if (is_callee(use)) add(cast<CallBase>(use.getUser())->getArgOperand(argument.getArgNo()));
+    return true;
+  }
+
+  bool follow_results(const Function& function) {
+    if (!function.hasExactDefinition() || function.getReturnType()->isVoidTy()) return false;
+    for (const BasicBlock& block : function)
+      if (const auto* exit = dyn_cast<ReturnInst>(block.getTerminator())) add(exit->getReturnValue());
+    return true;
+  }
+
+  bool follow_contents(Value& object) {
+    if (const auto* function = dyn_cast<Function>(&object)) return follow_results(*function);
+    if (auto* global = dyn_cast<GlobalVariable>(&object); global && global->hasDefinitiveInitializer()) {
+      add(global->getInitializer());
+      if (global->isConstant()) return true;
+      if (!global->hasLocalLinkage()) return false;
+    } else if (!isa<AllocaInst>(object)) {
+      return false;
+    }
+    const PointerUses uses = trace_pointer(object);
+    for (const Use* access : uses.accesses) {
+      if (auto* store = dyn_cast<StoreInst>(access->getUser()))
+        add(store->getValueOperand());
+      else if (!isa<LoadInst>(access->getUser()))
+        return false;
+    }
+    return all_of(uses.escapes, [](const Use* use) {
+      const auto* instruction = dyn_cast<Instruction>(use->getUser());
+      return instruction && instruction->isLifetimeStartOrEnd();
+    });
+  }
+};
+
 Calls::Calls(Module& module) {
+  std::vector<CallBase*> calls;
   for (Function& function : module) {
     if (function.isIntrinsic()) continue;
-    node_of_[&function] = nodes_.size();
-    nodes_.emplace_back().function = &function;
+    nodes_[add_node({&function, false})].function = &function;
+    for (Instruction& instruction : instructions(function))
+      if (auto* call = dyn_cast<CallBase>(&instruction); call && !isa<IntrinsicInst>(call)) calls.push_back(call);
   }
   for (Function& function : module) {
     if (function.isIntrinsic() || is_kernel(function) || !address_escapes(function)) continue;
     join_group(signature_of(*function.getFunctionType()), function);
     join_group({}, function);
   }
+  follow_pointers(calls);
 
-  const auto escaped = groups_.find({});
-  for (Function& function : module) {
-    if (function.isIntrinsic()) continue;
-    const unsigned caller = node_of_.lookup(&function);
-    // Code that we cannot see may call anything whose address has escaped.
-    if (function.isDeclaration() && !function.use_empty() && escaped != groups_.end())
-      nodes_[escaped->second].callers.push_back(caller);
-    for (Instruction& instruction : instructions(function))
-      if (auto* call = dyn_cast<CallBase>(&instruction))
-        for (const unsigned target : target_nodes(*call)) nodes_[target].callers.push_back(caller);
-  }
+  for (CallBase* call : calls)
+    for (const unsigned target : target_nodes(*call)) add_edge(node_of(*call->getFunction()), target);
+  // Code that we cannot see may call anything whose address has escaped.
+  if (const auto escaped = groups_.find({}); escaped != groups_.end())
+    for (Function& function : module)
+      if (function.isDeclaration() && !function.isIntrinsic() && !function.use_empty())
+        add_edge(node_of(function), escaped->second);
+}
+
+unsigned Calls::add_node(Source source) {
+  node_of_[source] = nodes_.size();
+  nodes_.emplace_back();
+  return nodes_.size() - 1;
+}
+
+void Calls::add_edge(unsigned caller, unsigned callee) {
+  nodes_[caller].callees.push_back(callee);
+  nodes_[callee].callers.push_back(caller);
 }
 
 void Calls::join_group(const std::vector<Type*>& signature, Function& function) {
   const auto [group, is_new] = groups_.try_emplace(signature, nodes_.size());
   if (is_new) nodes_.emplace_back();
-  nodes_[group->second].members.push_back(&function);
-  nodes_[node_of_.lookup(&function)].callers.push_back(group->second);
+  add_edge(group->second, node_of(function));
 }
 
-SmallVector<unsigned> Calls::target_nodes(CallBase& call) const {
-  SmallVector<unsigned> found;
+// No function has an edge to its callees yet, so a walk up from a source meets only other sources.
+void Calls::follow_pointers(ArrayRef<CallBase*> calls) {
+  SmallVector<std::pair<Source, unsigned>> pending;
+  const auto node_for = [&](Source source) {
+    if (const auto known = node_of_.find(source); known != node_of_.end()) return known->second;
+    return pending.emplace_back(source, add_node(source)).second;
+  };
+  for (CallBase* call : calls)
+    if (has_unknown_target(*call)) node_for({call->getCalledOperand(), false});
+
+  Nodes incomplete;
+  while (!pending.empty()) {
+    const auto [source, node] = pending.pop_back_val();
+    const Origins origins(source);
+    if (!origins.complete) incomplete.push_back(node);
+    for (const Source origin : origins.sources) add_edge(node, node_for(origin));
+  }
+  walk(incomplete, &Node::callers, [&](unsigned node) { return nodes_[node].incomplete = true; });
+}
+
+unsigned Calls::node_of(const Value& value) const { return node_of_.at({const_cast<Value*>(&value), false}); }
+
+Calls::Nodes Calls::nodes_of(ArrayRef<Function*> functions) const {
+  Nodes found;
+  for (const Function* function : functions) found.push_back(node_of(*function));
+  return found;
+}
+
+Calls::Nodes Calls::target_nodes(CallBase& call) const {
+  Nodes found;
   const auto add_function = [&](const Value* value) {
     if (const auto* function = dyn_cast_or_null<Function>(value); function && !function->isIntrinsic())
-      found.push_back(node_of_.lookup(function));
+      found.push_back(node_of(*function));
   };
   const auto add_group = [&](const std::vector<Type*>& signature) {
     if (const auto group = groups_.find(signature); group != groups_.end()) found.push_back(group->second);
   };
 
-  Value* callee = call.getCalledOperand();
-  if (isa<Function>(callee)) {
-    add_function(callee);
+  const Value* callee = call.getCalledOperand();
+  if (has_unknown_target(call)) {
+    found.push_back(node_of(*callee));
+    if (nodes_[found[0]].incomplete) add_group(signature_of(*call.getFunctionType()));
   } else if (call.isInlineAsm()) {
     if (takes_flat_pointer(call)) add_group({});
-  } else if (const MDNode* promised = call.getMetadata(LLVMContext::MD_callees)) {
-    for (const MDOperand& operand : promised->operands()) add_function(mdconst::dyn_extract_or_null<Constant>(operand));
+  } else if (isa<Function>(callee)) {
+    add_function(callee);
   } else {
-    const CalleeSearch search(*callee);
-    for (const Value* value : search.values()) add_function(value);
-    if (!search.complete()) add_group(signature_of(*call.getFunctionType()));
+    for (const MDOperand& promised : call.getMetadata(LLVMContext::MD_callees)->operands())
+      add_function(mdconst::dyn_extract_or_null<Constant>(promised));
   }
   return found;
 }
 
-SmallVector<Function*> Calls::targets(CallBase& call) const {
-  SmallVector<Function*> functions;
-  for (const unsigned target : target_nodes(call)) {
-    if (nodes_[target].function) functions.push_back(nodes_[target].function);
-    append_range(functions, nodes_[target].members);
+void Calls::walk(Nodes pending, Nodes Node::* edges, function_ref<bool(unsigned)> visit) const {
+  const unsigned number = ++walks_;
+  while (!pending.empty()) {
+    const unsigned node = pending.pop_back_val();
+    if (std::exchange(nodes_[node].last_walk, number) != number && visit(node)) pending.append(nodes_[node].*edges);
   }
-  return functions;
+}
+
+std::vector<Function*> Calls::functions_from(Nodes start, Nodes Node::* edges, bool past_functions) const {
+  std::vector<Function*> found;
+  walk(std::move(start), edges, [&](unsigned node) {
+    Function* function = nodes_[node].function;
+    if (function) found.push_back(function);
+    return past_functions || !function;
+  });
+  return found;
+}
+
+std::vector<Function*> Calls::targets(CallBase& call) const {
+  return functions_from(target_nodes(call), &Node::callees, false);
 }
 
 std::vector<Function*> Calls::with_callers(ArrayRef<Function*> functions) const {
-  const unsigned walk = ++walks_;
-  std::vector<Function*> found;
-  SmallVector<unsigned> pending;
-  for (const Function* function : functions) pending.push_back(node_of_.lookup(function));
-  while (!pending.empty()) {
-    const Node& node = nodes_[pending.pop_back_val()];
-    if (std::exchange(node.last_walk, walk) == walk) continue;
-    if (node.function) found.push_back(node.function);
-    pending.append(node.callers);
-  }
-  return found;
+  return functions_from(nodes_of(functions), &Node::callers, true);
+}
+
+std::vector<Function*> Calls::with_callees(ArrayRef<Function*> functions) const {
+  return functions_from(nodes_of(functions), &Node::callees, true);
+}
+
+Calls::Reaching::Reaching(const Calls& calls, ArrayRef<Function*> functions) : calls_(&calls) {
+  calls.walk(calls.nodes_of(functions), &Node::callers, [&](unsigned node) { return nodes_.insert(node).second; });
+}
+
+bool Calls::Reaching::contains(const Function& function) const { return nodes_.contains(calls_->node_of(function)); }
+
+bool Calls::Reaching::contains(CallBase& call) const {
+  return any_of(calls_->target_nodes(call), [&](unsigned node) { return nodes_.contains(node); });
 }
 
 }  // namespace aqlet::lowering

@@ -1,6 +1,6 @@
 #include "lowering/closure.hpp"
 
-#include <llvm/ADT/SmallPtrSet.h>
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
@@ -16,41 +16,44 @@ namespace {
 // The HIP driver asks the back end to internalise exactly when no more device code will be linked.
 bool is_whole_program(Stage stage) { return stage == Stage::link || llvm_option<bool>("amdgpu-internalize-symbols"); }
 
-// Finds a global that holds `constant`, or is another name for it, and that `wanted` accepts.
-const GlobalValue* find_holder(const Constant& constant, function_ref<bool(const GlobalValue&)> wanted) {
-  SmallVector<const Constant*> pending = {&constant};
-  SmallPtrSet<const Constant*, 8> seen;
-  while (!pending.empty()) {
-    for (const User* user : pending.pop_back_val()->users()) {
-      const auto* holder = dyn_cast<Constant>(user);
-      if (!holder || !seen.insert(holder).second) continue;
-      if (const auto* variable = dyn_cast<GlobalVariable>(holder); variable && is_bookkeeping(*variable)) continue;
-      if (const auto* global = dyn_cast<GlobalValue>(holder); global && wanted(*global)) return global;
-      pending.push_back(holder);
-    }
-  }
-  return nullptr;
+// What the chosen globals hold, directly or through other globals, or are other names for.
+DenseSet<const Value*> held_by(const Module& module, function_ref<bool(const GlobalValue&)> is_chosen) {
+  const auto is_holder = [](const Value* value) {
+    const auto* variable = dyn_cast<GlobalVariable>(value);
+    return !isa<Function, ConstantData, BlockAddress>(value) && !(variable && is_bookkeeping(*variable));
+  };
+  SmallVector<const User*> pending;
+  for (const GlobalValue& global : module.global_values())
+    if (is_chosen(global) && is_holder(&global)) pending.push_back(&global);
+  DenseSet<const Value*> held;
+  while (!pending.empty())
+    for (const Value* operand : pending.pop_back_val()->operand_values())
+      if (held.insert(operand).second && is_holder(operand)) pending.push_back(cast<User>(operand));
+  return held;
 }
 
 // From 21 on, clang gives each OpenCL kernel an exported twin for other kernels to call. OpenCL leaves such a call to
 // the implementation when the callee has local variables.
 bool is_exported(const Function& function) {
-  if (!function.hasLocalLinkage() && !function.getName().starts_with("__clang_ocl_kern_imp_")) return true;
-  return find_holder(function, [](const GlobalValue& holder) { return !holder.hasLocalLinkage(); }) != nullptr;
+  return !function.hasLocalLinkage() && !function.getName().starts_with("__clang_ocl_kern_imp_");
 }
 
 // Cases in which the back end allocates LDS, or makes kernels, after the plugin has run.
 std::string back_end_obstacle(const Module& module, const Usage& usage, ArrayRef<Function*> users) {
+  if (llvm_option<bool, true>("amdgpu-enable-object-linking"))
+    return "with -amdgpu-enable-object-linking, the linker places LDS";
+
   for (const GlobalVariable& global : module.globals())
     if (is_named_barrier(global) && !global.isAbsoluteSymbolRef() && global.isConstantUsed())
       return "LLVM numbers the named barrier " + quoted(global) + " only in a module whose LDS it places itself";
 
+  const auto constructors = held_by(module, [](const GlobalValue& global) { return global.hasAppendingLinkage(); });
   for (Function* function : users) {
     if (function->hasFnAttribute(Attribute::SanitizeAddress))
       return "the address sanitiser moves the LDS of " + quoted(*function) + " to global memory";
     if ((is_kernel(*function) || is_graphics(*function)) && any_of(function->uses(), is_callee))
       return quoted(*function) + " uses LDS and is both an entry point and a callee";
-    if (find_holder(*function, [](const GlobalValue& holder) { return holder.hasAppendingLinkage(); }))
+    if (constructors.contains(function))
       return quoted(*function) + " uses LDS and is a constructor or destructor, whose kernel does not exist yet";
   }
 
@@ -68,8 +71,9 @@ std::string opening(const Module& module, ArrayRef<Function*> users, bool whole_
       return "it is not closed: " + quoted(function) + " may be defined in another unit";
   }
   if (whole_program) return {};
+  const auto exposed = held_by(module, [](const GlobalValue& global) { return !global.hasLocalLinkage(); });
   for (const Function* function : users)
-    if (!is_kernel(*function) && !is_graphics(*function) && is_exported(*function))
+    if (!is_kernel(*function) && !is_graphics(*function) && (is_exported(*function) || exposed.contains(function)))
       return "it is not closed: " + quoted(*function) + " uses LDS and other units can call it";
   return {};
 }

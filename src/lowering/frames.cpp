@@ -18,10 +18,8 @@ constexpr size_t kMaxGroupToSplit = 16;
 
 uint32_t resident_groups(const Frame& frame, uint64_t static_size) {
   const auto& [processor, wgp_mode, waves_per_group] = frame.residency;
-  const uint64_t bytes = rounded_size(static_size, frame.dynamic_align);
-  if (bytes > processor->max_lds) return 0;
-  const uint32_t waves = abi::simds_per_unit(*processor, wgp_mode) * processor->waves_per_simd;
-  return std::min(std::max(waves / waves_per_group, 1U), abi::groups_by_lds(*processor, wgp_mode, bytes));
+  return abi::resident_groups(*processor, wgp_mode, processor->waves_per_simd, waves_per_group,
+                              rounded_size(static_size, frame.dynamic_align));
 }
 
 // A frame while it is being worked on. The blocks are in the order of the slots.

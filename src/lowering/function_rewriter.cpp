@@ -1,6 +1,10 @@
 #include "lowering/function_rewriter.hpp"
 
+#include <llvm/ADT/TypeSwitch.h>
+#include <llvm/Analysis/MemoryLocation.h>
+#include <llvm/IR/GlobalAlias.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/MDBuilder.h>
 
 namespace aqlet::lowering {
@@ -14,6 +18,19 @@ constexpr size_t kMaxScopes = 64;
 
 bool may_overlap(const Replacement& a, const Replacement& b) {
   return &a == &b || (a.dynamic && b.dynamic) || (a.slot && b.slot && overlap(*a.slot, *b.slot));
+}
+
+// Scopes speak for all that an instruction accesses, so it gets them only if it has one address. The source of a direct
+// copy does no harm, since nothing with these scopes writes global memory.
+const Value* scoped_address(const Instruction& instruction) {
+  if (const auto location = MemoryLocation::getOrNone(&instruction)) return location->Ptr;
+  const auto* call = dyn_cast<IntrinsicInst>(&instruction);
+  if (!call || call->doesNotAccessMemory()) return nullptr;
+  if (is_direct_copy(*call->getCalledFunction())) return call->getArgOperand(kCopyTarget);
+  if (!call->onlyAccessesArgMemory()) return nullptr;
+  const auto pointers =
+      make_filter_range(call->args(), [](const Use& use) { return use->getType()->isPtrOrPtrVectorTy(); });
+  return hasSingleElement(pointers) ? pointers.begin()->get() : nullptr;
 }
 
 }  // namespace
@@ -35,26 +52,22 @@ void FunctionRewriter::annotate_accesses() {
     for (const auto& entry : replacements_)
       scopes.push_back(metadata.createAnonymousAliasScope(domain, entry.first->getName()));
   }
-  for (Instruction& instruction : instructions(function_)) {
-    if (auto* load = dyn_cast<LoadInst>(&instruction)) annotate(*load, scopes);
-    if (auto* store = dyn_cast<StoreInst>(&instruction)) annotate(*store, scopes);
-    if (auto* update = dyn_cast<AtomicRMWInst>(&instruction)) annotate(*update, scopes);
-    if (auto* exchange = dyn_cast<AtomicCmpXchgInst>(&instruction)) annotate(*exchange, scopes);
-  }
+  for (Instruction& instruction : instructions(function_))
+    if (const Value* address = scoped_address(instruction)) annotate(instruction, address, scopes);
 }
 
-template <class Access>
-void FunctionRewriter::annotate(Access& access, ArrayRef<Metadata*> scopes) {
-  const Value* base = access.getPointerOperand();
+void FunctionRewriter::annotate(Instruction& access, const Value* address, ArrayRef<Metadata*> scopes) {
   Align kept(Value::MaximumAlignment);
-  for (unsigned step = 0; step < kMaxOffsets && isa<GEPOperator, AddrSpaceCastOperator>(base); ++step) {
-    if (const auto* offset = dyn_cast<GEPOperator>(base))
+  for (unsigned step = 0; step < kMaxOffsets && isa<GEPOperator, AddrSpaceCastOperator>(address); ++step) {
+    if (const auto* offset = dyn_cast<GEPOperator>(address))
       kept = std::min(kept, offset->getMaxPreservedAlignment(function_.getDataLayout()));
-    base = cast<User>(base)->getOperand(0);
+    address = cast<User>(address)->getOperand(0);
   }
-  const auto* found = replacements_.find(base);
+  const auto* found = replacements_.find(address);
   if (found == replacements_.end()) return;
-  access.setAlignment(std::max(access.getAlign(), std::min(kept, Align(found->second.align))));
+  kept = std::min(kept, Align(found->second.align));
+  TypeSwitch<Instruction*>(&access).Case<LoadInst, StoreInst, AtomicRMWInst, AtomicCmpXchgInst>(
+      [&](auto* plain) { plain->setAlignment(std::max(plain->getAlign(), kept)); });
   if (scopes.empty()) return;
   SmallVector<Metadata*> apart;
   for (const auto& [other, scope] : zip(replacements_, scopes))

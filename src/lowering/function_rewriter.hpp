@@ -32,8 +32,7 @@ class FunctionRewriter {
 
  private:
   void annotate_accesses();
-  template <class Access>
-  void annotate(Access& access, llvm::ArrayRef<llvm::Metadata*> scopes);
+  void annotate(llvm::Instruction& access, const llvm::Value* address, llvm::ArrayRef<llvm::Metadata*> scopes);
 
   llvm::Value* for_operand(const llvm::Use& operand, llvm::Constant& constant);
   llvm::Value* rebuild(llvm::Constant& constant);

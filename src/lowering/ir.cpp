@@ -2,9 +2,12 @@
 
 #include <llvm/ADT/SmallPtrSet.h>
 #include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Operator.h>
+#include <llvm/Support/AMDGPUAddrSpace.h>
 #include <llvm/TargetParser/Triple.h>
 
 #include "lowering/versions.hpp"
@@ -85,6 +88,15 @@ bool is_address_operand(const Use& use) {
   return isa<MemSetInst, MemTransferInst>(user) && use->getType()->isPointerTy() && !is_callee(use);
 }
 
+// Each version of LLVM adds some, all with such a name and operand.
+bool is_direct_copy(const Function& function) {
+  const StringRef name = function.getName();
+  if (!function.isIntrinsic() || !name.contains(".load.") || !name.contains(".lds")) return false;
+  const ArrayRef<Type*> operands = function.getFunctionType()->params();
+  return operands.size() > kCopyTarget &&
+         operands[kCopyTarget] == PointerType::get(function.getContext(), AMDGPUAS::LOCAL_ADDRESS);
+}
+
 PointerUses trace_uses(ArrayRef<Use*> uses) {
   PointerUses result;
   SmallVector<Use*> pending(uses);
@@ -102,9 +114,37 @@ PointerUses trace_uses(ArrayRef<Use*> uses) {
 
 PointerUses trace_pointer(Value& pointer) { return trace_uses(to_vector(make_pointer_range(pointer.uses()))); }
 
+void mark_used(IRBuilderBase& builder, Value& value) {
+  const FunctionCallee nothing =
+      builder.GetInsertBlock()->getModule()->getOrInsertFunction("llvm.donothing", builder.getVoidTy());
+  CallInst* mark = builder.CreateCall(nothing, {}, OperandBundleDef("ExplicitUse", std::vector{&value}));
+  // A mark that looked like a store would keep the loads that follow it from being scalar.
+  mark->setMemoryEffects(MemoryEffects::inaccessibleMemOnly());
+}
+
+bool is_use_mark(const Use& use) {
+  const auto* call = dyn_cast<IntrinsicInst>(use.getUser());
+  return call && call->getIntrinsicID() == Intrinsic::donothing;
+}
+
+CallInst* opaque_copy(Function& function, Value& value) {
+  IRBuilder<> builder(&function.getEntryBlock(), function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  auto* type = FunctionType::get(value.getType(), value.getType(), false);
+  CallInst* copy = builder.CreateCall(InlineAsm::get(type, "", "=s,0", false), &value, "opaque");
+  copy->setDoesNotAccessMemory();
+  copy->setDoesNotThrow();
+  copy->addFnAttr(Attribute::WillReturn);
+  return copy;
+}
+
 void add_alias_scopes(Instruction& access, ArrayRef<Metadata*> inside, ArrayRef<Metadata*> outside) {
   extend_list(access, LLVMContext::MD_alias_scope, inside);
   extend_list(access, LLVMContext::MD_noalias, outside);
+}
+
+StringRef text_of(const Metadata* metadata) {
+  const auto* text = dyn_cast_or_null<MDString>(metadata);
+  return text ? text->getString() : "";
 }
 
 std::string source_name(const Value& value) { return value.hasName() ? demangle(value.getName()) : "(unnamed)"; }

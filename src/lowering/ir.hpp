@@ -14,9 +14,13 @@ namespace llvm {
 class Argument;
 class BasicBlock;
 class CallBase;
+class CallInst;
 class Constant;
+class DominatorTree;
 class Function;
 class GlobalVariable;
+class IRBuilderBase;
+class InlineAsm;
 class Instruction;
 class LLVMContext;
 class Metadata;
@@ -56,6 +60,10 @@ void set_frame_size(llvm::Function& kernel, const FrameSize& size);
 // Of a load, a store, an atomic, memcpy or memset.
 bool is_address_operand(const llvm::Use& use);
 
+// An intrinsic that copies from global memory or a buffer straight into LDS, and its operand that says where to.
+bool is_direct_copy(const llvm::Function& function);
+constexpr unsigned kCopyTarget = 1;
+
 // How many offsets and casts to follow back from an access. Code that cannot run may hold a cycle of them.
 constexpr unsigned kMaxOffsets = 32;
 
@@ -69,9 +77,19 @@ struct PointerUses {
 PointerUses trace_uses(llvm::ArrayRef<llvm::Use*> uses);
 PointerUses trace_pointer(llvm::Value& pointer);
 
+// Adds a use of `value` that no pass removes or sees through, and that becomes no instruction.
+void mark_used(llvm::IRBuilderBase& builder, llvm::Value& value);
+bool is_use_mark(const llvm::Use& use);
+
+// Gives a constant, or a kernel's argument, as a value that no analysis sees through. It costs a scalar register.
+llvm::CallInst* opaque_copy(llvm::Function& function, llvm::Value& value);
+
 // Adds to the lists that `access` has already.
 void add_alias_scopes(llvm::Instruction& access, llvm::ArrayRef<llvm::Metadata*> inside,
                       llvm::ArrayRef<llvm::Metadata*> outside);
+
+// Empty if `metadata` is no string.
+llvm::StringRef text_of(const llvm::Metadata* metadata);
 
 // The name as a programmer would write it.
 std::string source_name(const llvm::Value& value);

@@ -9,9 +9,13 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Support/AMDGPUAddrSpace.h>
 
+#include "lowering/copies.hpp"
+#include "lowering/facts.hpp"
 #include "lowering/noalias.hpp"
 #include "lowering/options.hpp"
 #include "lowering/passes.hpp"
+#include "lowering/record.hpp"
+#include "lowering/shield.hpp"
 #include "lowering/versions.hpp"
 
 namespace aqlet::lowering {
@@ -61,6 +65,12 @@ bool is_local_pointer_on_gfx6(const Argument& argument) {
   return AMDGPU::getIsaVersion(argument.getParent()->getFnAttribute("target-cpu").getValueAsString()).Major == 6;
 }
 
+// Alias analysis takes any pointer that is loaded from the segment for a global one, even if its type says otherwise.
+bool holds_on_chip_pointer(const Type* type) {
+  if (!type->isPointerTy()) return any_of(type->subtypes(), holds_on_chip_pointer);
+  return is_contained({AMDGPUAS::LOCAL_ADDRESS, AMDGPUAS::PRIVATE_ADDRESS}, type->getPointerAddressSpace());
+}
+
 bool is_noalias_pointer(const Argument& argument) { return argument.hasNoAliasAttr() && !argument.hasByRefAttr(); }
 
 // For a load of exactly the argument's bytes. The padding in a wider one is undefined and in no range.
@@ -87,8 +97,8 @@ void carry_attributes(const Argument& argument, LoadInst& load) {
 
 class ArgumentLoader {
  public:
-  explicit ArgumentLoader(Function& kernel)
-      : layout_(kernel.getDataLayout()), segment_(segment_of(kernel)), builder_(first_use_point(kernel)) {
+  ArgumentLoader(Function& kernel, const Segment& segment)
+      : layout_(kernel.getDataLayout()), segment_(segment), builder_(first_use_point(kernel)) {
     LLVMContext& context = kernel.getContext();
     base_ = cast<CallInst>(builder_.CreateIntrinsic(builder_.getPtrTy(AMDGPUAS::CONSTANT_ADDRESS),
                                                     Intrinsic::amdgcn_kernarg_segment_ptr, {}));
@@ -98,10 +108,21 @@ class ArgumentLoader {
     if (segment_.size != 0) base_->addDereferenceableRetAttr(segment_.size);
   }
 
+  void replace(Argument& argument) {
+    Value* value = value_of(argument);
+    if (argument.hasName() && !value->hasName()) value->setName(argument.getName() + ".load");
+    argument.replaceAllUsesWith(value);
+    // A later optimiser would infer that nothing writes through an unused pointer, which `.actual_access` then states.
+    if (is_noalias_pointer(argument)) mark_used(builder_, argument);
+  }
+
+ private:
   Value* value_of(const Argument& argument) {
     const uint64_t offset = segment_.offsets[argument.getArgNo()];
     Type* type = argument.getType();
     if (argument.hasByRefAttr()) return builder_.CreateAddrSpaceCast(address(offset), type);
+
+    if (holds_on_chip_pointer(type)) return disguised(type, offset);
 
     // Neighbours then load the same dword, and those loads merge.
     const uint64_t bits = layout_.getTypeSizeInBits(type), shift = offset % kDword * 8;
@@ -123,7 +144,6 @@ class ArgumentLoader {
     return whole;
   }
 
- private:
   static Instruction* first_use_point(Function& kernel) {
     return &*find_if_not(kernel.getEntryBlock(), [](const Instruction& instruction) {
       const auto* alloca = dyn_cast<AllocaInst>(&instruction);
@@ -135,6 +155,21 @@ class ArgumentLoader {
     return offset == 0 ? base_ : builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), base_, offset);
   }
 
+  // Loads each such pointer as a number.
+  Value* disguised(Type* type, uint64_t offset) {
+    if (!holds_on_chip_pointer(type)) return load(type, offset);
+    if (!type->isAggregateType()) return builder_.CreateIntToPtr(load(layout_.getIntPtrType(type), offset), type);
+    auto* record = dyn_cast<StructType>(type);
+    Value* whole = PoisonValue::get(type);
+    for (unsigned i = 0; i < (record ? record->getNumElements() : type->getArrayNumElements()); ++i) {
+      Type* part = ExtractValueInst::getIndexedType(type, i);
+      const uint64_t at =
+          record ? layout_.getStructLayout(record)->getElementOffset(i) : i * layout_.getTypeAllocSize(part);
+      whole = builder_.CreateInsertValue(whole, disguised(part, offset + at), i);
+    }
+    return whole;
+  }
+
   LoadInst* load(Type* type, uint64_t offset) {
     LoadInst* value = builder_.CreateAlignedLoad(type, address(offset), commonAlignment(Align(kSegmentAlign), offset));
     value->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(builder_.getContext(), {}));
@@ -142,28 +177,31 @@ class ArgumentLoader {
   }
 
   const DataLayout& layout_;
-  Segment segment_;
+  const Segment& segment_;
   IRBuilder<> builder_;
   CallInst* base_ = nullptr;
 };
 
-void lower_arguments(Function& kernel, const Options& options) {
+void describe_arguments(Function& kernel, const Segment& segment) {
+  std::vector<abi::ArgumentRecord> records;
+  for (const auto& [offset, facts] : zip(segment.offsets, find_facts(kernel)))
+    records.push_back({static_cast<uint32_t>(offset), facts});
+  record_arguments(kernel, records);
+}
+
+void lower_arguments(Function& kernel, const Segment& segment, bool lower_noalias) {
   SmallVector<Argument*> lowered, noalias;
   for (Argument& argument : kernel.args()) {
-    if (argument.use_empty() || is_preloaded(argument) || is_local_pointer_on_gfx6(argument)) continue;
-    if (is_noalias_pointer(argument) && !options.lower_noalias) continue;
+    if (all_of(argument.uses(), is_use_mark) || is_preloaded(argument) || is_local_pointer_on_gfx6(argument)) continue;
+    if (is_noalias_pointer(argument) && !lower_noalias) continue;
     if (is_noalias_pointer(argument)) noalias.push_back(&argument);
     lowered.push_back(&argument);
   }
   if (lowered.empty()) return;
   if (!noalias.empty()) restate_noalias(kernel, noalias);
 
-  ArgumentLoader loader(kernel);
-  for (Argument* argument : lowered) {
-    Value* value = loader.value_of(*argument);
-    if (argument->hasName() && !value->hasName()) value->setName(argument->getName() + ".load");
-    argument->replaceAllUsesWith(value);
-  }
+  ArgumentLoader loader(kernel, segment);
+  for (Argument* argument : lowered) loader.replace(*argument);
   // What the kernel touches is no longer "argument memory".
   kernel.removeFnAttr(Attribute::Memory);
 }
@@ -171,15 +209,22 @@ void lower_arguments(Function& kernel, const Options& options) {
 }  // namespace
 
 void lower_kernargs(Module& module, Stage stage, StringRef parameters) {
-  // Link-time optimisation would find the arguments unused and change their attributes, and with them `.args`.
+  // Link-time optimisation learns more from arguments than from loads.
   if (!targets_amdhsa(module) || awaits_link(module, stage)) return;
+  // More alias metadata would change which copies the back end waits for.
+  const SetVector<Function*> copying = functions_with_copies(module);
   for (Function& function : module) {
-    // A kernel that is also called has no segment of its own there.
-    if (!is_kernel(function) || any_of(function.uses(), is_callee)) continue;
+    if (!is_kernel(function)) continue;
     const std::optional<Options> options = read_options(function, parameters);
     if (!options) return;
-    lower_arguments(function, *options);
+    remove_shields(function);
+    const Segment segment = segment_of(function);
+    if (!has_argument_record(function)) describe_arguments(function, segment);
+    // A kernel that is also called has no segment of its own there.
+    if (none_of(function.uses(), is_callee))
+      lower_arguments(function, segment, options->lower_noalias && !copying.contains(&function));
   }
+  update_argument_note(module);
 }
 
 }  // namespace aqlet::lowering

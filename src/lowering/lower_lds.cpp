@@ -12,6 +12,7 @@
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Module.h>
 
+#include "lowering/copies.hpp"
 #include "lowering/options.hpp"
 #include "lowering/overlay.hpp"
 #include "lowering/passes.hpp"
@@ -36,7 +37,9 @@ bool check_initialisers(const Module& module, const Usage& usage) {
   };
   for (const GlobalVariable& global : module.globals()) {
     if (!global.hasInitializer() || is_bookkeeping(global)) continue;
-    if (usage.index_of.contains(&global) && !isa<UndefValue>(global.getInitializer()))
+    const auto lds = usage.index_of.find(&global);
+    if (lds != usage.index_of.end() && !usage.variables[lds->second].dynamic &&
+        !isa<UndefValue>(global.getInitializer()))
       fail("the LDS variable " + quoted(global) + " has an initial value, but LDS starts out undefined; " +
            "store the value in the kernel instead");
     usage.for_each_variable(*global.getInitializer(), [&](unsigned index) {
@@ -121,16 +124,22 @@ bool check_growth(const KernelUsage& kernel, const Usage& usage, const LdsLayout
   return false;
 }
 
-void publish(Function& kernel, const Usage& usage, LdsLayout layout, const Frame& frame) {
+void publish(Function& kernel, const Usage& usage, LdsLayout layout, const Frame& frame, const Overlay& overlay) {
   layout.static_size = frame.end;
   layout.dynamic_align = frame.dynamic_align;
+  std::vector<std::tuple<uint64_t, std::string, const Slot*>> by_offset;
   for (const Slot& slot : frame.slots)
-    layout.variables.push_back({source_name(*usage.variables[slot.variable].global), static_cast<uint32_t>(slot.offset),
-                                static_cast<uint32_t>(slot.size), static_cast<uint32_t>(slot.align)});
-  sort(layout.variables, [](const LdsVariable& a, const LdsVariable& b) {
-    return std::tie(a.offset, a.name, a.size, a.align) < std::tie(b.offset, b.name, b.size, b.align);
-  });
+    by_offset.emplace_back(slot.offset, source_name(*usage.variables[slot.variable].global), &slot);
+  sort(by_offset);
+  // The new variables follow all the others, so the positions that marks refer to never change.
+  std::vector<unsigned> positions(frame.slots.size());
+  for (auto& [offset, name, slot] : by_offset) {
+    positions[slot - frame.slots.data()] = layout.variables.size();
+    layout.variables.push_back({std::move(name), static_cast<uint32_t>(offset), static_cast<uint32_t>(slot->size),
+                                static_cast<uint32_t>(slot->align)});
+  }
   record_layout(kernel, layout);
+  overlay.mark_lives(kernel, [&](const Slot& slot) { return positions[&slot - frame.slots.data()]; });
 
   FrameSize size = frame_size(kernel);
   size.bytes = rounded_size(frame.end, frame.dynamic_align);
@@ -174,11 +183,12 @@ bool lower_lds(Module& module, Stage stage, StringRef parameters) {
 
   for (const auto& [kernel, layout, frame] : zip(usage.kernels, existing, frames)) {
     if (!kernel.reaches.empty()) explain_frame(usage, kernel, frame);
-    publish(*kernel.function, usage, std::move(layout), frame);
+    publish(*kernel.function, usage, std::move(layout), frame, overlay);
   }
   hide_lowered_functions(module, usage);
   rewrite_variables(module, usage, frames);
-  update_note(module);
+  secure_copies(module, usage.calls);
+  update_layout_note(module);
   return true;
 }
 

@@ -23,11 +23,16 @@ struct Options {
 // Reports an error and returns nothing if a word is not understood.
 std::optional<Options> read_options(const llvm::Function& kernel, llvm::StringRef parameters);
 
-// The value of one of LLVM's own command-line options, which has type T.
-template <class T>
+// The value of one of LLVM's own command-line options, which has type T; T() if this version lacks it.
+template <class T, bool kHasExternalStorage = false>
 T llvm_option(llvm::StringRef name) {
   const llvm::cl::Option* option = llvm::cl::getRegisteredOptions().lookup(name);
-  return option ? static_cast<const llvm::cl::opt<T>*>(option)->getValue() : T();
+  return option ? static_cast<const llvm::cl::opt<T, kHasExternalStorage>*>(option)->getValue() : T();
+}
+
+inline bool is_llvm_option_given(llvm::StringRef name) {
+  const llvm::cl::Option* option = llvm::cl::getRegisteredOptions().lookup(name);
+  return option && option->getNumOccurrences() > 0;
 }
 
 }  // namespace aqlet::lowering

@@ -11,10 +11,12 @@
 #include "lowering/overlay.hpp"
 
 #include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/ADT/Sequence.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/GlobalVariable.h>
 #include <llvm/IR/Operator.h>
 
+#include "lowering/lives.hpp"
 #include "lowering/remarks.hpp"
 
 namespace aqlet::lowering {
@@ -22,12 +24,6 @@ namespace aqlet::lowering {
 using namespace llvm;
 
 namespace {
-
-// A variable whose accesses are all known. Its position in the list is its bit in a SharerSet.
-struct Candidate {
-  Slot* slot = nullptr;
-  SmallVector<Use*> accesses;
-};
 
 // The variables that some path has accessed, by how far the access has come towards being ordered.
 struct History {
@@ -62,32 +58,31 @@ struct History {
 class Conflicts {
  public:
   Conflicts(Function& kernel, ArrayRef<Candidate> candidates, const Divergence& divergence, bool barriers_align)
-      : conflicts_(candidates.size()) {
+      : conflicts_(candidates.size()), earlier_(candidates.size()) {
     DenseMap<const Value*, SharerSet> accessed;
     for (size_t i = 0; i < candidates.size(); ++i)
       for (const Use* access : candidates[i].accesses) accessed[access->getUser()].set(i);
 
+    DenseMap<unsigned, SharerSet> regions;
     for (BasicBlock* block : ReversePostOrderTraversal<Function*>(&kernel)) {
       Summary& summary = blocks_[block];
-      const bool synchronises = barriers_align && !divergence.in_region(*block);
+      const std::optional<unsigned> region = divergence.region_of(*block);
+      const bool synchronises = barriers_align && !region;
       for (const Instruction& instruction : *block) {
         const Event event{accessed.lookup(&instruction), synchronises ? sync_steps(instruction) : 0, {}};
         if (event.accessed.any() || event.steps != 0) summary.events.push_back(event);
-        summary.accessed |= event.accessed;
+        if (region && event.accessed.any()) regions[*region] |= event.accessed;
       }
     }
 
-    for (const std::vector<BasicBlock*>& region : divergence.regions()) {
-      SharerSet together;
-      for (BasicBlock* block : region)
-        if (const auto found = blocks_.find(block); found != blocks_.end()) together |= found->second.accessed;
-      add(together, together);
-    }
+    for (const auto& [region, together] : regions) add(conflicts_, together, together);
     while (look_ahead()) continue;
     while (follow_paths()) continue;
   }
 
   bool between(size_t a, size_t b) const { return a == b || conflicts_[a][b] || conflicts_[b][a]; }
+  // Those that some path accesses before it accesses `variable`.
+  const SharerSet& earlier_than(size_t variable) const { return earlier_[variable]; }
 
  private:
   struct Event {
@@ -99,15 +94,14 @@ class Conflicts {
 
   struct Summary {
     std::vector<Event> events;
-    SharerSet accessed;
     // Both at the start of the block.
     SharerSet later;
     History history;
   };
 
-  void add(const SharerSet& variables, const SharerSet& others) {
-    for (size_t i = 0; i < conflicts_.size(); ++i)
-      if (variables[i]) conflicts_[i] |= others;
+  static void add(std::vector<SharerSet>& relation, const SharerSet& variables, const SharerSet& others) {
+    for (size_t i = 0; i < relation.size(); ++i)
+      if (variables[i]) relation[i] |= others;
   }
 
   // One round of each of the two data flows. Both return whether another is needed.
@@ -131,7 +125,8 @@ class Conflicts {
       History history = summary.history;
       for (const Event& event : summary.events) {
         history.access(event.accessed);
-        add(event.accessed, history.unordered() | (history.accessed & event.later));
+        add(conflicts_, event.accessed, history.unordered() | (history.accessed & event.later));
+        add(earlier_, event.accessed, history.accessed);
         history.synchronise(event.steps);
       }
       for (BasicBlock* next : successors(block)) changed |= blocks_[next].history.merge(history);
@@ -141,7 +136,7 @@ class Conflicts {
 
   // The blocks that can run, in reverse post-order.
   MapVector<BasicBlock*, Summary> blocks_;
-  std::vector<SharerSet> conflicts_;
+  std::vector<SharerSet> conflicts_, earlier_;
 };
 
 // Whether a constant is the variable's address, or an offset or a cast of it.
@@ -162,7 +157,7 @@ std::vector<Candidate> find_candidates(Function& kernel, std::vector<Slot>& slot
     for (Use* operand : operands[slot.variable])
       if (!points_into(operand->get(), global)) uses.escapes.push_back(operand);
     if (uses.escapes.empty())
-      candidates.push_back({&slot, std::move(uses.accesses)});
+      candidates.push_back({&slot, std::move(uses.accesses), {}});
     else
       remark_missed(*cast<Instruction>(uses.escapes.front()->getUser()), "AddressEscapes",
                     quoted(*global) + " shares no bytes, because its address escapes");
@@ -178,7 +173,7 @@ std::vector<Candidate> find_candidates(Function& kernel, std::vector<Slot>& slot
 
 void Overlay::find_sharers(Function& kernel, std::vector<Slot>& slots) {
   if (count_if(slots, [](const Slot& slot) { return !slot.through_call; }) < 2) return;
-  const std::vector<Candidate> candidates = find_candidates(kernel, slots, usage_);
+  std::vector<Candidate> candidates = find_candidates(kernel, slots, usage_);
   if (candidates.size() < 2) return;
 
   if (!barriers_) barriers_.emplace(module_, usage_.calls);
@@ -195,6 +190,7 @@ void Overlay::find_sharers(Function& kernel, std::vector<Slot>& slots) {
     for (size_t other = 0; other < candidates.size(); ++other) sharer.partners[other] = !conflicts.between(i, other);
     if (sharer.partners.none()) continue;
     candidates[i].slot->sharer = sharer;
+    candidates[i].earlier = conflicts.earlier_than(i) & sharer.partners;
     for (const Use* access : candidates[i].accesses) {
       auto* instruction = cast<Instruction>(access->getUser());
       for (const unsigned kind :
@@ -202,6 +198,22 @@ void Overlay::find_sharers(Function& kernel, std::vector<Slot>& slots) {
             LLVMContext::MD_invariant_load, LLVMContext::MD_invariant_group})
         instruction->setMetadata(kind, nullptr);
     }
+  }
+  candidates_[&kernel] = std::move(candidates);
+}
+
+void Overlay::mark_lives(Function& kernel, function_ref<unsigned(const Slot&)> position_of) const {
+  const auto found = candidates_.find(&kernel);
+  if (found == candidates_.end()) return;
+  const std::vector<Candidate>& candidates = found->second;
+  std::optional<DominatorTree> dominators;
+  for (const Candidate& candidate : candidates) {
+    const auto left_bytes = [&](size_t i) {
+      return candidate.earlier[i] && overlap(*candidate.slot, *candidates[i].slot);
+    };
+    if (none_of(seq(candidates.size()), left_bytes)) continue;
+    if (!dominators) dominators.emplace(kernel);
+    mark_life(*dominators, candidate.accesses, position_of(*candidate.slot));
   }
 }
 

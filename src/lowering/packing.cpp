@@ -6,37 +6,36 @@
 #include <llvm/Support/OptimizedStructLayout.h>
 
 #include <algorithm>
-#include <bit>
+#include <map>
+#include <utility>
 
 #include "support/bits.hpp"
 
 namespace aqlet::lowering {
 namespace {
 
-// Each allows about a million steps, which is a few milliseconds.
+// Each allows at most about a million steps, which is a few milliseconds.
 constexpr size_t kMaxBlocksToSolve = 16;
 constexpr uint64_t kMaxSearchSteps = 1 << 20;
 
 using Order = std::vector<unsigned>;
 
+uint64_t padding_of(const Block& block) { return align_up(block.size, block.align) - block.size; }
+
 class Packer {
  public:
   Packer(std::span<const Block> blocks, uint64_t start, uint64_t good_enough) : blocks_(blocks), start_(start) {
-    uint64_t exclusive = 0, largest_shared = 0;
     for (unsigned i = 0; i < blocks.size(); ++i) {
       (blocks[i].pin ? pinned_ : movable_).push_back(i);
-      if (blocks[i].pin) continue;
-      if (blocks[i].sharer)
-        largest_shared = std::max(largest_shared, blocks[i].size);
-      else
-        exclusive += blocks[i].size;
+      widest_ = std::max(widest_, blocks[i].align);
     }
-    goal_ = std::max(good_enough, start + exclusive + largest_shared);
+    goal_ = std::max(good_enough, lower_bound());
     best_.end = UINT64_MAX;
   }
 
   Packing run() {
     attempt(sorted_by([](const Block& block) { return std::pair(block.align, block.size); }));
+    if (!done()) attempt(sorted_by([](const Block& block) { return std::pair(block.align, ~padding_of(block)); }));
     if (!done() && is_small_and_plain()) {
       attempt(optimal_order());
       return std::move(best_);
@@ -57,6 +56,23 @@ class Packer {
 
   bool done() const { return best_.end <= goal_; }
 
+  // The blocks that overlap nothing need their bytes. Those of the widest alignment also lie whole multiples of it
+  // apart.
+  uint64_t lower_bound() const {
+    uint64_t exclusive = 0, largest_shared = 0, padded = 0, most_padding = 0;
+    for (const unsigned i : movable_) {
+      const Block& block = blocks_[i];
+      if (block.sharer)
+        largest_shared = std::max(largest_shared, block.size);
+      else
+        exclusive += block.size;
+      if (block.sharer || block.align != widest_) continue;
+      padded += block.size + padding_of(block);
+      most_padding = std::max(most_padding, padding_of(block));
+    }
+    return start_ + std::max(exclusive + largest_shared, padded - most_padding);
+  }
+
   template <class Key>
   Order sorted_by(Key key) const {
     Order order = movable_;
@@ -70,21 +86,39 @@ class Packer {
            std::none_of(blocks_.begin(), blocks_.end(), [](const Block& block) { return block.pin || block.sharer; });
   }
 
-  // The earliest end of a set of blocks is that of some member, placed after the earliest end of the others.
+  // The earliest end of a set of blocks is that of some member, placed after the earliest end of the others. Blocks of
+  // one alignment whose sizes differ by multiples of the widest are alike in that, so a set is just a count of each
+  // kind.
   Order optimal_order() const {
-    const unsigned all = (1U << blocks_.size()) - 1;
-    std::vector<std::pair<uint64_t, unsigned>> end_and_last(all + 1, {UINT64_MAX, 0});
-    end_and_last[0].first = start_;
-    for (unsigned set = 1; set <= all; ++set) {
-      for (unsigned rest = set; rest != 0; rest &= rest - 1) {
-        const unsigned last = std::countr_zero(rest);
-        const uint64_t offset = align_up(end_and_last[set ^ 1U << last].first, blocks_[last].align);
-        end_and_last[set] = std::min(end_and_last[set], {offset + blocks_[last].size, last});
+    struct Kind {
+      Order members;
+      // A set's number has a digit for each kind, of this weight.
+      unsigned weight = 0, count = 0;
+    };
+    std::map<std::pair<uint64_t, uint64_t>, Order> alike;
+    for (const unsigned i : movable_) alike[{blocks_[i].align, blocks_[i].size % widest_}].push_back(i);
+    std::vector<Kind> kinds;
+    unsigned sets = 1;
+    for (const auto& [key, members] : alike)
+      kinds.push_back({members, std::exchange(sets, sets * (members.size() + 1))});
+
+    struct Best {
+      uint64_t end = UINT64_MAX;
+      unsigned last = 0, others = 0;
+    };
+    std::vector<Best> best(sets);
+    best[0].end = start_;
+    for (unsigned set = 1; set < sets; ++set) {
+      for (auto kind = kinds.begin(); ++kind->count > kind->members.size(); ++kind) kind->count = 0;
+      for (const Kind& kind : kinds) {
+        if (kind.count == 0) continue;
+        const unsigned last = kind.members[kind.count - 1], others = set - kind.weight;
+        const uint64_t end = align_up(best[others].end, blocks_[last].align) + blocks_[last].size;
+        if (end < best[set].end) best[set] = {end, last, others};
       }
     }
     Order order;
-    for (unsigned set = all; set != 0; set ^= 1U << order.front())
-      order.insert(order.begin(), end_and_last[set].second);
+    for (unsigned set = sets - 1; set != 0; set = best[set].others) order.insert(order.begin(), best[set].last);
     return order;
   }
 
@@ -154,7 +188,7 @@ class Packer {
 
   std::span<const Block> blocks_;
   uint64_t start_;
-  uint64_t goal_ = 0, steps_ = 0;
+  uint64_t widest_ = 1, goal_ = 0, steps_ = 0;
   Order pinned_, movable_, best_order_;
   Packing best_;
   // Sorted by where they begin.

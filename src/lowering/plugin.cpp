@@ -1,11 +1,16 @@
 // The entry point: names the passes for opt, and puts them into the pipelines of clang and lld.
+#include <llvm-c/Core.h>
 #include <llvm/Passes/PassBuilder.h>
 
 #include <functional>
 #include <memory>
 
 #include "lowering/passes.hpp"
+#include "lowering/shield.hpp"
 #include "lowering/versions.hpp"
+
+// A compiler that was linked statically may lack it.
+#pragma weak LLVMGetVersion
 
 namespace aqlet::lowering {
 
@@ -15,6 +20,7 @@ namespace {
 
 constexpr char kLowerLds[] = "aqlet-lower-lds";
 constexpr char kLowerKernargs[] = "aqlet-lower-kernargs";
+constexpr char kShieldArguments[] = "aqlet-shield-arguments";
 constexpr char kVerifyLds[] = "aqlet-verify-lds";
 
 template <const char* Name>
@@ -52,8 +58,12 @@ bool parse_pass(StringRef text, ModulePassManager& passes, ArrayRef<PassBuilder:
   return true;
 }
 
-// By now the module is inlined, and the target has added the attributes that lowering may have to take back.
 void add_to_compiler(PassBuilder& builder) {
+  if (kMisjudgesLocalArguments)
+    builder.registerPipelineStartEPCallback([](ModulePassManager& passes, auto...) {
+      passes.addPass(NamedPass<kShieldArguments>(shield_local_arguments));
+    });
+  // By now the module is inlined, and the target has added the attributes that lowering may have to take back.
   builder.registerOptimizerLastEPCallback([](ModulePassManager& passes, auto...) {
     passes.addPass(NamedPass<kLowerLds>([](Module& module) { lower_lds(module, Stage::compile, ""); }));
     passes.addPass(NamedPass<kLowerKernargs>([](Module& module) { lower_kernargs(module, Stage::compile, ""); }));
@@ -78,7 +88,18 @@ void add_to_linker(PassBuilder& builder) {
   });
 }
 
+// Versions that share the plugin interface load each other's plugins, which then crash or worse.
+void check_version() {
+  unsigned major = LLVM_VERSION_MAJOR;
+  if (LLVMGetVersion) LLVMGetVersion(&major, nullptr, nullptr);
+  if (major != LLVM_VERSION_MAJOR)
+    report_fatal_error("aqlet: this plugin is for LLVM " + Twine(LLVM_VERSION_MAJOR) + ", and LLVM " + Twine(major) +
+                           " has loaded it; use aqlet-lower-" + Twine(major) + ".so",
+                       false);
+}
+
 void register_passes(PassBuilder& builder) {
+  check_version();
   builder.registerPipelineParsingCallback(parse_pass);
   add_to_compiler(builder);
   add_to_linker(builder);

@@ -3,10 +3,7 @@
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/AMDGPUAddrSpace.h>
-#include <llvm/Support/Endian.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
-
-#include "abi/layout_note.hpp"
 
 namespace aqlet::lowering {
 
@@ -19,28 +16,42 @@ constexpr StringLiteral kLayoutRecord = "aqlet.lds";
 constexpr unsigned kRecordHeader = 2, kRecordEntry = 4;
 // !{name, ...}
 constexpr StringLiteral kUsesRecord = "aqlet.lds.uses";
-
-// The assembler makes a section a note by its name, and linkers and strip keep notes.
-constexpr StringLiteral kNoteSection = ".note.aqlet";
-
-StringRef text_of(const MDOperand& operand) {
-  const auto* text = dyn_cast_or_null<MDString>(operand);
-  return text ? text->getString() : "";
-}
+// !{the bytes of abi::encode_arguments()}
+constexpr StringLiteral kArgumentRecord = "aqlet.arguments";
 
 uint32_t number_of(const MDOperand& operand) {
   const auto* number = mdconst::dyn_extract_or_null<ConstantInt>(operand);
   return number ? number->getLimitedValue(UINT32_MAX) : 0;
 }
 
-std::string elf_note(const std::string& payload) {
-  std::string note(12, '\0');
-  support::endian::write32le(&note[0], abi::kLayoutNoteOwner.size() + 1);
-  support::endian::write32le(&note[4], payload.size());
-  support::endian::write32le(&note[8], abi::kLayoutNoteType);
-  note += abi::kLayoutNoteOwner;
-  note.resize(alignTo(note.size() + 1, 4));
-  return note + payload;
+std::string elf_note(uint32_t type, const std::string& payload) {
+  abi::NoteWriter note;
+  note.word(abi::kNoteOwner.size() + 1);
+  note.word(payload.size());
+  note.word(type);
+  note.bytes += abi::kNoteOwner;
+  note.bytes.resize(alignTo(note.bytes.size() + 1, 4));
+  return note.bytes + payload;
+}
+
+// Replaces what `section` holds. The assembler makes a section a note by its name, and linkers and strip keep notes.
+void set_note(Module& module, StringRef name, StringRef section, const std::string& note) {
+  Constant* bytes = ConstantDataArray::getString(module.getContext(), note, false);
+  SmallVector<GlobalVariable*> old;
+  for (GlobalVariable& global : module.globals())
+    if (global.getSection() == section && global.hasInitializer()) old.push_back(&global);
+  if (old.size() == 1 && old[0]->getInitializer() == bytes) return;
+  if (!old.empty()) removeFromUsedLists(module, [&](Constant* used) { return is_contained(old, used); });
+  for (GlobalVariable* global : old) {
+    global->removeDeadConstantUsers();
+    global->eraseFromParent();
+  }
+
+  auto* global = new GlobalVariable(module, bytes->getType(), true, GlobalValue::PrivateLinkage, bytes, name, nullptr,
+                                    GlobalValue::NotThreadLocal, AMDGPUAS::CONSTANT_ADDRESS);
+  global->setSection(section);
+  global->setAlignment(Align(4));
+  appendToCompilerUsed(module, global);
 }
 
 }  // namespace
@@ -68,29 +79,29 @@ void record_layout(Function& kernel, const LdsLayout& layout) {
   kernel.setMetadata(kLayoutRecord, MDNode::get(context, fields));
 }
 
-void update_note(Module& module) {
+void update_layout_note(Module& module) {
   std::vector<abi::KernelLayout> kernels;
   for (const Function& function : module)
     if (std::optional<LdsLayout> layout = is_kernel(function) ? recorded_layout(function) : std::nullopt)
       kernels.push_back({function.getName().str(), std::move(*layout)});
-  Constant* bytes =
-      ConstantDataArray::getString(module.getContext(), elf_note(abi::encode_layout_note(kernels)), false);
+  set_note(module, "aqlet.lds.note", ".note.aqlet", elf_note(abi::kLayoutNoteType, abi::encode_layout_note(kernels)));
+}
 
-  SmallVector<GlobalVariable*> old;
-  for (GlobalVariable& global : module.globals())
-    if (global.getSection() == kNoteSection && global.hasInitializer()) old.push_back(&global);
-  if (old.size() == 1 && old[0]->getInitializer() == bytes) return;
-  if (!old.empty()) removeFromUsedLists(module, [&](Constant* used) { return is_contained(old, used); });
-  for (GlobalVariable* note : old) {
-    note->removeDeadConstantUsers();
-    note->eraseFromParent();
-  }
+bool has_argument_record(const Function& kernel) { return kernel.hasMetadata(kArgumentRecord); }
 
-  auto* note = new GlobalVariable(module, bytes->getType(), true, GlobalValue::PrivateLinkage, bytes, "aqlet.lds.note",
-                                  nullptr, GlobalValue::NotThreadLocal, AMDGPUAS::CONSTANT_ADDRESS);
-  note->setSection(kNoteSection);
-  note->setAlignment(Align(4));
-  appendToCompilerUsed(module, note);
+void record_arguments(Function& kernel, const std::vector<abi::ArgumentRecord>& arguments) {
+  LLVMContext& context = kernel.getContext();
+  kernel.setMetadata(kArgumentRecord, MDNode::get(context, MDString::get(context, abi::encode_arguments(arguments))));
+}
+
+void update_argument_note(Module& module) {
+  std::vector<std::pair<std::string_view, std::string_view>> kernels;
+  for (const Function& function : module)
+    if (const MDNode* record = is_kernel(function) ? function.getMetadata(kArgumentRecord) : nullptr)
+      kernels.emplace_back(function.getName(), text_of(record->getOperand(0)));
+  if (kernels.empty()) return;
+  set_note(module, "aqlet.arguments.note", ".note.aqlet.arguments",
+           elf_note(abi::kArgumentNoteType, abi::encode_argument_note(kernels)));
 }
 
 SmallVector<StringRef> recorded_uses(const Function& callee) {

@@ -1,9 +1,9 @@
-// What the plugin remembers of a layout: as metadata for its own later runs, and as an ELF note for the runtime.
+// What the plugin remembers of a kernel: as metadata for its own later runs, and as ELF notes for the runtime.
 #pragma once
 
 #include <vector>
 
-#include "aqlet/kernel_info.hpp"
+#include "abi/record_notes.hpp"
 #include "lowering/ir.hpp"
 
 namespace aqlet::lowering {
@@ -12,7 +12,11 @@ std::optional<LdsLayout> recorded_layout(const llvm::Function& kernel);
 void record_layout(llvm::Function& kernel, const LdsLayout& layout);
 
 // Makes the module's one layout note agree with the records of its kernels.
-void update_note(llvm::Module& module);
+void update_layout_note(llvm::Module& module);
+
+bool has_argument_record(const llvm::Function& kernel);
+void record_arguments(llvm::Function& kernel, const std::vector<abi::ArgumentRecord>& arguments);
+void update_argument_note(llvm::Module& module);
 
 // The static variables whose addresses are compiled into a callee, by their names in the records. A callee that has the
 // address of dynamic LDS has kDynamicName among them.

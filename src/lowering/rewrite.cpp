@@ -113,11 +113,8 @@ class ModuleRewriter {
     global->setMetadata(LLVMContext::MD_absolute_symbol,
                         MDBuilder(module_.getContext()).createRange(APInt(32, address), APInt(32, address + 1)));
 
-    // PromoteAlloca appends to the frame later, and knows only of globals that the kernel's body names. The mark must
-    // not look like a store, or the loads that follow it could not be scalar.
-    if (!nothing_) nothing_ = module_.getOrInsertFunction("llvm.donothing", builder.getVoidTy());
-    CallInst* mark = builder.CreateCall(nothing_, {}, OperandBundleDef("ExplicitUse", std::vector<Value*>{global}));
-    mark->setMemoryEffects(MemoryEffects::inaccessibleMemOnly());
+    // PromoteAlloca appends to the frame later, and knows only of globals that the kernel's body names.
+    mark_used(builder, *global);
     return global;
   }
 
@@ -193,7 +190,6 @@ class ModuleRewriter {
   std::vector<CalleeAddresses> addresses_;
   AddressTable table_;
   std::vector<Function*> table_users_;
-  FunctionCallee nothing_;
 };
 
 }  // namespace

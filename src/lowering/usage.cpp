@@ -18,7 +18,7 @@ Variable describe(GlobalVariable& global) {
   variable.global = &global;
   variable.size = layout.getTypeAllocSize(global.getValueType());
   variable.align = layout.getValueOrABITypeAlignment(global.getAlign(), global.getValueType()).value();
-  variable.dynamic = variable.size == 0 && !global.hasLocalLinkage();
+  variable.dynamic = variable.size == 0;
   if (const std::optional<ConstantRange> range = global.getAbsoluteSymbolRange(); range && range->isSingleElement())
     variable.address = range->getLower().getLimitedValue();
   return variable;
@@ -47,27 +47,51 @@ void merge_repeats(SmallVector<Reach>& reaches, std::vector<unsigned>& positions
   reaches = std::move(merged);
 }
 
-// Walks up from each function that names a variable. Walking down from each kernel instead would cross a deep chain of
-// calls once for every kernel.
+// Variables that the same functions name, in the order of their first mention.
+struct NamedTogether {
+  std::vector<Function*> functions;
+  SmallVector<Reach> reaches;
+};
+
+std::vector<NamedTogether> named_by_callees(const Usage& usage) {
+  MapVector<unsigned, std::vector<Function*>> namers;
+  for (const auto& [function, used] : usage.functions) {
+    if (is_kernel(*function)) continue;
+    for (const Mention& mention : used.mentions)
+      if (auto& functions = namers[mention.variable]; functions.empty() || functions.back() != function)
+        functions.push_back(function);
+  }
+  std::vector<NamedTogether> groups;
+  std::map<std::vector<Function*>, size_t> positions;
+  for (const auto& [variable, functions] : namers) {
+    const auto [position, is_new] = positions.try_emplace(functions, groups.size());
+    if (is_new) groups.push_back({functions, {}});
+    groups[position->second].reaches.push_back({variable, true});
+  }
+  return groups;
+}
+
+// Walks up the calls once for each group. A walk from each kernel would cross a deep chain of calls again and again,
+// and one from each function would do so with a large table.
 void find_reaches(Usage& usage) {
-  DenseMap<const Function*, KernelUsage*> kernels;
+  MapVector<Function*, KernelUsage*> kernels;
   for (KernelUsage& kernel : usage.kernels) kernels[kernel.function] = &kernel;
+  const auto add = [&](ArrayRef<Function*> namers, ArrayRef<Reach> reaches) {
+    for (Function* caller : usage.calls.with_callers(namers))
+      if (KernelUsage* kernel = kernels.lookup(caller)) append_range(kernel->reaches, reaches);
+  };
+  for (Function* kernel : make_first_range(kernels)) {
+    SmallVector<Reach> named;
+    for (const Mention& mention : usage.mentions_in(*kernel)) named.push_back({mention.variable, false});
+    if (!named.empty()) add(kernel, named);
+  }
+  for (const NamedTogether& group : named_by_callees(usage)) add(group.functions, group.reaches);
 
   std::vector<unsigned> positions(usage.variables.size());
-  for (const bool through_call : {false, true}) {
-    for (auto& [function, used] : usage.functions) {
-      if (is_kernel(*function) == through_call) continue;
-      SmallVector<Reach> named;
-      for (const Mention& mention : used.mentions) named.push_back({mention.variable, through_call});
-      merge_repeats(named, positions);
-      for (const Function* caller : usage.calls.with_callers(function)) {
-        if (!is_kernel(*caller)) continue;
-        kernels.lookup(caller)->reaches.append(named);
-        used.reached_by_kernel = true;
-      }
-    }
-  }
   for (KernelUsage& kernel : usage.kernels) merge_repeats(kernel.reaches, positions);
+  for (Function* function : usage.calls.with_callees(to_vector(make_first_range(kernels))))
+    if (const auto used = usage.functions.find(function); used != usage.functions.end())
+      used->second.reached_by_kernel = true;
 }
 
 }  // namespace

@@ -14,6 +14,7 @@ struct Variable {
   llvm::GlobalVariable* global = nullptr;
   uint64_t size = 0;
   uint64_t align = 1;
+  // To the back end, any variable of size zero is.
   bool dynamic = false;
   // Set if something has placed it already.
   std::optional<uint64_t> address;

@@ -29,7 +29,10 @@ class Verifier {
       if (const std::optional<LdsLayout> layout = recorded_layout(*kernel.function))
         check_record(*kernel.function, size, *layout);
     }
-    for (Function& function : module_) check_compiled_in(function);
+    MapVector<StringRef, std::vector<Function*>> users;
+    for (Function& function : module_)
+      for (const StringRef name : recorded_uses(function)) users[name].push_back(&function);
+    for (const auto& [name, callees] : users) check_compiled_in(name, callees);
   }
 
   void check_all_placed() {
@@ -82,15 +85,15 @@ class Verifier {
   }
 
   // A lowered callee names no variable any more, and is right only for the kernels that it was lowered with.
-  void check_compiled_in(Function& callee) {
-    const SmallVector<StringRef> names = recorded_uses(callee);
-    if (names.empty()) return;
-    for (const Function* kernel : usage_.calls.with_callers(&callee))
-      for (const StringRef name : names)
-        if (is_kernel(*kernel) && !names_in_frame(*kernel).contains(name))
-          fail(*kernel, "calls " + quoted(callee) +
-                            ", which was lowered for other kernels, and has no place for its LDS " + "variable '" +
-                            name + "'; add the call before LDS is lowered");
+  void check_compiled_in(StringRef name, ArrayRef<Function*> callees) {
+    for (Function* kernel : usage_.calls.with_callers(callees)) {
+      if (!is_kernel(*kernel) || names_in_frame(*kernel).contains(name)) continue;
+      const std::vector<Function*> reached = usage_.calls.with_callees(kernel);
+      const Function* callee = *std::find_first_of(reached.begin(), reached.end(), callees.begin(), callees.end());
+      fail(*kernel, "calls " + quoted(*callee) +
+                        ", which was lowered for other kernels, and has no place for its LDS " + "variable '" + name +
+                        "'; add the call before LDS is lowered");
+    }
   }
 
   const StringSet<>& names_in_frame(const Function& kernel) {

@@ -23,4 +23,13 @@ constexpr llvm::CallingConv::ID kWholeWaveGraphics = 124;
 // The tag by which a fence names the address spaces that it orders.
 constexpr llvm::StringRef kFenceSpaceTag = LLVM_VERSION_MAJOR >= 22 ? "amdgpu-synchronize-as" : "amdgpu-as";
 
+// How many LDS writes with different alias metadata the back end tells apart when it waits for a direct copy.
+constexpr size_t kListedLdsWrites = LLVM_VERSION_MAJOR >= 22 ? 65535 : 8;
+
+// Whether the back end makes a release fence for the work-group wait for direct copies.
+constexpr bool kReleaseAwaitsCopies = LLVM_VERSION_MAJOR >= 22;
+
+// Whether alias analysis calls a `local` argument and a generic pointer that was made from it disjoint.
+constexpr bool kMisjudgesLocalArguments = LLVM_VERSION_MAJOR < 20;
+
 }  // namespace aqlet::lowering

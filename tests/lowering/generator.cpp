@@ -4,6 +4,8 @@
 
 #include <bitset>
 #include <random>
+#include <regex>
+#include <sstream>
 #include <utility>
 #include <vector>
 
@@ -23,10 +25,37 @@ typedef unsigned short u16;
 #define FILL(a, n) _Pragma("nounroll") for (u32 i = TX; i < n; i += NTX) a[i] = acc * 0x100000001ull + i
 #define PUT(a, n, k) if (TX < n) a[(TX + k) % n] = acc * 0x100000001ull
 #define GET(a, n, k) if (TX < n) MIX(a[(TX + k) % n + zero])
+#define LOCAL __attribute__((address_space(3)))
+#define GLOBAL __attribute__((address_space(1)))
+#if defined(__GFX9__) || defined(__GFX10__)
+#ifdef __GFX9__
+#define WAVE 64
+#else
+#define WAVE 32
+#endif
+typedef u32 Resource __attribute__((ext_vector_type(4)));
+__device__ void global_copy(const GLOBAL void*, LOCAL void*, u32, u32, u32) __asm("llvm.amdgcn.global.load.lds");
+__device__ void buffer_copy(Resource, LOCAL void*, u32, u32, u32, u32, u32) __asm("llvm.amdgcn.raw.buffer.load.lds");
+#define ROW(a, i) (LOCAL void*)(a + (i) / WAVE * WAVE)
+#define INPUT Resource{(u32)(u64)in, (u32)((u64)in >> 32), 4 * n, WAVE == 64 ? 0x20000 : 0x31014000}
+#define BUFFER_COPY(a, i, k) buffer_copy(INPUT, ROW(a, i), 4, 4 * ((i) + k), 0, 0, 0)
+#else
+#define BUFFER_COPY(a, i, k) (a)[i] = in[(i) + k]
+#endif
+#if defined(WAVE) && __clang_major__ > 19  // which crashes on it
+// LLVM would fold a constant into the offset of the instruction, which moves the target too.
+#define GLOBAL_COPY(a, i, k) global_copy((const GLOBAL void*)(in + (((i) + k) ^ (n >> 24))), ROW(a, i), 4, 0, 0)
+#else
+#define GLOBAL_COPY BUFFER_COPY
+#endif
+struct Nothing { u16 cells[0]; };
 template <class T> NOINLINE u32 peek(const T* array, u32 i) { return array[i]; }
+template <class T> NOINLINE void poke(T* array, u32 i, u32 value) { array[i] = value; }
+__device__ __attribute__((nodebug)) void fetch(u32* array, const u32* in, u32 n, u32 k) { GLOBAL_COPY(array, TX, k); }
 NOINLINE u32 through_dynamic(u32 acc) {
   extern __shared__ __attribute__((aligned(32))) u32 ring[];
-  ring[TX] = acc; SYNC(); MIX(ring[(TX + 77) % NTX]); SYNC();
+  ring[TX] = acc;
+  SYNC(); MIX(ring[(TX + 77) % NTX]); SYNC();
   return acc;
 }
 )";
@@ -36,6 +65,8 @@ using Set = std::bitset<kMaxArrays>;
 struct Array {
   const char* type = nullptr;
   unsigned length = 0;
+  // It is the kernel's `local` argument.
+  bool is_given = false;
 };
 
 // What holds at a point of a kernel.
@@ -81,11 +112,11 @@ class Generator {
 
   // It ends with a barrier, so that it can be called again. The later ones call an earlier one, or themselves.
   std::string helper(unsigned index) {
-    const auto [type, length] = random_array();
+    const auto [type, length, is_given] = random_array();
     const unsigned next = below(index + 1);
     return fmt::format(
         "NOINLINE u32 helper{0}(u32 acc, u32 depth) {{\n  __shared__ {1} own[{2}];\n"
-        "  FILL(own, {2}); SYNC(); MIX(own[acc % {2}]); SYNC();\n"
+        "  FILL(own, {2});\n  SYNC(); MIX(own[acc % {2}]); SYNC();\n"
         "  if ({4}depth > 0) MIX(helper{3}(acc, depth - 1));\n  return acc;\n}}\n",
         index, type, length, next, index < kPlainHelpers ? "false && " : "");
   }
@@ -96,16 +127,19 @@ class Generator {
     body_.clear();
     facts_ = {};
     wild_ = percent(40);
+    copies_ = percent(35);
+    if (percent(30)) arrays_.push_back({"u32", kGeneratedLocalBytes / 4, true});
     for (unsigned phases = 2 + below(3); phases > 0; --phases) {
       next_phase();
       statements(2 + below(4), 0);
     }
     std::string text = fmt::format(
-        "extern \"C\" __global__ void kernel{}(u32* __restrict__ out, const u32* __restrict__ in, u32 n) {{\n"
+        "extern \"C\" __global__ void kernel{}(u32* __restrict__ out, const u32* __restrict__ in, u32 n{}) {{\n"
         "  u32 acc = in[GID], zero = n >> 24;\n",
-        index);
+        index, arrays_[0].is_given ? ", LOCAL u32* given" : "");
     for (size_t i = 0; i < arrays_.size(); ++i)
-      text += fmt::format("  __shared__ {} a{}[{}];\n", arrays_[i].type, i, arrays_[i].length);
+      text += arrays_[i].is_given ? "  u32* a0 = (u32*)given;\n"
+                                  : fmt::format("  __shared__ {} a{}[{}];\n", arrays_[i].type, i, arrays_[i].length);
     return text + body_ + "  out[GID] = acc;\n}\n";
   }
 
@@ -124,8 +158,9 @@ class Generator {
     live_.clear();
     for (unsigned count = 1 + below(2); count > 0; --count) {
       live_.push_back(arrays_.size());
-      arrays_.push_back(random_array());
+      arrays_.push_back(copies_ && percent(60) ? Array{"u32", kGeneratedBlock * (1 + below(2))} : random_array());
     }
+    if (arrays_[0].is_given && percent(60)) live_.push_back(0);
   }
 
   unsigned pick() { return percent(4) ? below(arrays_.size()) : live_[below(live_.size())]; }
@@ -138,8 +173,62 @@ class Generator {
 
   void fill(unsigned a) {
     prepare_write(a);
-    emit("FILL(a{}, {});", a, arrays_[a].length);
     facts_.filled.set(a);
+    const unsigned length = arrays_[a].length;
+    if (!takes_copies(a))
+      emit("FILL(a{}, {});", a, length);
+    else if (length % kGeneratedBlock != 0 || percent(25))
+      emit("for (u32 i = TX; i < {}; i += NTX) {}(a{}, i, {});", length, copy_form(), a, below(99));
+    else
+      for (unsigned row = 0; row < length; row += kGeneratedBlock) copy_row(a, row);
+  }
+
+  bool takes_copies(unsigned a) const { return copies_ && std::string_view(arrays_[a].type) == "u32"; }
+  const char* copy_form() { return percent(50) ? "GLOBAL_COPY" : "BUFFER_COPY"; }
+
+  void copy_row(unsigned a, unsigned row) {
+    const unsigned from = below(99);
+    if (percent(10))
+      emit("fetch(a{} + {}, in, n, {});", a, row, from);
+    else
+      emit("{}(a{}, {} + TX, {});", copy_form(), a, row, from);
+  }
+
+  // Each work-item changes a cell of its own in two arrays and reads it back, with no barrier to bring a wait.
+  void own_cells(unsigned a, unsigned b) {
+    for (const unsigned array : {a, b}) {
+      if (!facts_.filled[array]) fill(array);
+      if (array == a || a != b) prepare_write(array);
+    }
+    facts_.written.set(a).set(b);
+    const auto row_of = [&](unsigned array) {
+      return arrays_[array].length >= 2 * kGeneratedBlock ? kGeneratedBlock : 0;
+    };
+    const auto change = [&](unsigned array) {
+      const auto [type, length, is_given] = arrays_[array];
+      const unsigned row = row_of(array), kind = below(4);
+      if (takes_copies(array) && length >= kGeneratedBlock) {
+        if (kind == 0) emit("if {}", uniform_condition());
+        return copy_row(array, row);
+      }
+      emit("if (TX < {}) a{}[TX] = acc;", length, array);
+      if (kind < 2)
+        emit("if (TX < {}) poke(a{}, TX, acc + 1);", length, array);
+      else
+        emit("if (TX < {}) ((volatile {}*)a{})[TX + zero] = acc + 2;", length, type, array);
+    };
+    const auto read_back = [&](unsigned array) {
+      emit("if (TX < {}) MIX(a{}[{} + TX]);", arrays_[array].length, array, takes_copies(array) ? row_of(array) : 0);
+    };
+    // In a loop, the read of one array meets the copy of the trip before.
+    const bool repeats = percent(30);
+    if (repeats) emit("for (u32 round = in[BX + {}] % 3; round > 0; --round) {{", below(100));
+    if (!repeats || percent(50)) change(a);
+    if (a != b) change(b);
+    read_back(a);
+    if (repeats) change(a);
+    read_back(b);
+    if (repeats) emit("}}");
   }
 
   void prepare_read(std::initializer_list<unsigned> arrays) {
@@ -153,8 +242,10 @@ class Generator {
   void statements(unsigned count, unsigned depth) {
     for (; count > 0; --count) {
       const unsigned kind = below(depth < 2 ? 100 : 76);
-      if (kind < 30)
+      if (kind < 22)
         read(pick());
+      else if (kind < 30)
+        own_cells(pick(), pick());
       else if (kind < 40)
         fill(pick());
       else if (kind < 50)
@@ -174,7 +265,7 @@ class Generator {
   }
 
   void read(unsigned a) {
-    const auto [type, length] = arrays_[a];
+    const auto [type, length, is_given] = arrays_[a];
     const unsigned kind = below(100), other = pick();
     if (kind < 10 && arrays_[other].type == type) {
       prepare_read({a, other});
@@ -218,11 +309,11 @@ class Generator {
     // Whole waves may meet at different barrier instructions.
     const char* meet = condition == 3 && wild_ ? "SYNC();" : "";
     const auto arm = [&](unsigned array) {
-      return fmt::format("{{ PUT(a{0}, {1}, {2}); {3} GET(a{0}, {1}, {2}); }}", array, arrays_[array].length,
+      return fmt::format("{{ PUT(a{0}, {1}, {2});\n    {3} GET(a{0}, {1}, {2}); }}", array, arrays_[array].length,
                          below(200), meet);
     };
     const std::string first = arm(a);
-    emit("if ({}) {} else {}", conditions[condition], first, arm(b));
+    emit("if ({}) {}\n  else {}", conditions[condition], first, arm(b));
   }
 
   void call() {
@@ -231,10 +322,17 @@ class Generator {
       emit("acc = helper{}(acc, {});", first, below(2));
     else if (kind < 7)
       emit("{{ auto* volatile f = {} ? helper{} : helper{}; acc = f(acc, 0); }}", uniform_condition(), first, second);
-    else if (kind < 9)
+    else if (kind < 8)
       emit("acc = through_dynamic(acc);");
     else
-      emit("{{ extern __shared__ u16 halves[]; halves[TX] = acc; SYNC(); MIX(halves[acc % NTX]); SYNC(); }}");
+      dynamic_array(kind == 8 ? "extern __shared__ u16 rest[]"
+                              : "__shared__ Nothing none; auto* rest = (volatile u16*)&none");
+  }
+
+  // The optimiser would drop plain accesses to an internal variable of size zero.
+  void dynamic_array(const char* declaration) {
+    emit("{{ {}; rest[TX] = acc;", declaration);
+    emit("  SYNC(); MIX(rest[acc % NTX]); SYNC(); }}");
   }
 
   std::string uniform_condition() {
@@ -277,11 +375,22 @@ class Generator {
   Facts facts_;
   // Only such a kernel does the things that rule out every overlay across a barrier.
   bool wild_ = false;
+  // Only such a kernel has direct copies, whose targets never share bytes.
+  bool copies_ = false;
   std::string body_;
 };
 
 }  // namespace
 
 std::string generate_kernels(unsigned seed, unsigned count) { return Generator(seed).module(count); }
+
+std::vector<std::set<std::string>> arrays_by_line(const std::string& text) {
+  static const std::regex kArray(R"(\b(a\d+|own|ring|rest)\b)");
+  std::vector<std::set<std::string>> arrays(1);
+  std::istringstream in(text);
+  for (std::string line; std::getline(in, line);)
+    arrays.emplace_back(std::sregex_token_iterator(line.begin(), line.end(), kArray), std::sregex_token_iterator());
+  return arrays;
+}
 
 }  // namespace aqlet::test

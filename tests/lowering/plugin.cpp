@@ -2,9 +2,31 @@
 
 #include <fmt/format.h>
 
-namespace aqlet::test {
+#include <cstdlib>
 
-Path PluginTest::plugin() { return build_dir() / "lib" / (tool("aqlet-lower") + ".so"); }
+namespace aqlet::test {
+namespace {
+
+std::map<int, Path> plugins() {
+  std::vector<Path> files(std::filesystem::directory_iterator(build_dir() / "lib"), {});
+  if (const char* given = std::getenv("AQLET_TEST_PLUGIN")) files = {given};
+  constexpr std::string_view kPrefix = "aqlet-lower-";
+  std::map<int, Path> found;
+  for (const Path& file : files)
+    if (const std::string name = file.filename(); name.starts_with(kPrefix))
+      found[std::stoi(name.substr(kPrefix.size()))] = file;
+  return found;
+}
+
+}  // namespace
+
+std::vector<int> plugin_majors() {
+  std::vector<int> majors;
+  for (const auto& [major, file] : plugins()) majors.push_back(major);
+  return majors;
+}
+
+Path PluginTest::plugin() { return plugins().at(GetParam()); }
 
 std::string PluginTest::tool(std::string_view name) { return fmt::format("{}-{}", name, GetParam()); }
 

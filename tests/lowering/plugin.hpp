@@ -7,6 +7,9 @@
 
 namespace aqlet::test {
 
+// The versions of those in the build folder, or of the one that AQLET_TEST_PLUGIN names. Their tools are on PATH.
+std::vector<int> plugin_majors();
+
 // The parameter is LLVM's major version.
 class PluginTest : public testing::TestWithParam<int> {
  protected:
@@ -25,6 +28,6 @@ class PluginTest : public testing::TestWithParam<int> {
 };
 
 #define AQLET_FOR_EACH_LLVM(suite) \
-  INSTANTIATE_TEST_SUITE_P(, suite, testing::Values(AQLET_PLUGIN_MAJORS), testing::PrintToStringParamName())
+  INSTANTIATE_TEST_SUITE_P(, suite, testing::ValuesIn(plugin_majors()), testing::PrintToStringParamName())
 
 }  // namespace aqlet::test

@@ -89,6 +89,27 @@ TEST_P(Lowered, ALaunchWithoutTheDynamicLdsThatTheNoteRecordsIsRefused) {
   expect_error(Errc::lds_missing, [&] { loaded.run("dynamic_in_callee", {.groups = 1, .block = 64}); });
 }
 
+TEST_P(Lowered, AnInternalArrayOfSizeZeroLiesBehindTheOthers) {
+  std::vector<uint32_t> expected(kPortableWords);
+  for (uint32_t i = 0; i < 64; ++i) expected[i] = (63 - i) * 101;
+  const Path ir = optimise(source_dir() / "kernels/test/lowering/zero_size.ll", "aqlet-lower-lds,aqlet-verify-lds");
+  EXPECT_TRUE(Loaded(generate(ir), "gfx90a").run("two_arrays", {.groups = 1, .block = 64, .lds = 256}) ==
+              bytes_of(expected));
+}
+
+TEST_P(Lowered, AStoreToALocalArgumentThroughAGenericPointerArrives) {
+  std::vector<uint32_t> expected(kPortableWords);
+  std::fill_n(expected.begin(), 64, 2);
+  Build build = with_plugin(stock());
+  build.optimise = "-O3";
+  const Path direct = compile("test/lowering/local_argument.cl", build);
+  build.flags = build.flags + Words{"-c", "-emit-llvm"};
+  for (const Path& object : {direct, generate(optimise(compile("test/lowering/local_argument.cl", build), "lto<O3>"))})
+    for (const char* kernel : {"by_call", "by_volatile"})
+      EXPECT_TRUE(Loaded(object, "gfx90a").run(kernel, {.groups = 1, .block = 64}, 256) == bytes_of(expected))
+          << kernel;
+}
+
 TEST_P(Lowered, ArgumentsOfEveryShapeArrive) {
   struct alignas(16) Three {
     uint32_t x, y, z;

@@ -4,6 +4,14 @@
 ; RUN: %dag %t.ll -o - | FileCheck %s --check-prefix=ASM
 ; RUN: %gisel %t.ll -o - | FileCheck %s --check-prefix=ASM
 ; RUN: %dag %t.ll -filetype=obj -o %t.o && %link %t.o -o %t.so && %frames %t.so | FileCheck %s --check-prefix=NOTE
+
+; The back end declares the hidden argument for the size if it finds the block by its name.
+; RUN: %dag %t.ll -o - | FileCheck %s --check-prefix=HIDDEN
+; HIDDEN: .name: any_type
+; HIDDEN-NOT: {{^    \.name}}
+; HIDDEN: hidden_dynamic_lds_size
+; HIDDEN-NOT: {{^    \.name}}
+; HIDDEN: .name: in_callee
 target triple = "amdgcn-amd-amdhsa"
 
 @tag = internal addrspace(3) global [3 x i8] poison, align 1
@@ -13,6 +21,7 @@ target triple = "amdgcn-amd-amdhsa"
 @empty = external addrspace(3) global {}, align 2
 @nested = external addrspace(3) global [4 x [0 x double]]
 @nothing = internal addrspace(3) global [0 x i32] poison
+@zeroed = weak addrspace(3) constant {} zeroinitializer, align 1
 
 ; CHECK: @llvm.amdgcn.direct.dynlds = external addrspace(3) global [0 x i8], align 64, !absolute_symbol [[AT_64:![0-9]+]]
 
@@ -85,12 +94,28 @@ define amdgpu_kernel void @after_row() {
   ret void
 }
 
-; An empty variable that is not external is static.
-; ASM: .amdhsa_kernel not_dynamic{{$}}
-; ASM-NEXT: .amdhsa_group_segment_fixed_size 0{{$}}
-; NOTE: not_dynamic: note 0, dynamic 0
-define amdgpu_kernel void @not_dynamic() {
-  store i8 0, ptr addrspace(3) @nothing
+; Linkage does not matter, and nor does an initialiser that has no bytes.
+; CHECK-LABEL: @internal(
+; CHECK: store i8 1, ptr addrspace(3) @llvm.amdgcn.internal.dynlds
+; CHECK: store i8 2, ptr addrspace(3) @llvm.amdgcn.internal.dynlds
+; ASM: .amdhsa_kernel internal{{$}}
+; ASM-NEXT: .amdhsa_group_segment_fixed_size 4{{$}}
+; NOTE: internal: note 3, dynamic 4
+define amdgpu_kernel void @internal() {
+  store i8 0, ptr addrspace(3) @tag
+  store i8 1, ptr addrspace(3) @nothing
+  store i8 2, ptr addrspace(3) @zeroed
+  ret void
+}
+
+; Some programs find dynamic LDS by the static size.
+; ASM-LABEL: {{^}}static_size:
+; ASM: {{[sv]}}_mov_b32{{.*}}, 24{{$}}
+; ASM: .amdhsa_kernel static_size{{$}}
+define amdgpu_kernel void @static_size() {
+  store i8 0, ptr addrspace(3) @row
+  %size = call i32 @llvm.amdgcn.groupstaticsize()
+  store i32 %size, ptr addrspace(3) @nested
   ret void
 }
 

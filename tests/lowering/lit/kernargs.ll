@@ -88,6 +88,23 @@ define amdgpu_kernel void @left(i32 inreg %preloaded, ptr addrspace(1) noalias %
   ret void
 }
 
+; A pointer to LDS or private memory is loaded as a number, wherever it lies.
+; CHECK-LABEL: @on_chip(
+; CHECK-NOT: load ptr addrspace({{3|5}})
+; CHECK: [[NUMBER:%.*]] = load i32, ptr addrspace(4) %kernarg
+; CHECK-NEXT: %local.load = inttoptr i32 [[NUMBER]] to ptr addrspace(3)
+; CHECK-NOT: load {{.*}}addrspace({{3|5}})
+; CHECK: getelementptr inbounds i8, ptr addrspace(4) %kernarg, i64 12
+; CHECK-NEXT: load i32
+; CHECK-NEXT: inttoptr i32 %{{.*}} to ptr addrspace(5)
+; CHECK-NEXT: insertvalue [2 x ptr addrspace(5)] %{{.*}}, 1
+define amdgpu_kernel void @on_chip(ptr addrspace(3) %local, { i8, [2 x ptr addrspace(5)] } %nested) {
+  store volatile ptr addrspace(3) %local, ptr addrspace(1) null
+  %private = extractvalue { i8, [2 x ptr addrspace(5)] } %nested, 1, 1
+  store volatile ptr addrspace(5) %private, ptr addrspace(1) null
+  ret void
+}
+
 ; CHECK-DAG: [[BYTES]] = !{i64 100}
 ; CHECK-DAG: [[ALIGN]] = !{i64 32}
 ; CHECK-DAG: [[RANGE]] = !{i32 1, i32 7}

@@ -6,6 +6,11 @@
 ; RUN: FileCheck %s --check-prefix=UNDEFINED < %t.err
 ; UNDEFINED: it is not closed: 'elsewhere' may be defined in another unit
 
+; DEFINE: %{linking} = %opt -passes='aqlet-lower-lds<assume-closed>' -amdgpu-enable-object-linking -pass-remarks-missed=aqlet
+; RUN: %if from-llvm23 %{ %{linking} < %t/undefined.ll 2>&1 | FileCheck %s --check-prefix=LINKING %}
+; LINKING: with -amdgpu-enable-object-linking, the linker places LDS
+; LINKING-NOT: absolute_symbol
+
 ; RUN: %opt -passes=aqlet-lower-lds -pass-remarks-missed=aqlet < %t/weak.ll 2>%t.err > %t.out
 ; RUN: %opt < %t/weak.ll | diff - %t.out
 ; RUN: FileCheck %s --check-prefix=WEAK < %t.err

@@ -31,6 +31,8 @@ config.substitutions += [
     ("%device", "--cuda-device-only --no-gpu-bundle-output"),
     ("%opencl", "clang --target=amdgcn-amd-amdhsa -mcpu=gfx90a -cl-std=CL2.0 -nogpulib"),
     ("%link", "ld.lld -shared --no-undefined -plugin-opt=mcpu=gfx90a"),
-    ("%frames", "python3 %S/Inputs/frames.py"),
+    # Before 22, a wait for one direct copy from global memory is a wait for all.
+    ("%global_waits", "COUNTED" if major >= 22 else "WHOLE"),
+    *((f"%{note}", f"python3 %S/Inputs/notes.py {note}") for note in ("frames", "facts", "lives")),
 ]
-config.recursiveExpansionLimit = 2
+config.recursiveExpansionLimit = 4

@@ -190,9 +190,9 @@ join:
 ; The copy may still be under way after the barrier.
 ; CHECK: .amdhsa_kernel direct_to_lds{{$}}
 ; CHECK-NEXT: .amdhsa_group_segment_fixed_size 128{{$}}
-define amdgpu_kernel void @direct_to_lds(ptr addrspace(1) %from) {
+define amdgpu_kernel void @direct_to_lds(<4 x i32> %from) {
   store i8 0, ptr addrspace(3) @a
-  call void @llvm.amdgcn.global.load.lds(ptr addrspace(1) %from, ptr addrspace(3) @a, i32 4, i32 0, i32 0)
+  call void @llvm.amdgcn.raw.buffer.load.lds(<4 x i32> %from, ptr addrspace(3) @a, i32 4, i32 0, i32 0, i32 0, i32 0)
   fence syncscope("workgroup") release
   call void @llvm.amdgcn.s.barrier()
   fence syncscope("workgroup") acquire
@@ -202,7 +202,6 @@ define amdgpu_kernel void @direct_to_lds(ptr addrspace(1) %from) {
 
 declare i32 @llvm.amdgcn.workitem.id.x()
 declare void @llvm.amdgcn.s.barrier()
-declare void @llvm.amdgcn.global.load.lds(ptr addrspace(1), ptr addrspace(3), i32, i32, i32)
 
 ; The tag's name changed after LLVM 19.
 !0 = !{!1, !2}
