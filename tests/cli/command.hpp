@@ -23,6 +23,11 @@ inline Outcome expect_status(int status, const Words& arguments, const Environme
 
 inline Json json_of(const Words& arguments) { return Json::parse(expect_status(0, arguments + Words{"--json"}).out); }
 
+// Runs a shell script in `folder`, in which "$@" is the aqlet command with `arguments`.
+inline Outcome in_shell(const Path& folder, const std::string& script, const Words& arguments) {
+  return run(Words{"bash", "-c", "cd \"$0\" && " + script, folder, aqlet_command()} + arguments);
+}
+
 // Returns the message.
 inline std::string expect_failure(int status, const std::string& code, const Words& arguments) {
   const Outcome outcome = expect_status(status, arguments);

@@ -19,6 +19,19 @@ TEST(Exec, ReturnsTheProgramsStatus) {
   expect_failure(3, "no-such-device", {"exec", "--target", "gfx803", "--", "true"});
 }
 
+TEST(Exec, KeepsTheStatusWhereChildrenAreIgnored) {
+  EXPECT_EQ(run(Words{"env", "--ignore-signal=CHLD", aqlet_command()} + shell("exit 7")).status, 7);
+}
+
+TEST(Exec, ItsFolderIsUnderTmpdirOrNowhere) {
+  const TempDir dir;
+  const Path awkward = dir / "a 100%";
+  const Environment environment = {{"TMPDIR", awkward}, {"ROCM_PATH", ""}};
+  EXPECT_THAT(expect_status(2, shell("true"), environment).err, HasSubstr("set TMPDIR"));
+  fs::create_directory(awkward);
+  EXPECT_EQ(expect_status(0, shell("stat -c %a \"$TMPDIR\"/*"), environment).out, "700\n");
+}
+
 TEST(Exec, RocminfoListsTheDevices) {
   const std::string out = expect_status(0, {"exec", "--target", "GFX1030", "--gpus", "2", "--", "rocminfo"}).out;
   EXPECT_THAT(out,

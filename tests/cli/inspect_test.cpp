@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "command.hpp"
+#include "samples.hpp"
 
 namespace aqlet::test {
 namespace {
@@ -30,6 +31,16 @@ TEST(Inspect, PeopleGetDemangledNamesAndASummaryOfALargeFile) {
   const std::string summary = expect_status(0, {"inspect", many}).out;
   EXPECT_THAT(summary, AllOf(HasSubstr("100 kernels"), HasSubstr("--all"), Not(HasSubstr("k99"))));
   EXPECT_THAT(expect_status(0, {"inspect", many, "--all"}).out, HasSubstr("k99"));
+}
+
+TEST(Inspect, ShowsEveryStaticKernelOfANameOrTheOneThatIsPicked) {
+  const std::string unit = bundle({{"gfx90a", read_file(compile_text("kernel void _ZL1kv() {}", ".cl"))}});
+  const Path library = cached_file(unit + unit, ".bin");
+  EXPECT_EQ(json_of({"inspect", library, "--kernel", "k"})["code_objects"].size(), 2);
+  const Json picked = json_of({"inspect", library, "--kernel", "k@1"})["code_objects"];
+  ASSERT_EQ(picked.size(), 1);
+  EXPECT_EQ(picked[0]["bundle"], 1);
+  EXPECT_THAT(expect_failure(2, "no-such-kernel", {"plan", library, "k"}), HasSubstr("_ZL1kv@1"));
 }
 
 TEST(Inspect, NamesFromAFileStayText) {

@@ -25,6 +25,9 @@ class Run : public testing::Test {
   const TempDir dir_;
   // So that a machine that has a GPU takes the same path.
   const Environment no_gpu_ = {{"ROCR_VISIBLE_DEVICES", "99"}, {"AQLET_DEVICE", ""}};
+  // Its one buffer ends up as the four letters of "word".
+  const Words store_word_ =
+      launch("store", {"--device", "sim:gfx942", "--block", "1", "--arg", "u32[1]", "--arg", "u32=0x64726f77"});
   const Words forever_ = launch("wait_then_store", {"--device", "sim:gfx942", "--block", "1", "--arg", "u32[1]",
                                                     "--arg", "u32[1]", "--arg", "u32=1"});
 };
@@ -91,7 +94,59 @@ TEST_F(Run, ResultsAreSavedAfterAnLdsFindingAndNotAfterAFault) {
   const Words short_of_lds = launch("reverse", device + Words{"--lds", "252", "--arg", "u32[64]"});
   EXPECT_THAT(expect_failure(1, "lds-out-of-bounds", short_of_lds), HasSubstr("256"));
   EXPECT_EQ(files(), 1);
+  write_file(dir_ / "out", "earlier");
+  EXPECT_THAT(expect_failure(1, "lds-out-of-bounds", short_of_lds), HasSubstr("is left as it was"));
+  EXPECT_EQ(read_file(dir_ / "out"), "earlier");
   expect_status(0, short_of_lds + Words{"--check", "none"});
+  EXPECT_EQ(read_file(dir_ / "out").size(), 256);
+}
+
+TEST_F(Run, TwoResultsCannotGoToOneFile) {
+  fs::create_symlink("out", dir_ / "link");
+  for (const char* saves :
+       {"--save 0=out --save 0=./out", "--save 0=out --save 0=link", "--save 0=out --save 0=/dev/fd/3 3>>out"}) {
+    const Outcome outcome = in_shell(dir_.path(), std::string("\"$@\" ") + saves, store_word_);
+    EXPECT_EQ(outcome.status, 2) << saves;
+    EXPECT_THAT(outcome.err, AllOf(HasSubstr("are one file"), Not(HasSubstr("Device:"))));
+  }
+  EXPECT_EQ(expect_status(0, store_word_ + Words{"--save", "0=/dev/stdout", "--save", "0=/dev/stdout"}).out,
+            "wordword");
+}
+
+TEST_F(Run, ResultsGoThroughLinksAndDescriptors) {
+  fs::create_directory(dir_ / "100%");
+  fs::create_symlink("100%/absent", dir_ / "link");
+  fs::create_symlink("/dev/fd/4", dir_ / "alias");
+  write_file(dir_ / "log", "earlier ");
+  const Outcome outcome = in_shell(
+      dir_.path(), R"({ "$@" --save 0=link --save 0=/dev/fd/3 --save 0=alias; echo -n ' later' >&4; } 3>>log 4>new)",
+      store_word_);
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_TRUE(fs::is_symlink(dir_ / "link"));
+  EXPECT_EQ(read_file(dir_ / "100%/absent"), "word");
+  EXPECT_EQ(read_file(dir_ / "log"), "earlier word");
+  EXPECT_EQ(read_file(dir_ / "new"), "word later");
+  for (const char* script : {R"("$@" --save 0=/dev/fd/3 3<log)", R"("$@" --save 0=/dev/fd/9)"})
+    EXPECT_THAT(in_shell(dir_.path(), script, store_word_).err,
+                AllOf(HasSubstr("io-error"), Not(HasSubstr("Device:"))));
+  in_shell(dir_.path(), R"(exec 3>>log; "$@" --save 0=/proc/$$/fd/3; true)", store_word_);
+  EXPECT_EQ(read_file(dir_ / "log"), "earlier wordword");
+}
+
+TEST_F(Run, ALostNoticeStopsNothing) {
+  // The last leaves a pipe that nobody reads.
+  for (const char* script : {R"("$@" 2>&-)", R"("$@" 2>/dev/full)", R"(exec 3> >(true); wait $!; "$@" 2>&3)"}) {
+    fs::remove(dir_ / "out");
+    EXPECT_EQ(in_shell(dir_.path(), script, store_word_ + Words{save(0, "out")}).status, 0) << script;
+    EXPECT_EQ(read_file(dir_ / "out"), "word");
+  }
+  EXPECT_EQ(in_shell(dir_.path(), R"("$@" >&-)", store_word_).status, 2) << "lost output is an error";
+}
+
+TEST_F(Run, NumPyDataIsKnownInAPipe) {
+  expect_status(0, store_word_ + Words{save(0, "in.npy")});
+  const Words piped = launch("store", {"--block", "1", "--arg", "u32[1]=@/dev/stdin", "--arg", "u32=1"});
+  EXPECT_THAT(in_shell(dir_.path(), R"(cat in.npy | "$@" --device sim:gfx942)", piped).err, HasSubstr("NumPy data"));
 }
 
 TEST_F(Run, AKernelThatNeverEndsTimesOutOnBothDrivers) {

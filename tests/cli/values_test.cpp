@@ -1,5 +1,7 @@
 #include "cli/arg_spec.hpp"
 #include "cli/npy.hpp"
+#include "common/input_file.hpp"
+#include "common/junit.hpp"
 #include "common/numbers.hpp"
 #include "harness/bytes.hpp"
 #include "harness/errors.hpp"
@@ -20,6 +22,9 @@ TEST(Numbers, AreReadAsPeopleTypeThem) {
     EXPECT_EQ(cli::parse_sizes(text, "n"), Dim3(16, 8)) << text;
   EXPECT_EQ(cli::parse_sizes("0x400", "n"), Dim3(1024));
   EXPECT_EQ(cli::parse_sizes("10x4", "n"), Dim3(10, 4));
+  EXPECT_EQ(cli::parse_sizes("2x0x4", "n"), Dim3(2, 0, 4));
+  for (const char* text : {"0.125", "+.125", "1.25E-1f", " 0x1p-3"})
+    EXPECT_EQ(cli::parse_real(text, "n"), 0.125) << text;
   EXPECT_EQ(cli::parse_duration("1.5", "n"), 1500ms);
   EXPECT_EQ(cli::parse_duration("250ms", "n"), 250ms);
 }
@@ -50,9 +55,11 @@ TEST(ArgSpecs, ScalarsHaveTheirBytes) {
 }
 
 TEST(ArgSpecs, NothingIsCutToFit) {
-  for (const char* text :
-       {"u8=256", "u32=-1", "i8=128", "i32=1.5", "f16=70000", "f32=1e39", "f32=1,5", "bool=2", "bytes=abc", "bytes=-1",
-        "u32", "int=1", "u32[4", "u32[]", "u8[4]=300", "u64[4611686018427387904]", "local[4]"})
+  for (const char* text : {"u8=256",   "u32=-1",  "i8=128",    "i32=1.5",   "f16=70000",
+                           "f32=1e39", "f32=1,5", "f32=--1",   "f32=+-1",   "f64=1e999",
+                           "f32=",     "bool=2",  "bytes=abc", "bytes=-1",  "u32",
+                           "int=1",    "u32[4",   "u32[]",     "u8[4]=300", "u64[4611686018427387904]",
+                           "local[4]"})
     expect_error(Errc::invalid_argument, [&] { ArgSpec::parse(text); });
 }
 
@@ -103,6 +110,59 @@ TEST(Npy, WhatWouldBeMisreadIsRefused) {
             200000);
   EXPECT_THAT(expect_error(Errc::bad_file, [] { contents_from("a.csv", "1,2,3,4,5,6"); }).what(),
               HasSubstr("read as raw bytes"));
+}
+
+TEST(Npy, ItsDataIsKnownUnderAnyNameAndMeasuredWhole) {
+  const std::string header = cli::npy_header(*cli::find_scalar_type("u16"), 6);
+  for (const std::string& bytes : {header + "abcdefghijkl", header.substr(0, 12)})
+    EXPECT_THAT(expect_error(Errc::bad_file, [&] { contents_from("a.bin", bytes); }).what(), HasSubstr("NumPy data"));
+  EXPECT_EQ(
+      expect_error(Errc::bad_file, [&] { contents_from("a.npy", header + std::string(500000, 'x')); }).number("size"),
+      500000);
+}
+
+TEST(Npy, NoAdviceWouldChangeTheData) {
+  const auto advice = [](const char* held, const char* type) -> std::string {
+    const std::string file = npy(std::string("{'descr': '") + held + "', 'fortran_order': False, 'shape': (6,), }");
+    return expect_error(Errc::bad_file, [&] { cli::check_npy_header(file, *cli::find_scalar_type(type), 6, "a"); })
+        .what();
+  };
+  const std::vector<std::array<const char*, 3>> cases = {{"<f4", "bf16", "top 16 bits"}, {"<f4", "u16", "bfloat16"},
+                                                         {"<f4", "u8", "float8"},        {"|V1", "u8", "view as 'u1'"},
+                                                         {"<f1", "f16", "view as 'u1'"}, {"<V2", "f16", "view as 'u2'"},
+                                                         {"<c8", "f32", "both parts"}};
+  for (const auto& [held, type, remedy] : cases)
+    EXPECT_THAT(advice(held, type), testing::AllOf(HasSubstr(remedy), testing::Not(HasSubstr("astype"))));
+  EXPECT_THAT(advice("<f8", "f32"), HasSubstr("'<f4' with astype"));
+}
+
+TEST(Lists, HaveTheSameRulesHoweverTheyWereSaved) {
+  const TempDir dir;
+  const auto rules_of = [&](const std::string& bytes) {
+    write_file(dir / "list", bytes);
+    std::string all;
+    for (const cli::RuleLine& rule : cli::read_rules(dir / "list")) all += std::to_string(rule.number) + rule.text;
+    return all;
+  };
+  for (const std::string end : {"\n", "\r\n", "\r"}) {
+    const std::string text = "# known" + end + " a/* # why" + end + end + "b";
+    std::string wide = "\xff\xfe";
+    for (const char c : text) wide += {c, '\0'};
+    for (const std::string& bytes : {text, "\xef\xbb\xbf" + text + end, wide}) EXPECT_EQ(rules_of(bytes), "2a/*4b");
+  }
+  expect_error(Errc::limit_exceeded, [] { cli::read_rules("/dev/zero"); });
+  expect_error(Errc::bad_file, [&] { cli::read_rules(dir.path()); });
+}
+
+TEST(Junit, AnyTextStaysText) {
+  const TempDir dir;
+  const std::string text = "<a b=\"&\">\x1b\xff";
+  write_file(dir / "xml", cli::to_xml({"s", {{"p", text}}, {{"g", "n", cli::JunitCase::Outcome::failed, text, text}}}));
+  const char* const script = R"(import sys, xml.etree.ElementTree as x
+suite = x.parse(sys.argv[1]).find("testsuite")
+failure = suite.find("testcase/failure")
+print(suite.get("failures"), *{suite.find("*/property").get("value"), failure.get("message"), failure.text}))";
+  EXPECT_EQ(output_of({"python3", "-c", script, dir / "xml"}), "1 <a b=\"&\">\\x1b\\xff\n");
 }
 
 }  // namespace

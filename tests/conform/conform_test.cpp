@@ -1,3 +1,4 @@
+#include <csignal>
 #include <set>
 
 #include "../cli/command.hpp"
@@ -80,14 +81,30 @@ TEST_F(Conform, ThroughHipItFindsWhatHipDoesNotCheck) {
 }
 
 TEST_F(Conform, AFailureGivesTheLineThatRepeatsIt) {
-  report(1, sim_ + Words{"--seed", "77", "--inject", "stale-kernarg", "--filter", "kernarg/fresh*/v4"});
+  report(1, sim_ + Words{"--seed", "77", "--inject", "stale-kernarg", "--filter", "kernarg/fresh*/v4", "--hazardous",
+                         "--timeout=2m"});
   const std::string first = last_.out;
+  EXPECT_THAT(first, AllOf(HasSubstr(" --timeout 2m "), HasSubstr(" --hazardous "), Not(HasSubstr("--json"))));
   EXPECT_THAT(first, testing::ContainsRegex("expected [0-9]+, actual [0-9]+\n  rule: "));
   const size_t start = first.find("repeat: aqlet") + 13;
   EXPECT_EQ(run({"sh", "-c", aqlet_command().string() + first.substr(start, first.find('\n', start) - start)}).out,
             first);
   report(1, sim_ + Words{"--seed", "78", "--inject", "stale-kernarg", "--filter", "kernarg/fresh*/v4"});
   EXPECT_NE(last_.out.substr(0, start), first.substr(0, start));
+}
+
+TEST_F(Conform, ItsFolderGoesWhenASignalEndsIt) {
+  const auto leaves_nothing = [&](const std::string& script, int status) {
+    const Words failing = sim_ + Words{"--inject", "stale-kernarg"};
+    const Outcome outcome = in_shell(dir_.path(), "export TMPDIR=$PWD; " + script, Words{"conform"} + failing);
+    EXPECT_EQ(outcome.status, status) << script << "\n" << outcome;
+    EXPECT_TRUE(std::filesystem::is_empty(dir_.path())) << script;
+  };
+  for (const int signal : {SIGINT, SIGTERM})
+    leaves_nothing(R"(env --default-signal "$@" & until compgen -G 'aqlet-*'; do sleep 0.01; done; kill -)" +
+                       std::to_string(signal) + " $!; wait $!",
+                   128 + signal);
+  leaves_nothing(R"(exec 3> >(true); wait $!; env --default-signal "$@" >&3)", 128 + SIGPIPE);
 }
 
 TEST_F(Conform, AHangCostsOneCase) {
@@ -113,7 +130,9 @@ TEST_F(Conform, ShardsCoverEveryCaseOnceAndReportsAreStable) {
   for (const char* shard : {"1/3", "2/3", "3/3"}) seen.merge(names(report(0, some + Words{"--shard", shard}), "pass"));
   EXPECT_THAT(seen, testing::ElementsAreArray(names(whole, "pass")));
   expect_failure(2, "invalid-argument", {"conform", "--shard", "0/3"});
-  expect_failure(2, "invalid-argument", {"conform", "--filter", "nothing"});
+  EXPECT_THAT(expect_failure(2, "invalid-argument", {"conform", "--filter", "lds/*", "--filter", "nothing"}),
+              HasSubstr("'nothing'"));
+  expect_failure(2, "invalid-argument", Words{"conform", "--json", dir_ / "one", "--junit", dir_ / "./one"} + some);
   EXPECT_THAT(expect_status(0, {"conform", "--list", "--filter", "malformed/null*"}).out,
               testing::StartsWith("malformed/null-kernel\tA malformed packet"));
 }
@@ -125,6 +144,8 @@ TEST_F(Conform, AnExpectedFailureThatPassesIsFlagged) {
               testing::ElementsAre("malformed/too-much-lds"));
   report(1, listed);
   EXPECT_THAT(last_.out, HasSubstr("UNEXPECTED PASS malformed/too-much-lds"));
+  write_file(dir_ / "known", "# Known faults\rmalformed/too-much-*\r");
+  report(0, listed + Words{"--inject", "unchecked-lds-limit"});
   write_file(dir_ / "known", "no/such/case\n");
   expect_failure(2, "bad-file", Words{"conform"} + listed);
 }

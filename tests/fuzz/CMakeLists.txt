@@ -10,11 +10,12 @@ if(NOT AQLET_FUZZ)
 endif()
 
 # These few files spare the fuzzer a build of the whole runtime and its drivers.
-set(readers src/runtime/device_printf.cpp tools/cli/arg_spec.cpp tools/cli/npy.cpp tools/common/numbers.cpp
-    tools/cli/scalar_type.cpp)
+set(readers src/runtime/device_printf.cpp tools/cli/arg_spec.cpp tools/cli/npy.cpp tools/cli/scalar_type.cpp
+    tools/common/input_file.cpp tools/common/numbers.cpp)
 list(TRANSFORM readers PREPEND ${PROJECT_SOURCE_DIR}/)
 add_executable(aqlet-fuzz ${readers})
 target_link_libraries(aqlet-fuzz PRIVATE aqlet_fuzz_targets)
+aqlet_link_llvm(aqlet-fuzz ${AQLET_LLVM} support)
 target_link_options(aqlet-fuzz PRIVATE -fsanitize=fuzzer)
 foreach(measured aqlet-fuzz aqlet_support aqlet_abi aqlet_object aqlet_plan)
   target_compile_options(${measured} PRIVATE -fsanitize=fuzzer-no-link)

@@ -65,6 +65,7 @@ std::ostream& operator<<(std::ostream& stream, const Outcome& outcome) {
   return stream << "status " << outcome.status << "\nstdout:\n" << outcome.out << "\nstderr:\n" << outcome.err;
 }
 
+// LLVM's sys::Wait would hide which signal ended the program, and tests ask for that.
 Outcome run(const Words& command, const Environment& environment) {
   const TempDir dir;
   const Path out = dir / "out", err = dir / "err";

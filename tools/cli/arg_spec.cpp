@@ -1,11 +1,12 @@
 #include "cli/arg_spec.hpp"
 
-#include <charconv>
-#include <fstream>
+#include <llvm/ADT/StringExtras.h>
+
 #include <random>
 #include <system_error>
 
 #include "cli/npy.hpp"
+#include "common/input_file.hpp"
 #include "common/numbers.hpp"
 #include "support/error.hpp"
 
@@ -22,14 +23,11 @@ ArgSpec scalar(ValueType type, uint64_t bits, size_t size) {
 ArgSpec raw_bytes(std::string_view text, std::string_view what) {
   std::string digits = lower_case(text);
   std::erase_if(digits, [](char c) { return c == ' ' || c == '_' || c == ':'; });
+  if (digits.starts_with("0x")) digits.erase(0, 2);
   ArgSpec spec;
-  for (size_t at = digits.starts_with("0x") ? 2 : 0; at < digits.size(); at += 2) {
-    const char *const pair = digits.data() + at, *const end = pair + std::min<size_t>(2, digits.size() - at);
-    uint8_t byte = 0;
-    if (std::from_chars(pair, end, byte, 16).ptr != pair + 2)
-      bad_value(text, what, "pairs of hexadecimal digits, in memory order");
-    spec.bytes += static_cast<char>(byte);
-  }
+  // LLVM would put a zero before an odd number of digits, and so shift every byte.
+  if (digits.size() % 2 != 0 || !llvm::tryGetFromHex(digits, spec.bytes))
+    bad_value(text, what, "pairs of hexadecimal digits, in memory order");
   return spec;
 }
 
@@ -52,35 +50,32 @@ ArgSpec buffer(const ScalarType& element, std::string_view count, std::optional<
   return spec;
 }
 
-// Reads at most `most` bytes, so that a wrong file costs no more memory than the right one.
-std::string read_up_to(const std::filesystem::path& path, uint64_t most) {
-  std::ifstream in(path, std::ios::binary);
-  std::string data;
-  std::vector<char> block(1 << 16);
-  while (data.size() < most && (in.read(block.data(), static_cast<std::streamsize>(block.size())) || in.gcount() > 0))
-    data.append(block.data(), in.gcount());
-  if (!in.is_open() || in.bad())
-    throw make_error(Errc::bad_file, "cannot read {file}: {cause}",
-                     {{"file", path.native()}, {"cause", std::generic_category().message(errno)}});
-  return data;
-}
-
 std::string file_contents(const ArgSpec& spec) {
-  std::string data = read_up_to(spec.path, spec.buffer_bytes() + kLongestNpyHeader + 1);
-  if (is_npy(spec.path)) data.erase(0, check_npy_header(data, *spec.element, spec.count, spec.path.native()));
+  const uint64_t most = spec.buffer_bytes() + kLongestNpyHeader + 1;
+  std::string data = read_up_to(spec.path, most);
+  const bool is_cut = data.size() >= most, has_header = is_npy(spec.path);
+  if (!has_header && data.starts_with(kNpyMagic))
+    throw make_error(Errc::bad_file,
+                     "{file} holds NumPy data, whose header would be taken for raw bytes; give it a name that ends in "
+                     ".npy, or write the bytes alone with tofile",
+                     {{"file", spec.path.native()}});
+  const size_t header = has_header ? check_npy_header(data, *spec.element, spec.count, spec.path.native()) : 0;
+  data.erase(0, header);
   if (data.size() == spec.buffer_bytes()) return data;
-  std::error_code failure;
-  const uint64_t whole = std::filesystem::file_size(spec.path, failure);
+
+  // A pipe has no size to ask for.
+  std::error_code unknown;
+  const uint64_t whole = std::filesystem::file_size(spec.path, unknown);
   throw make_error(
-      Errc::bad_file, "{file} holds {size} bytes of data, but {type}[{count}] takes {expected}; {remedy}",
+      Errc::bad_file, "{file} holds {at_least}{size} bytes of data, but {type}[{count}] takes {expected}; {remedy}",
       {{"file", spec.path.native()},
-       {"size", failure || is_npy(spec.path) ? data.size() : whole},
+       {"at_least", is_cut && unknown ? "at least " : ""},
+       {"size", is_cut && !unknown ? whole - header : data.size()},
        {"type", spec.element->name},
        {"count", spec.count},
        {"expected", spec.buffer_bytes()},
-       {"remedy", is_npy(spec.path)
-                      ? "its data does not fit its header, so save it again"
-                      : "correct the count or the type, or give a .npy file: any other is read as raw bytes"}});
+       {"remedy", has_header ? "its data does not fit its header, so save it again"
+                             : "correct the count or the type, or give a .npy file: any other is read as raw bytes"}});
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ struct LaunchOptions {
   Launch launch() const;
   std::vector<ArgSpec> arg_specs() const;
 };
-// Buffers are null pointers here. The result borrows from `specs`.
+// Buffers are null pointers here.
 std::vector<Arg> placeholder_args(const std::vector<ArgSpec>& specs);
 // The first simulated GPU that runs some code of the file.
 std::optional<Target> simulated_target_for(const File& file);
@@ -58,6 +58,8 @@ struct ConformOptions {
   Text device, inject, json, junit, shard, compiler, expected_failures;
   std::vector<std::string> filters;
   bool list = false, list_faults = false, hazardous = false;
+  // Every option that was given, by its name and with its value if it takes one, for running the command again.
+  std::vector<std::pair<std::string, Text>> given;
 };
 int check_conformance(const ConformOptions& options);
 

@@ -3,14 +3,16 @@
 #include <fnmatch.h>
 
 #include <algorithm>
-#include <fstream>
 #include <map>
+#include <set>
 
 #include "abi/virtual_device.hpp"
 #include "cli/commands.hpp"
 #include "cli/output_file.hpp"
+#include "common/input_file.hpp"
 #include "common/numbers.hpp"
 #include "common/private_folder.hpp"
+#include "common/progress_line.hpp"
 #include "common/terminal.hpp"
 #include "conform/reports.hpp"
 #include "support/error.hpp"
@@ -23,6 +25,9 @@ namespace {
 using namespace conform;
 
 bool matches(const std::string& glob, const Case& one) { return fnmatch(glob.c_str(), one.name.c_str(), 0) == 0; }
+bool matches_any(const std::string& glob, const std::vector<Case>& all) {
+  return std::any_of(all.begin(), all.end(), [&](const Case& one) { return matches(glob, one); });
+}
 
 std::vector<const Case*> choose_cases(const std::vector<Case>& all, const ConformOptions& options) {
   uint64_t shard = 1, shards = 1;
@@ -32,6 +37,9 @@ std::vector<const Case*> choose_cases(const std::vector<Case>& all, const Confor
     shards = shard == 0 ? 0 : parse_count(options.shard->substr(slash + 1), "--shard");
     if (shard < 1 || shard > shards) bad_value(*options.shard, "--shard", "I/N with I from 1 to N");
   }
+  for (const std::string& glob : options.filters)
+    if (!matches_any(glob, all))
+      bad_value(glob, "--filter", "a glob that matches a case, such as 'lds/*'; --list shows them");
   std::vector<const Case*> chosen;
   uint64_t matched = 0;
   for (const Case& one : all) {
@@ -39,26 +47,16 @@ std::vector<const Case*> choose_cases(const std::vector<Case>& all, const Confor
     if (!options.filters.empty() && std::none_of(options.filters.begin(), options.filters.end(), selects)) continue;
     if (matched++ % shards == shard - 1) chosen.push_back(&one);
   }
-  if (matched == 0)
-    bad_value(options.filters.front(), "--filter", "a glob that matches a case, such as 'lds/*'; --list shows them");
   return chosen;
 }
 
-// One glob a line; # starts a comment.
 std::vector<std::string> read_expected_failures(const std::string& path, const std::vector<Case>& all) {
-  std::ifstream in(path);
-  if (!in || std::filesystem::is_directory(path))
-    throw make_error(Errc::bad_file, "cannot read {file}", {{"file", path}});
   std::vector<std::string> globs;
-  int number = 1;
-  for (std::string line; std::getline(in, line); ++number) {
-    if (number == 1 && line.starts_with("\xef\xbb\xbf")) line.erase(0, 3);
-    const std::string glob(trim(line.substr(0, line.find('#'))));
-    if (glob.empty()) continue;
-    if (std::none_of(all.begin(), all.end(), [&](const Case& one) { return matches(glob, one); }))
+  for (auto& [line, glob] : read_rules(path)) {
+    if (!matches_any(glob, all))
       throw make_error(Errc::bad_file, "{file}, line {line}: '{glob}' matches no case; --list shows them",
-                       {{"file", path}, {"line", number}, {"glob", glob}});
-    globs.push_back(glob);
+                       {{"file", path}, {"line", line}, {"glob", glob}});
+    globs.push_back(std::move(glob));
   }
   return globs;
 }
@@ -85,23 +83,24 @@ RunSettings settings_from(const ConformOptions& options) {
   return settings;
 }
 
+// The words of this run on another device, without the options in `left_out`.
+std::vector<std::string> words_again(const ConformOptions& options, const std::string& device,
+                                     const std::set<std::string_view>& left_out) {
+  std::vector<std::string> words = {"conform", "--device", device};
+  for (const auto& [name, value] : options.given) {
+    if (name == "--device" || left_out.contains(name)) continue;
+    words.push_back(name);
+    if (value) words.push_back(*value);
+  }
+  return words;
+}
+
 // HIP needs a driver under it, so this command runs again, on the virtual one.
 int run_under_exec(const ConformOptions& options, const RunSettings& settings) {
   probe_device(settings);
   ExecOptions again{.target = settings.device.substr(4), .inject = options.inject};
-  again.command = {std::filesystem::canonical("/proc/self/exe"),
-                   "conform",
-                   "--via=hip",
-                   "--device=gpu:0",
-                   "--seed=" + options.seed,
-                   "--timeout=" + options.timeout};
-  for (const std::string& filter : options.filters) again.command.push_back("--filter=" + filter);
-  for (const auto& [name, value] : {std::pair{"--shard=", options.shard},
-                                    {"--json=", options.json},
-                                    {"--junit=", options.junit},
-                                    {"--cc=", options.compiler},
-                                    {"--expected-failures=", options.expected_failures}})
-    if (value) again.command.push_back(name + *value);
+  again.command = words_again(options, "gpu:0", {"--inject"});
+  again.command.insert(again.command.begin(), std::filesystem::canonical("/proc/self/exe"));
   return exec(again);
 }
 
@@ -109,30 +108,32 @@ std::string quoted(const std::string& word) {
   const auto is_plain = [](unsigned char c) {
     return std::isalnum(c) || std::string_view("/:+-_.").find(static_cast<char>(c)) != std::string::npos;
   };
-  if (std::all_of(word.begin(), word.end(), is_plain)) return word;
+  if (!word.empty() && std::all_of(word.begin(), word.end(), is_plain)) return word;
   std::string text = "'";
   for (const char c : word) text += c == '\'' ? "'\\''" : std::string(1, c);
   return text + "'";
 }
 
-std::string repeat_line(const Report& report, const Result& result) {
+std::string repeat_line(const ConformOptions& options, const Report& report, const Result& result) {
   const RunSettings& settings = report.settings;
-  const bool is_under_exec = report.device.info.simulated && settings.device.starts_with("gpu:");
-  const std::string inject = settings.fault.empty() ? "" : " --inject " + quoted(settings.fault);
+  const bool is_on_rocr = settings.device.starts_with("gpu:");
   const char* const rocm = std::getenv("ROCM_PATH");
-  std::string line = rocm && *rocm && settings.device.starts_with("gpu:") ? "ROCM_PATH=" + quoted(rocm) + " " : "";
-  if (is_under_exec) line += fmt::format("aqlet exec --target {}{} -- ", report.device.info.target.id(), inject);
-  return line + fmt::format("aqlet conform --device {}{}{}{}{} --seed {} --filter {}", quoted(settings.device),
-                            settings.via_hip ? " --via hip" : "", is_under_exec ? "" : inject,
-                            report.compiler == "prebuilt" ? "" : " --cc " + quoted(report.compiler),
-                            settings.hazardous ? " --hazardous" : "", settings.seed, result.which->name);
+  std::string line = rocm && *rocm && is_on_rocr ? "ROCM_PATH=" + quoted(rocm) + " " : "";
+  if (report.device.info.simulated && is_on_rocr)
+    line += fmt::format("aqlet exec --target {}{} -- ", report.device.info.target.id(),
+                        settings.fault.empty() ? "" : " --inject " + quoted(settings.fault));
+  line += "aqlet";
+  for (const std::string& word : words_again(
+           options, settings.device, {"--seed", "--filter", "--shard", "--expected-failures", "--json", "--junit"}))
+    line += " " + quoted(word);
+  return fmt::format("{} --seed {} --filter {}", line, settings.seed, result.which->name);
 }
 
-void print_failure(const Report& report, const Result& result) {
+void print_failure(const ConformOptions& options, const Report& report, const Result& result) {
   const char* const verdict = !result.listed ? "FAIL" : result.is_bad() ? "UNEXPECTED PASS" : "expected failure";
   fmt::print("{} {}\n  {}\n  rule: {} ({})\n  repeat: {}\n", verdict, result.which->name,
              printable(describe_failure(result)), result.which->rule.text, result.which->rule.source,
-             printable(repeat_line(report, result)));
+             printable(repeat_line(options, report, result)));
   std::fflush(stdout);
 }
 
@@ -164,15 +165,17 @@ int check_conformance(const ConformOptions& options) {
   }
   const std::vector<std::string> expected =
       options.expected_failures ? read_expected_failures(*options.expected_failures, all) : std::vector<std::string>();
+  std::vector<std::filesystem::path> reports;
   for (const Text& path : {options.json, options.junit})
-    if (path) OutputFile::check_writable(*path);
+    if (path) reports.emplace_back(*path);
+  OutputFile::check_all(reports);
   const RunSettings settings = settings_from(options);
   if (settings.via_hip && settings.device.starts_with("sim:")) return run_under_exec(options, settings);
 
   Report report{probe_device(settings), settings, options.compiler.value_or("prebuilt"), {}};
   if (const char* planted = std::getenv(abi::exec::kFault); planted && settings.device.starts_with("gpu:"))
     report.settings.fault = planted;
-  fmt::print(stderr, "Device: {}{}\n", display_device(report.device.info), settings.via_hip ? ", through HIP" : "");
+  notice("Device: " + display_device(report.device.info) + (settings.via_hip ? ", through HIP" : ""));
 
   const PrivateFolder scratch;
   ProgressLine progress;
@@ -181,7 +184,7 @@ int check_conformance(const ConformOptions& options) {
                                 [&](const std::string& glob) { return matches(glob, *result.which); });
     if (result.status == Status::fail || result.is_bad()) {
       progress.clear();
-      print_failure(report, result);
+      print_failure(options, report, result);
     }
     report.results.push_back(std::move(result));
     progress.show(report.results.size(), cases.size(), "cases");
@@ -192,7 +195,7 @@ int check_conformance(const ConformOptions& options) {
   if (options.json) save_file(*options.json, to_json(report));
   if (options.junit) save_file(*options.junit, to_junit(report));
   if (!cases.empty() && report.count(Status::skip) == cases.size())
-    fmt::print(stderr, "Every case was skipped, so nothing was tested.\n");
+    notice("Every case was skipped, so nothing was tested.");
   return std::any_of(report.results.begin(), report.results.end(), [](const Result& result) { return result.is_bad(); })
              ? 1
              : 0;

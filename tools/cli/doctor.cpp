@@ -10,6 +10,8 @@
 #include "abi/target.hpp"
 #include "cli/commands.hpp"
 #include "common/installation.hpp"
+#include "common/json.hpp"
+#include "common/table.hpp"
 #include "common/terminal.hpp"
 #include "support/error.hpp"
 #include "testing/testing.hpp"

@@ -33,13 +33,29 @@ void extend_variable(const char* name, char separator, const std::string& value)
   set_variable(name, present && *present ? present + (separator + value) : value);
 }
 
-// The lists that name these libraries are split at spaces and colons, so an awkward path goes through a link.
+// What LD_PRELOAD or HSA_TOOLS_LIB splits at, or reads as more than text; and the same for LD_LIBRARY_PATH.
+constexpr const char *kNotInLibraries = " \t:\"\\$", *kNotInFolders = ":;$";
+
+bool has_any(const fs::path& path, const char* characters) {
+  return path.native().find_first_of(characters) != std::string::npos;
+}
+
+// `folder` is the private one.
+void require_listable(const fs::path& folder, const char* awkward) {
+  if (has_any(folder, awkward))
+    throw make_error(Errc::io_error,
+                     "the dynamic loader cannot be told of {folder}; set TMPDIR to a path with none of '{characters}'",
+                     {{"folder", folder.native()}, {"characters", awkward}});
+}
+
+// An awkward path goes through a link.
 fs::path listable_library(const char* name, const fs::path& folder) {
   fs::path library = library_folder() / name;
   if (!fs::exists(library))
     throw make_error(Errc::no_such_device, "{library} is missing; install all of aqlet",
                      {{"library", library.native()}});
-  if (PrivateFolder::is_plain(library)) return library;
+  if (!has_any(library, kNotInLibraries)) return library;
+  require_listable(folder, kNotInLibraries);
   fs::create_symlink(library, folder / name);
   return folder / name;
 }
@@ -53,6 +69,7 @@ void offer_cxx_library(const fs::path& folder) {
   const fs::path theirs = fs::canonical(fs::path(rocm) / "lib/libstdc++.so.6", absent);
   const fs::path ours = file_holding(reinterpret_cast<void*>(&std::terminate));
   if (absent || strverscmp(theirs.filename().c_str(), ours.filename().c_str()) <= 0) return;
+  require_listable(folder, kNotInFolders);
   fs::create_symlink(theirs, folder / "libstdc++.so.6");
   extend_variable("LD_LIBRARY_PATH", ':', folder);
 }
@@ -74,8 +91,8 @@ void set_environment(const ExecOptions& options, const fs::path& folder) {
   extend_variable("LD_PRELOAD", ':', listable_library("libaqlet-preload.so", folder));
   extend_variable("HSA_TOOLS_LIB", ' ', listable_library("libaqlet-kfd.so", folder));
   offer_cxx_library(folder);
-  fmt::print(stderr, "Device: {} simulated {} behind a virtual driver{}\n", gpus, target.id(),
-             options.retire_only ? ", which retires kernels without running them" : "");
+  notice(fmt::format("Device: {} simulated {} behind a virtual driver{}", gpus, target.id(),
+                     options.retire_only ? ", which retires kernels without running them" : ""));
 }
 
 void write_trace(const fs::path& events, const fs::path& destination) {

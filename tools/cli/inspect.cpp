@@ -1,12 +1,17 @@
 // aqlet inspect
 #include <fmt/format.h>
+#include <llvm/Support/JSON.h>
+#include <llvm/Support/raw_os_ostream.h>
 
+#include <iostream>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <set>
 
 #include "cli/commands.hpp"
 #include "cli/views.hpp"
+#include "common/table.hpp"
+#include "common/terminal.hpp"
 #include "support/error.hpp"
 
 namespace aqlet::cli {
@@ -22,20 +27,25 @@ struct Selected {
   std::vector<UnsupportedInstruction> unsupported = {};
 };
 
-// The kernel's exact name, from the first target that has it.
+// Empty if `file` has no such kernel for `target`, or several.
+std::optional<std::string_view> symbol_in(const File& file, const std::string& name, const Target& target) try {
+  return file.kernel(name, target).name;
+} catch (const Error& error) {
+  if (error.code() != Errc::no_such_kernel) throw;
+  return std::nullopt;
+}
+
+// The kernel's symbol, from the first target that has it. Static kernels that share a symbol can all be shown, though a
+// launch must pick one.
 std::string_view resolve_kernel(const File& file, const std::vector<CodeObject>& objects, const std::string& name) {
-  std::optional<Error> first_error;
   std::set<std::string> tried;
-  for (const CodeObject& code : objects) {
-    if (!tried.insert(code.target().id()).second) continue;
-    try {
-      return file.kernel(name, code.target()).name;
-    } catch (const Error& error) {
-      if (error.code() != Errc::no_such_kernel) throw;
-      if (!first_error) first_error = error;
-    }
-  }
-  throw Error(*first_error);
+  for (const CodeObject& code : objects)
+    if (tried.insert(code.target().id()).second)
+      if (const auto symbol = symbol_in(file, name, code.target())) return *symbol;
+  std::set<std::string_view> symbols;
+  for (const CodeObject& code : objects)
+    if (const auto symbol = symbol_in(File(code), name, code.target())) symbols.insert(*symbol);
+  return symbols.size() == 1 ? *symbols.begin() : file.kernel(name, objects.front().target()).name;
 }
 
 // Everything is read before anything is printed, so that an error leaves no half-written JSON.
@@ -46,6 +56,7 @@ std::vector<Selected> select(const File& file, const InspectOptions& options) {
   const std::vector<CodeObject> objects =
       target ? file.code_objects(*target) : std::vector(file.code_objects().begin(), file.code_objects().end());
   const std::string_view name = options.kernel ? resolve_kernel(file, objects, *options.kernel) : "";
+  const bool picks_a_bundle = options.kernel && options.kernel->find('@') != std::string::npos;
 
   std::vector<Selected> selection;
   for (const CodeObject& code : objects) {
@@ -53,6 +64,7 @@ std::vector<Selected> select(const File& file, const InspectOptions& options) {
     for (const KernelInfo& kernel : code.kernels())
       if (!options.kernel || kernel.name == name) selected.kernels.push_back(&kernel);
     if (options.kernel && selected.kernels.empty()) continue;
+    if (picks_a_bundle && !symbol_in(File(code), *options.kernel, code.target())) continue;
     if (options.unsupported) selected.unsupported = unsupported_instructions(code, *target);
     selection.push_back(std::move(selected));
   }
@@ -67,6 +79,7 @@ Json argument_json(const ArgInfo& arg) {
   if (!arg.type_name.empty()) json["type"] = arg.type_name;
   if (arg.kind == ArgKind::dynamic_shared_pointer) json["pointee_align"] = arg.pointee_align;
   if (arg.divisibility > 1) json["divisibility"] = arg.divisibility;
+  if (arg.small_buffer) json["small_buffer"] = true;
   return json;
 }
 
@@ -92,23 +105,39 @@ Json kernel_json(const KernelInfo& kernel) {
   return json;
 }
 
-// One kernel at a time: a library's would not fit in memory as one document.
+Json unsupported_json(const Selected& selected) {
+  Json rows = Json::array();
+  for (const UnsupportedInstruction& row : selected.unsupported)
+    rows.push_back(
+        {{"mnemonic", row.mnemonic}, {"count", row.count}, {"example", row.example}, {"function", row.function}});
+  return rows;
+}
+
+// One kernel at a time, each on a line: a library's would not fit in memory as one document. Text from the file goes
+// through to_text(), because LLVM leaves characters that reorder a terminal's text unescaped.
 void print_json(const std::vector<Selected>& selection, bool with_unsupported) {
-  fmt::print("{{\"code_objects\": [");
-  for (const Selected& selected : selection) {
-    fmt::print("{}\n{{\"target\": {}, \"version\": {}, \"bundle\": {}, ", &selected == selection.data() ? "" : ",",
-               to_text(selected.code.target().id()), selected.code.version(), selected.code.bundle());
-    Json unsupported = Json::array();
-    for (const UnsupportedInstruction& row : selected.unsupported)
-      unsupported.push_back(
-          {{"mnemonic", row.mnemonic}, {"count", row.count}, {"example", row.example}, {"function", row.function}});
-    if (with_unsupported) fmt::print("\"unsupported_instructions\": {}, ", to_text(unsupported));
-    fmt::print("\"kernels\": [");
-    for (const KernelInfo* kernel : selected.kernels)
-      fmt::print("{}\n  {}", kernel == selected.kernels.front() ? "" : ",", to_text(kernel_json(*kernel)));
-    fmt::print("]}}");
-  }
-  fmt::print("]}}\n");
+  llvm::raw_os_ostream stream(std::cout);
+  llvm::json::OStream out(stream);
+  const auto put = [&](const char* key, const Json& value) {
+    out.attributeBegin(key);
+    out.rawValue(to_text(value));
+    out.attributeEnd();
+  };
+  const auto put_code_object = [&](const Selected& selected) {
+    put("target", selected.code.target().id());
+    put("version", selected.code.version());
+    put("bundle", selected.code.bundle());
+    if (with_unsupported) put("unsupported_instructions", unsupported_json(selected));
+    out.attributeArray("kernels", [&] {
+      for (const KernelInfo* kernel : selected.kernels) out.rawValue("\n  " + to_text(kernel_json(*kernel)));
+    });
+  };
+  out.object([&] {
+    out.attributeArray("code_objects", [&] {
+      for (const Selected& selected : selection) out.object([&] { put_code_object(selected); });
+    });
+  });
+  stream << '\n';
 }
 
 std::string heading(const CodeObject& code) {

@@ -1,6 +1,10 @@
 // The aqlet command: its options and its help.
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 #include <functional>
 
@@ -43,7 +47,8 @@ CLI::Option* add(CLI::App* command, const char* name, const char* type, Value& v
 
 void add_launch_options(CLI::App* command, LaunchOptions& options) {
   add(command, "FILE", "", options.file, kFileHelp)->required();
-  add(command, "KERNEL", "", options.kernel, "Its name, mangled or demangled")->required();
+  add(command, "KERNEL", "", options.kernel, "Its name, mangled or demangled; NAME@N is the copy in bundle N")
+      ->required();
   CLI::Option* groups = add(command, "--groups", "X[,Y[,Z]]", options.groups, "The grid in work-groups");
   add(command, "--items", "X[,Y[,Z]]", options.items, "The grid in work-items")->excludes(groups);
   add(command, "--block", "X[,Y[,Z]]", options.block, "Work-items per group, unless the kernel requires one shape");
@@ -129,6 +134,11 @@ void add_conform(CLI::App& app, Action& action, ConformOptions& options) {
   command->add_flag("--hazardous", options.hazardous, "Also run the cases that could hang a real GPU");
   command->add_flag("--list", options.list, "List the cases with their rules");
   command->add_flag("--list-faults", options.list_faults, "List the faults of --inject");
+  command->parse_complete_callback([command, &options] {
+    for (const CLI::Option* option : command->get_options())
+      for (const std::string& value : option->results())
+        options.given.emplace_back(option->get_name(), option->get_expected_max() == 0 ? Text() : value);
+  });
   command->footer(R"(Examples:
   aqlet conform --json report.json
   aqlet conform --device sim:gfx1100 --filter 'lds/*' --inject dropped-dynamic-lds
@@ -140,6 +150,16 @@ void add_doctor(CLI::App& app, Action& action, DoctorOptions& options) {
                                   options, doctor);
   command->add_flag("--json", options.json, "Print JSON");
   command->footer("Example:\n  ROCM_PATH=/opt/rocm aqlet doctor");
+}
+
+// Undoes what a parent can leave behind.
+void prepare_process() {
+  // Where SIGCHLD is ignored, a child's status is lost.
+  std::signal(SIGCHLD, SIG_DFL);
+  // A closed standard descriptor would go to the next file that is opened, and text for people with it. A stand-in
+  // refuses writes, as the closed one did.
+  for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+    if (fcntl(standard, F_GETFD) < 0) open("/dev/null", O_RDONLY | O_CLOEXEC);
 }
 
 int dispatch(std::vector<std::string> words) {
@@ -189,6 +209,7 @@ Exit status: 0 fine; 1 a kernel faulted or a check failed; 2 bad usage, a bad fi
 int main(int count, char** words) {
   using namespace aqlet;
   try {
+    cli::prepare_process();
     const int status = cli::dispatch({words + 1, words + count});
     if (std::fflush(stdout) != 0 || std::ferror(stdout))
       throw std::system_error(errno, std::generic_category(), "cannot write the output");

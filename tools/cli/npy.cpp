@@ -11,13 +11,11 @@
 namespace aqlet::cli {
 namespace {
 
-constexpr std::string_view kMagic = "\x93NUMPY";
-
 // The header is a Python dictionary with three keys, in any order.
 class Header {
  public:
   Header(std::string_view data, std::string_view file) : data_(data), file_(file) {
-    if (!data.starts_with(kMagic) || data.size() < 12)
+    if (!data.starts_with(kNpyMagic) || data.size() < 12)
       fail(0, "it does not start as a .npy file does; save it with numpy.save");
     if (data[6] < 1 || data[6] > 3) fail(6, fmt::format("it has format version {}, not 1 to 3", int{data[6]}));
     const size_t start = data[6] == 1 ? 10 : 12;
@@ -71,6 +69,23 @@ class Header {
   std::string_view data_, file_, text_;
 };
 
+// What to do with an array of `kind`, such as "f4", that is not the buffer's. A conversion by value is the wrong advice
+// wherever one side is only bits: NumPy has no bf16 and no 8-bit floats, and would drop an imaginary part.
+std::string remedy_for(std::string_view kind, const ScalarType& element) {
+  const bool is_float = kind.starts_with('f'), is_opaque = kind.starts_with('V') || kind == "f1";
+  if (kind.starts_with('c'))
+    return "save its view as real numbers of half the size, and count both parts of each element";
+  if (is_opaque)
+    return fmt::format("to pass its bits, save its view as 'u{0}' and give a buffer of such integers", kind.substr(1));
+  if (element.type == ValueType::bf16)
+    return "save it as ml_dtypes.bfloat16, or save the top 16 bits of each float32 as '<u2'";
+  if (is_float && element.type == ValueType::integer && element.size <= 2)
+    return fmt::format("change the type; or if the kernel reads {} floats, save ml_dtypes' {} viewed as '{}'",
+                       element.size == 1 ? "8-bit" : "16-bit", element.size == 1 ? "float8" : "bfloat16",
+                       element.numpy);
+  return fmt::format("convert it to '<{}' with astype, or change the type", element.numpy);
+}
+
 }  // namespace
 
 bool is_npy(const std::filesystem::path& path) { return lower_case(path.extension().native()) == ".npy"; }
@@ -81,7 +96,7 @@ std::string npy_header(const ScalarType& element, uint64_t count) {
   constexpr size_t kPrefix = 10;
   text.resize(align_up(kPrefix + text.size() + 1, 64) - kPrefix - 1, ' ');
   text += '\n';
-  return std::string(kMagic) + '\1' + '\0' + static_cast<char>(text.size()) + static_cast<char>(text.size() >> 8) +
+  return std::string(kNpyMagic) + '\1' + '\0' + static_cast<char>(text.size()) + static_cast<char>(text.size() >> 8) +
          text;
 }
 
@@ -92,8 +107,8 @@ size_t check_npy_header(std::string_view data, const ScalarType& element, uint64
   // Libraries that add bf16 to NumPy save it as two opaque bytes.
   const bool is_right_kind = kind == element.numpy || (element.type == ValueType::bf16 && kind == "V2");
   if (!is_right_kind || (descriptor[0] == '>' && element.size > 1))
-    header.fail(descriptor, fmt::format("it holds '{}', and {} is '<{}'; convert it with astype, or change the type",
-                                        descriptor.substr(0, 20), element.name, element.numpy));
+    header.fail(descriptor, fmt::format("it holds '{}', and the buffer holds {}; {}", descriptor.substr(0, 20),
+                                        element.name, remedy_for(kind.substr(0, 20), element)));
   unsigned long_axes = 0;
   if (const uint64_t held = header.element_count(long_axes); held != count)
     header.fail(header.value("shape"),

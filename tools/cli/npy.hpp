@@ -9,6 +9,7 @@
 
 namespace aqlet::cli {
 
+constexpr std::string_view kNpyMagic = "\x93NUMPY";
 constexpr size_t kLongestNpyHeader = 1 << 16;
 
 bool is_npy(const std::filesystem::path& path);

@@ -1,8 +1,15 @@
 // A result file that appears whole or not at all, also on a full disk or at Ctrl-C. For the main thread only.
+//
+// A link is followed, so that it stays. A device, a pipe or an open descriptor, such as /dev/stdout, is
+// written directly.
 #pragma once
 
 #include <filesystem>
+#include <optional>
+#include <span>
 #include <string_view>
+
+#include "common/signals.hpp"
 
 namespace aqlet::cli {
 
@@ -11,6 +18,10 @@ class OutputFile {
  public:
   // So that a long run does not end in a path that was never writable.
   static void check_writable(const std::filesystem::path& path);
+  // Checks each path, and throws invalid_argument if one result would replace another.
+  static void check_all(std::span<const std::filesystem::path> paths);
+  // True if writing would replace what a file holds now.
+  static bool would_replace(const std::filesystem::path& path);
 
   explicit OutputFile(const std::filesystem::path& path);
   OutputFile(const OutputFile&) = delete;
@@ -24,8 +35,9 @@ class OutputFile {
  private:
   [[noreturn]] void fail() const;
 
+  std::optional<HeldSignals> held_;
   const std::filesystem::path name_;
-  // Both are empty for a device or a pipe, which is written directly.
+  // Both are empty for what is written directly.
   std::filesystem::path destination_, partial_;
   int descriptor_ = -1;
 };

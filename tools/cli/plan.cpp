@@ -5,6 +5,8 @@
 
 #include "cli/commands.hpp"
 #include "cli/views.hpp"
+#include "common/table.hpp"
+#include "common/terminal.hpp"
 #include "support/bits.hpp"
 
 namespace aqlet::cli {
@@ -15,8 +17,7 @@ Target choose_target(const File& file, const PlanOptions& options) {
   const Target& first = file.code_objects().front().target();
   for (const CodeObject& code : file.code_objects()) {
     if (code.target() == first) continue;
-    fmt::print(stderr, "Planning for {}, the file's first target; --target chooses another.\n",
-               display_name(first.id()));
+    notice("Planning for " + display_name(first.id()) + ", the file's first target; --target chooses another.");
     break;
   }
   return first;
@@ -61,9 +62,7 @@ void print_kernarg(const KernelInfo& kernel, const LaunchPlan& plan, const std::
   size_t index = 0;
   for (const ArgInfo& arg : kernel.args) {
     const auto bytes = std::span(plan.kernarg).subspan(arg.offset, arg.size);
-    const bool is_late = is_hidden(arg.kind)
-                             ? arg.kind == ArgKind::hidden_hostcall_buffer || arg.kind == ArgKind::hidden_queue_ptr
-                             : specs[index++].is_buffer();
+    const bool is_late = is_hidden(arg.kind) ? depends_on_queue(arg.kind) : specs[index++].is_buffer();
     table.add({std::to_string(arg.offset),
                is_late
                    ? "(an address)"

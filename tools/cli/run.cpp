@@ -14,6 +14,8 @@
 #include "cli/npy.hpp"
 #include "cli/output_file.hpp"
 #include "common/numbers.hpp"
+#include "common/progress_line.hpp"
+#include "common/table.hpp"
 #include "common/terminal.hpp"
 #include "support/error.hpp"
 
@@ -30,6 +32,7 @@ struct Save {
 
 std::vector<Save> parse_saves(const std::vector<std::string>& texts, const std::vector<ArgSpec>& specs) {
   std::vector<Save> saves;
+  std::vector<std::filesystem::path> paths;
   for (const std::string& text : texts) {
     const size_t equals = text.find('=');
     if (equals == std::string::npos || equals + 1 == text.size())
@@ -38,8 +41,9 @@ std::vector<Save> parse_saves(const std::vector<std::string>& texts, const std::
     if (index >= specs.size() || !specs[index].is_buffer())
       bad_value(text, "--save", fmt::format("the index of a buffer among the {} --arg, counted from 0", specs.size()));
     saves.push_back({index, text.substr(equals + 1)});
-    OutputFile::check_writable(saves.back().path);
+    paths.push_back(saves.back().path);
   }
+  OutputFile::check_all(paths);
   return saves;
 }
 
@@ -142,8 +146,8 @@ int run(const RunOptions& options) {
       file, options.device,
       {.checks = options.check ? Checks(*options.check) : DeviceOptions().checks, .kernel_deadline = timeout});
   const bool is_sim = device.info().name.starts_with("sim:");
-  fmt::print(stderr, "Device: {}\n", display_device(device.info()));
-  if (options.check && !is_sim) fmt::print(stderr, "--check applies only to sim: devices; `aqlet exec` has its own.\n");
+  notice("Device: " + display_device(device.info()));
+  if (options.check && !is_sim) notice("--check applies only to sim: devices; `aqlet exec` has its own.");
   device.set_output(print_device_output);
 
   const Kernel kernel = device.load(file).kernel(options.kernel);
@@ -165,7 +169,12 @@ int run(const RunOptions& options) {
     status = report(error);
   }
 
-  for (const Save& what : saves) save(what, specs[what.argument], buffers.at(what.argument));
+  for (const Save& what : saves) {
+    if (status != 0 && OutputFile::would_replace(what.path))
+      notice(printable(what.path.native()) + " is left as it was, because the run failed.");
+    else
+      save(what, specs[what.argument], buffers.at(what.argument));
+  }
   if (saves.empty()) preview(buffers, specs);
   return status;
 }

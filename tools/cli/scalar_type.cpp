@@ -2,11 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <bit>
 #include <cmath>
 
-#include "aqlet/args.hpp"
 #include "common/numbers.hpp"
+#include "support/floats.hpp"
 
 namespace aqlet::cli {
 namespace {
@@ -22,36 +21,15 @@ constexpr ScalarType kTypes[] = {
     {"f64", 8, ValueType::f64, true, "f8"},
 };
 
-uint64_t encode(ValueType type, double value) {
-  const Arg arg = type == ValueType::f16    ? Arg::f16(value)
-                  : type == ValueType::bf16 ? Arg::bf16(value)
-                  : type == ValueType::f32  ? Arg(static_cast<float>(value))
-                                            : Arg(value);
-  uint64_t bits = 0;
-  std::memcpy(&bits, arg.data(), std::min(arg.size(), sizeof bits));
-  return bits;
-}
-
-double decode(ValueType type, uint64_t bits) {
-  if (type == ValueType::f64) return std::bit_cast<double>(bits);
-  if (type != ValueType::f16)
-    return std::bit_cast<float>(static_cast<uint32_t>(type == ValueType::bf16 ? bits << 16 : bits));
-  const int exponent = static_cast<int>(bits >> 10 & 31), fraction = static_cast<int>(bits & 1023);
-  const double magnitude = exponent == 31  ? (fraction ? NAN : INFINITY)
-                           : exponent == 0 ? std::ldexp(fraction, -24)
-                                           : std::ldexp(fraction + 1024, exponent - 25);
-  return bits & 0x8000 ? -magnitude : magnitude;
-}
-
 }  // namespace
 
 uint64_t ScalarType::parse(std::string_view text, std::string_view what) const {
   const std::string lower = lower_case(trim(text));
   if (is_float()) {
     const double value = parse_real(lower, what);
-    if (std::isfinite(value) && std::isinf(decode(type, encode(type, value))))
+    if (std::isfinite(value) && std::isinf(decode_float(type, encode_float(type, value))))
       bad_value(text, what, fmt::format("within the range of {}", name));
-    return encode(type, value);
+    return encode_float(type, value);
   }
   if (type == ValueType::boolean) {
     if (lower != "true" && lower != "false" && lower != "1" && lower != "0")
@@ -70,15 +48,15 @@ uint64_t ScalarType::parse(std::string_view text, std::string_view what) const {
 }
 
 uint64_t ScalarType::from_index(uint64_t index) const {
-  return is_float() ? encode(type, static_cast<double>(index)) : type == ValueType::boolean ? index & 1 : index;
+  return is_float() ? encode_float(type, static_cast<double>(index)) : type == ValueType::boolean ? index & 1 : index;
 }
 
 uint64_t ScalarType::from_random(uint64_t bits) const {
-  return is_float() ? encode(type, std::ldexp(static_cast<double>(bits >> 11), -53)) : from_index(bits);
+  return is_float() ? encode_float(type, std::ldexp(static_cast<double>(bits >> 11), -53)) : from_index(bits);
 }
 
 std::string ScalarType::to_text(uint64_t bits) const {
-  if (is_float()) return fmt::format("{:g}", decode(type, bits));
+  if (is_float()) return fmt::format("{:g}", decode_float(type, bits));
   const unsigned unused = 64 - 8 * size;
   return is_signed ? std::to_string(static_cast<int64_t>(bits << unused) >> unused) : std::to_string(bits);
 }

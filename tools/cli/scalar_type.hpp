@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "aqlet/kernel_info.hpp"
+#include "abi/value_types.hpp"
 
 namespace aqlet::cli {
 
@@ -18,7 +18,7 @@ struct ScalarType {
   // NumPy's name for it, without the byte order.
   std::string_view numpy;
 
-  bool is_float() const { return type >= ValueType::f16; }
+  bool is_float() const { return abi::is_float(type); }
 
   // Throws invalid_argument for a value that does not fit.
   uint64_t parse(std::string_view text, std::string_view what) const;

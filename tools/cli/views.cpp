@@ -6,6 +6,8 @@
 #include <nlohmann/json.hpp>
 #include <tuple>
 
+#include "common/table.hpp"
+#include "common/terminal.hpp"
 #include "support/bits.hpp"
 #include "support/error.hpp"
 
@@ -75,6 +77,7 @@ std::string describe_argument(const ArgInfo& arg) {
     if (!part.empty()) text += " " + printable(part);
   if (arg.pointee_align > 1) text += fmt::format(", aligned to {}", arg.pointee_align);
   if (arg.divisibility > 1) text += fmt::format(", a multiple of {}", arg.divisibility);
+  if (arg.small_buffer) text += ", under 2 GiB";
   return text;
 }
 

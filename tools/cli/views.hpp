@@ -4,7 +4,7 @@
 #include <string>
 
 #include "aqlet/plan.hpp"
-#include "common/terminal.hpp"
+#include "common/json.hpp"
 
 namespace aqlet::cli {
 

@@ -1,5 +1,7 @@
 #include "common/numbers.hpp"
 
+#include <llvm/ADT/StringRef.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -41,12 +43,14 @@ Dim3 parse_sizes(std::string_view text, std::string_view what, uint64_t left_out
   std::string rest = lower_case(text);
   for (size_t at = 0; (at = rest.find("×")) != std::string::npos;) rest.replace(at, std::string_view("×").size(), ",");
   std::vector<uint64_t> sizes;
+  // 0x starts a hexadecimal size at the beginning or after a comma. After an x it is a zero, as in 2x0x4.
+  bool follows_x = false;
   for (std::string_view left = rest; sizes.size() <= 3;) {
     left = trim(left);
-    // The x of a leading 0x separates nothing.
-    const size_t end = left.find_first_of(",x", left.starts_with("0x") ? 2 : 0);
+    const size_t end = left.find_first_of(",x", left.starts_with("0x") && !follows_x ? 2 : 0);
     sizes.push_back(parse_count(left.substr(0, end), what));
     if (end == std::string_view::npos) break;
+    follows_x = left[end] == 'x';
     left.remove_prefix(end + 1);
   }
   if (sizes.size() > 3) bad_value(text, what, "one to three sizes, such as 256, 16,16 or 8x8x4");
@@ -55,15 +59,16 @@ Dim3 parse_sizes(std::string_view text, std::string_view what, uint64_t left_out
 }
 
 double parse_real(std::string_view text, std::string_view what) {
-  const std::string digits(trim(text));
-  char* end = nullptr;
-  errno = 0;
-  const double value = std::strtod(digits.c_str(), &end);
-  const bool is_whole =
-      end == digits.c_str() + digits.size() || (end != digits.c_str() && std::string_view(end) == "f");
-  if (digits.empty() || !is_whole || (errno == ERANGE && std::isinf(value)))
-    bad_value(text, what, "a number such as 1.5 or 2e-3");
-  return value;
+  const std::string lower = lower_case(trim(text));
+  llvm::StringRef digits = lower;
+  const bool is_negative = !digits.consume_front("+") && digits.consume_front("-");
+  const auto format = digits.consume_front("0x") ? std::chars_format::hex : std::chars_format::general;
+  double value = 0;
+  const auto [end, failure] = std::from_chars(digits.begin(), digits.end(), value, format);
+  const std::string_view suffix(end, digits.end());
+  if (failure != std::errc() || digits.starts_with("-") || (!suffix.empty() && suffix != "f"))
+    bad_value(text, what, "a number that a double holds, such as 1.5 or 2e-3");
+  return is_negative ? -value : value;
 }
 
 std::chrono::nanoseconds parse_duration(std::string_view text, std::string_view what) {

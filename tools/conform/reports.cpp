@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "aqlet/version.hpp"
-#include "common/terminal.hpp"
-#include "support/error.hpp"
+#include "common/json.hpp"
+#include "common/junit.hpp"
 
 namespace aqlet::conform {
 namespace {
@@ -30,26 +30,18 @@ Json describe_run(const Report& report) {
           {"injected_fault", report.settings.fault}};
 }
 
-std::string escaped(std::string_view text) {
-  std::string safe;
-  for (const char c : printable(text)) {
-    if (std::string_view("&<>\"'").find(c) == std::string_view::npos)
-      safe += c;
-    else
-      safe += fmt::format("&#{};", int{c});
-  }
-  return safe;
-}
-
 // JUnit has no expected failure, so that is a skip, and an unexpected pass is a failure.
-std::string junit_outcome(const Report& report, const Result& result) {
-  const std::string rule = escaped(fmt::format("{} ({})", result.which->rule.text, result.which->rule.source));
+cli::JunitCase junit_case(const Report& report, const Result& result) {
+  using enum cli::JunitCase::Outcome;
+  const Case& which = *result.which;
+  const std::string group = which.name.substr(0, which.name.find('/'));
   if (result.is_bad())
-    return fmt::format("<failure message=\"{}\">{}</failure>", escaped(describe_failure(result)), rule);
+    return {group, which.name, failed, describe_failure(result),
+            fmt::format("{} ({})", which.rule.text, which.rule.source)};
   if (result.status == Status::fail)
-    return fmt::format("<skipped message=\"expected failure: {}\"/>", escaped(describe_failure(result)));
-  if (result.status == Status::skip) return fmt::format("<skipped message=\"{}\"/>", escaped(result.message));
-  return report.proves_nothing(result) ? fmt::format("<system-out>{}</system-out>", kProvesNothing) : "";
+    return {group, which.name, skipped, "expected failure: " + describe_failure(result)};
+  if (result.status == Status::skip) return {group, which.name, skipped, result.message};
+  return {group, which.name, passed, "", report.proves_nothing(result) ? kProvesNothing : ""};
 }
 
 }  // namespace
@@ -86,25 +78,12 @@ std::string to_json(const Report& report) {
 }
 
 std::string to_junit(const Report& report) {
-  const auto count = [&](auto&& matches) {
-    return std::count_if(report.results.begin(), report.results.end(), matches);
-  };
-  std::string xml = fmt::format(
-      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
-      "<testsuite name=\"aqlet conform\" tests=\"{}\" failures=\"{}\" errors=\"0\" skipped=\"{}\">\n<properties>\n",
-      report.results.size(), count([](const Result& result) { return result.is_bad(); }),
-      count([](const Result& result) { return !result.is_bad() && result.status != Status::pass; }));
+  cli::JunitSuite suite{"aqlet conform"};
   const Json run = describe_run(report);
   for (const auto& [name, value] : run.items())
-    xml += fmt::format("  <property name=\"{}\" value=\"{}\"/>\n", name,
-                       escaped(value.is_string() ? value.get<std::string>() : cli::to_text(value)));
-  xml += "</properties>\n";
-  for (const Result& result : report.results) {
-    const std::string& name = result.which->name;
-    xml += fmt::format("<testcase classname=\"{}\" name=\"{}\">{}</testcase>\n",
-                       escaped(name.substr(0, name.find('/'))), escaped(name), junit_outcome(report, result));
-  }
-  return xml + "</testsuite>\n</testsuites>\n";
+    suite.properties.emplace_back(name, value.is_string() ? value.get<std::string>() : cli::to_text(value));
+  for (const Result& result : report.results) suite.cases.push_back(junit_case(report, result));
+  return to_xml(suite);
 }
 
 }  // namespace aqlet::conform

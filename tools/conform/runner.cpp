@@ -14,8 +14,9 @@
 #include <system_error>
 
 #include "aqlet/hip.hpp"
+#include "common/json.hpp"
 #include "common/numbers.hpp"
-#include "common/terminal.hpp"
+#include "common/signals.hpp"
 #include "conform/trial.hpp"
 #include "support/error.hpp"
 #include "support/shared_library.hpp"
@@ -53,9 +54,11 @@ class Worker {
     const auto milliseconds =
         std::min<int64_t>(std::chrono::ceil<std::chrono::milliseconds>(timeout).count(), INT32_MAX);
     while (received_.find('\n') == std::string::npos) {
+      cli::HeldSignals::check();
       pollfd waiting{pipe_, POLLIN, 0};
-      if (poll(&waiting, 1, static_cast<int>(milliseconds)) == 0)
-        return fmt::format("it did not finish within {} ms", milliseconds);
+      const int ready = poll(&waiting, 1, static_cast<int>(milliseconds));
+      if (ready == 0) return fmt::format("it did not finish within {} ms", milliseconds);
+      if (ready < 0 && errno == EINTR) continue;
       char block[4096];
       const ssize_t count = read(pipe_, block, sizeof block);
       if (count > 0) {
@@ -85,7 +88,8 @@ class Worker {
 
   int stop() {
     int status = 0;
-    if (child_ > 0 && kill(child_, SIGKILL) == 0) waitpid(child_, &status, 0);
+    if (child_ > 0 && kill(child_, SIGKILL) == 0)
+      while (waitpid(child_, &status, 0) < 0 && errno == EINTR) continue;
     child_ = 0;
     return status;
   }

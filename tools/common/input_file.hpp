@@ -1,0 +1,24 @@
+// Reads the files and pipes that options name. Each function throws bad_file.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace aqlet::cli {
+
+// Stops soon after `most` bytes, so that a wrong file costs no more memory than the right one.
+std::string read_up_to(const std::filesystem::path& path, uint64_t most);
+
+struct RuleLine {
+  // From 1.
+  size_t number;
+  std::string text;
+};
+
+// The lines of a list that people write, trimmed, without blank lines and the comments that # starts. The file is
+// UTF-8, or UTF-16 with a byte-order mark, and has any line ends. Throws limit_exceeded for more than 1 MiB.
+std::vector<RuleLine> read_rules(const std::filesystem::path& path);
+
+}  // namespace aqlet::cli
