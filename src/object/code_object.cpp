@@ -90,6 +90,7 @@ const object::Metadata& CodeObjectState::metadata() {
     else if (object::is_tritons(elf, metadata))
       metadata.kernels.front().lacks_side_files = true;
     own_text(metadata.kernels);
+    object::release_pages(elf.bytes());
     return metadata;
   }));
 }

@@ -84,6 +84,12 @@ void require_unchanged(const Bytes& bytes) {
     throw make_error(Errc::bad_file, "it has been written since it was opened; open it again");
 }
 
+void release_pages(const Bytes& bytes) {
+  if (!bytes.mapping) return;
+  const uint64_t start = address_of(bytes.data.data()), first_page = align_down(start, sysconf(_SC_PAGESIZE));
+  madvise(pointer_to(first_page), start + bytes.size() - first_page, MADV_DONTNEED);
+}
+
 Bytes detached(const Bytes& bytes) {
   if (!bytes.mapping) return bytes;
   require_unchanged(bytes);
@@ -91,9 +97,7 @@ Bytes detached(const Bytes& bytes) {
   copy.origin = bytes.origin;
   // A write during the copy would have torn it.
   require_unchanged(bytes);
-  // The mapped pages would otherwise count as resident beside their copy.
-  const uint64_t start = address_of(bytes.data.data()), first_page = align_down(start, sysconf(_SC_PAGESIZE));
-  madvise(pointer_to(first_page), start + bytes.size() - first_page, MADV_DONTNEED);
+  release_pages(bytes);
   return copy;
 }
 

@@ -16,6 +16,8 @@ Bytes read_input(const std::filesystem::path& path);
 
 // Throws bad_file if `bytes` are mapped, and their file has been written since it was opened.
 void require_unchanged(const Bytes& bytes);
+// Lets the pages of mapped bytes leave this process's resident memory. They come back if they are read again.
+void release_pages(const Bytes& bytes);
 // A copy of mapped bytes, and any others as they are. Throws bad_file or out_of_memory.
 Bytes detached(const Bytes& bytes);
 
