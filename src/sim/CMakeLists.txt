@@ -2,12 +2,13 @@
 set(lane_sources
     isa/cross_lane.cpp isa/matrix.cpp isa/memory/addressing.cpp isa/memory/transfer.cpp isa/vector/conversions.cpp
     isa/vector/division.cpp isa/vector/float_operations.cpp isa/vector/integer_operations.cpp
-    isa/vector/media_operations.cpp isa/vector/pipeline.cpp check/races.cpp check/undefined_registers.cpp
-    check/uninitialised.cpp)
+    isa/vector/media_operations.cpp isa/vector/pipeline.cpp check/undefined_registers.cpp checkers/lds_init.cpp
+    checkers/lds_race.cpp)
 
 aqlet_add_room(sim ${lane_sources}
-               check/checkers.cpp check/findings.cpp check/loaded_code.cpp check/missing_instructions.cpp
-               check/polling.cpp check/report.cpp check/source_lines.cpp
+               check/checker.cpp check/checkers.cpp check/findings.cpp check/loaded_code.cpp
+               check/missing_instructions.cpp check/polling.cpp check/report.cpp check/source_lines.cpp
+               checkers/bounds.cpp checkers/halts.cpp checkers/red_zones.cpp
                decode/decoder.cpp decode/disassembler.cpp decode/spellings.cpp decode/syntax.cpp
                device/dispatch.cpp device/kernarg.cpp device/packet_processor.cpp device/software_gpu.cpp
                exec/initial_state.cpp exec/interpreter.cpp exec/work_group.cpp

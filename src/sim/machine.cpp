@@ -45,7 +45,7 @@ class SoftwareMachine final : public Machine {
                        {{"index", options.index}});
     GpuOptions settled = options;
     if (settled.threads == 0) settled.threads = usable_cores();
-    return std::make_unique<SoftwareGpu>(std::move(settled), processor, fault_named(options.fault), memory_, code_);
+    return std::make_unique<SoftwareGpu>(settled, processor, fault_named(options.fault), memory_, code_, checkers_);
   }
 
   std::vector<MissingInstruction> missing_instructions(std::span<const std::byte> image,
@@ -71,6 +71,7 @@ class SoftwareMachine final : public Machine {
 
   AddressSpace memory_;
   LoadedCode code_;
+  MachineCheckers checkers_;
 };
 
 }  // namespace

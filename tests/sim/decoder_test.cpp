@@ -12,6 +12,7 @@
 #include "abi/simulated.hpp"
 #include "harness/process.hpp"
 #include "sim/decode/spellings.hpp"
+#include "sim/isa/observer.hpp"
 #include "sim/memory/view.hpp"
 
 namespace aqlet::abi {
@@ -172,7 +173,9 @@ class Sandbox {
   AddressSpace space_;
   MemoryView view_{space_, 0, true};
   DispatchMemory dispatch_;
-  Surroundings around_{.lds = lds_.data(), .lds_size = 1024, .private_size = 256, .memory = &view_};
+  Subscribers nobody_;
+  Surroundings around_{
+      .lds = lds_.data(), .lds_size = 1024, .private_size = 256, .memory = &view_, .subscribers = &nobody_};
   std::unique_ptr<Wave> wave_ = std::make_unique<Wave>();
 };
 

@@ -2,103 +2,47 @@
 
 #include <algorithm>
 
-#include "sim/check/loaded_code.hpp"
+#include "sim/checkers/registry.hpp"
 
 namespace aqlet::sim {
 
-using Kind = Finding::Kind;
+static_assert(std::size(kCheckers) <= Subscribers::kMost);
+static_assert(std::ranges::all_of(kCheckers,
+                                  [](const CheckerRow& row) {
+                                    return row.check.empty() || detail::check_bits(row.check);
+                                  }),
+              "a row names a check that users cannot choose");
 
-void Checkers::assign(const Launch& launch) {
-  launch_ = &launch;
-  const bool has_gaps = launch.checks != Checks::none && launch.kernel && !launch.kernel->lds_gaps.empty();
-  lds_gaps_ = has_gaps ? &launch.kernel->lds_gaps : nullptr;
-  if (launch.checks.has("lds-race")) races_.assign(launch.lds_size);
+MachineCheckers::MachineCheckers() {
+  for (const CheckerRow& row : kCheckers) checkers_.push_back(row.make());
 }
 
-void Checkers::begin_group(Surroundings& around, unsigned waves) {
-  finds_uninitialised_ = launch_->checks.has("lds-init") && around.lds_size != 0;
-  // The lanes of a wave run in lockstep.
-  finds_races_ = launch_->checks.has("lds-race") && around.lds_size != 0 && waves > 1;
-  around.observer = launch_->checks == Checks::none ? nullptr : this;
-  around.observe_accesses = finds_uninitialised_ || finds_races_ || lds_gaps_;
-  if (finds_uninitialised_) uninitialised_.begin_group(around.lds_size, waves);
-  if (finds_races_) races_.begin_group(waves);
+ChosenCheckers MachineCheckers::choose(Checks checks) const {
+  ChosenCheckers chosen{};
+  for (size_t row = 0; row < checkers_.size(); ++row)
+    if (kCheckers[row].check.empty() || checks.has(kCheckers[row].check)) chosen[row] = checkers_[row].get();
+  return chosen;
 }
 
-void Checkers::halted(Wave& wave, const Halt& cause) {
-  // What the wave would have written is missing now, through no fault of the others. Races still matter: one may
-  // be what sent the wave astray.
-  finds_uninitialised_ = false;
-
-  Finding finding{.first_byte = cause.address, .last_byte = cause.address + 3};
-  switch (cause.cause) {
-    case Halt::Cause::trap: finding.kind = Kind::trap; break;
-    case Halt::Cause::unsupported: finding.kind = Kind::unsupported; break;
-    case Halt::Cause::misaligned: finding.kind = Kind::misaligned_atomic; break;
-    case Halt::Cause::wild_jump: finding.kind = Kind::wild_jump; break;
-    default: finding.kind = Kind::global_overrun; finding.diagnosis = wave.around->memory->diagnose(cause.address);
+std::vector<Reporter> start_checking(const ChosenCheckers& checkers, const Launch& launch, Findings& findings) {
+  std::vector<Reporter> reporters;
+  reporters.reserve(std::size(kCheckers));
+  for (unsigned row = 0; row < std::size(kCheckers); ++row) {
+    const Events events = checkers[row] ? checkers[row]->events(launch) : Events();
+    if (events.bits != 0) reporters.emplace_back(row, events, launch, findings, checkers[row]->make_state(launch));
   }
-  // outside() has described a stray access already.
-  const bool is_described = !cause.is_memory_fault() || (wave.around->observer && cause.cause != Halt::Cause::memory);
-  reporter_.stop(wave, wave.exec(), is_described ? std::optional(finding) : std::nullopt, cause);
+  return reporters;
 }
 
-bool Checkers::outside(Wave& wave, const Instruction& instruction, Space space, LaneMask lanes,
-                       const uint64_t* addresses) {
-  const MemoryOp& op = instruction.memory;
-  Finding finding{.actor = {.action = op.action}, .first_byte = addresses[first_lane(lanes)]};
-  finding.last_byte = finding.first_byte + op.bytes - 1;
-  for (const unsigned lane : Lanes(lanes)) finding.furthest = std::max(finding.furthest, addresses[lane] + op.bytes);
-  if (space == Space::lds) {
-    finding.kind = Kind::lds_overrun;
-    reporter_.add(wave, lanes, finding);
-    return true;
+const Subscribers& GroupCheckers::subscribe(const ChosenCheckers& checkers, std::span<const Reporter> reporters) {
+  subscribers_.clear();
+  for (const Reporter& reporter : reporters) {
+    std::unique_ptr<GroupChecker>& checker = kept_[reporter.row()];
+    if (!checker) checker = checkers[reporter.row()]->make_group_checker();
+    checker->assign(reporter);
+    subscribers_.add(*checker, reporter.events());
   }
-  finding.kind = space == Space::scratch ? Kind::private_overrun : Kind::global_overrun;
-  if (space == Space::global) finding.diagnosis = wave.around->memory->diagnose(finding.first_byte);
-  reporter_.stop(wave, lanes, finding, memory_fault(space, finding.first_byte, op.writes()));
-  return false;
-}
-
-// A load that starts in a variable may have been widened into the padding behind it. Any use of those bytes is still
-// found, as one of uninitialised data.
-void Checkers::check_red_zones(const Wave& wave, const Instruction& instruction, const Access& access) const {
-  const std::vector<bool>& gaps = *lds_gaps_;
-  const uint32_t checked = instruction.memory.writes() ? access.bytes : 1;
-  Finding finding{.kind = Kind::lds_red_zone, .actor = {.action = instruction.memory.action}};
-  LaneMask lanes = 0;
-  for (const unsigned lane : Lanes(access.lowest < gaps.size() ? access.lanes : 0)) {
-    const auto in_gap = [&](size_t byte) { return byte < gaps.size() && gaps[byte]; };
-    const uint32_t offset = access.offset[lane];
-    for (uint32_t byte = offset; byte < offset + checked && !has_lane(lanes, lane); ++byte) {
-      if (!in_gap(byte)) continue;
-      if (lanes == 0) {
-        finding.first_byte = finding.last_byte = byte;
-        while (finding.last_byte + 1 < offset + access.bytes && in_gap(finding.last_byte + 1)) ++finding.last_byte;
-      }
-      lanes |= lane_bit(lane);
-    }
-  }
-  if (lanes) reporter_.add(wave, lanes, finding);
-}
-
-void Checkers::accessing(Wave& wave, const Instruction& instruction, const Access& access) {
-  if (lds_gaps_ && access.space == Space::lds) check_red_zones(wave, instruction, access);
-  if (finds_races_ && access.space != Space::scratch)
-    races_.accessing(wave, instruction, access, polls_->role_of(wave, instruction, access, launch_->code));
-  if (finds_uninitialised_) uninitialised_.accessing(wave, instruction, access);
-}
-
-void Checkers::executing(Wave& wave, const Instruction& instruction) {
-  if (finds_uninitialised_) uninitialised_.executing(wave, instruction);
-}
-
-void Checkers::barrier_signalled(const Wave& wave) {
-  if (finds_races_) races_.barrier_signalled(wave.index);
-}
-
-void Checkers::barrier_passed() {
-  if (finds_races_) races_.barrier_passed();
+  return subscribers_;
 }
 
 }  // namespace aqlet::sim

@@ -1,43 +1,41 @@
-// The observer of one resident work-group: it reports what is out of bounds, and passes events on to the checkers
-// that Checks::all adds.
+// The checkers of a machine, of one GPU, of one dispatch and of one resident work-group.
 #pragma once
 
-#include "sim/check/findings.hpp"
-#include "sim/check/polling.hpp"
-#include "sim/check/races.hpp"
-#include "sim/check/uninitialised.hpp"
-#include "sim/isa/observer.hpp"
+#include <array>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "sim/check/checker.hpp"
 
 namespace aqlet::sim {
 
-class Checkers final : public Observer {
+// By row of the registry. Null for a checker that is off.
+using ChosenCheckers = std::array<Checker*, Subscribers::kMost>;
+
+// One of each checker. Thread-safe, and it outlives the machine's GPUs.
+class MachineCheckers {
  public:
-  explicit Checkers(const Reporter& reporter) : reporter_(reporter), races_(reporter), uninitialised_(reporter) {}
-
-  void assign(const Launch& launch);
-  // For as long as the group runs on this thread.
-  void attach(PollDetector& polls) { polls_ = &polls; }
-  // Enters itself as the group's observer, as far as there is something to check.
-  void begin_group(Surroundings& around, unsigned waves);
-  void halted(Wave& wave, const Halt& cause);
-
-  void accessing(Wave& wave, const Instruction& instruction, const Access& access) override;
-  bool outside(Wave& wave, const Instruction& instruction, Space space, LaneMask lanes,
-               const uint64_t* addresses) override;
-  void executing(Wave& wave, const Instruction& instruction) override;
-  void barrier_signalled(const Wave& wave) override;
-  void barrier_passed() override;
+  MachineCheckers();
+  ChosenCheckers choose(Checks checks) const;
 
  private:
-  void check_red_zones(const Wave& wave, const Instruction& instruction, const Access& access) const;
+  std::vector<std::unique_ptr<Checker>> checkers_;
+};
 
-  const Reporter& reporter_;
-  const Launch* launch_ = nullptr;
-  PollDetector* polls_ = nullptr;
-  const std::vector<bool>* lds_gaps_ = nullptr;
-  bool finds_races_ = false, finds_uninitialised_ = false;
-  RaceChecker races_;
-  UninitialisedChecker uninitialised_;
+// One reporter for each checker that takes part in the dispatch.
+std::vector<Reporter> start_checking(const ChosenCheckers& checkers, const Launch& launch, Findings& findings);
+
+// A resident group's share of the checkers. One thread at a time uses it, always for the same GPU.
+class GroupCheckers {
+ public:
+  // The result is valid until the next call.
+  const Subscribers& subscribe(const ChosenCheckers& checkers, std::span<const Reporter> reporters);
+
+ private:
+  // By row, and made when first needed.
+  std::array<std::unique_ptr<GroupChecker>, Subscribers::kMost> kept_;
+  Subscribers subscribers_;
 };
 
 }  // namespace aqlet::sim

@@ -1,7 +1,11 @@
 #include "sim/check/findings.hpp"
 
 #include <algorithm>
+#include <set>
 #include <tuple>
+
+#include "abi/error_codes.hpp"
+#include "sim/check/checker.hpp"
 
 namespace aqlet::sim {
 namespace {
@@ -15,13 +19,12 @@ auto position(const Finding& finding) {
 
 void Findings::add(const Finding& finding) {
   const std::lock_guard lock(mutex_);
-  const auto [entry, is_new] = findings_.try_emplace({finding.kind, finding.actor.pc}, finding);
+  const auto [entry, is_new] = findings_.try_emplace({finding.actor.pc, finding.kind}, finding);
   if (is_new) return;
   Finding& kept = entry->second;
-  const uint64_t count = kept.count + finding.count, furthest = std::max(kept.furthest, finding.furthest);
+  const uint64_t count = kept.count + finding.count;
   if (position(finding) < position(kept)) kept = finding;
   kept.count = count;
-  kept.furthest = furthest;
 }
 
 bool Findings::stop(uint64_t pc, const Halt& cause) {
@@ -34,33 +37,17 @@ bool Findings::stop(uint64_t pc, const Halt& cause) {
 }
 
 std::vector<Finding> Findings::sorted() const {
-  using Kind = Finding::Kind;
+  using Link = FindingKind::Link;
+  std::set<uint64_t> has_cause;
+  for (const auto& [key, finding] : findings_)
+    if (finding.kind->link == Link::cause) has_cause.insert(finding.actor.pc);
   std::vector<Finding> all;
-  for (const auto& [key, finding] : findings_) {
-    const auto also_is = [pc = key.second](Kind kind) { return std::pair(kind, pc); };
-    // A read that races, or misses its variable, finds nothing written only as a consequence.
-    if (finding.kind == Kind::lds_uninitialised &&
-        (findings_.contains(also_is(Kind::lds_race)) || findings_.contains(also_is(Kind::lds_red_zone))))
-      continue;
-    all.push_back(finding);
-  }
+  for (const auto& [key, finding] : findings_)
+    if (finding.kind->link != Link::consequence || !has_cause.contains(finding.actor.pc)) all.push_back(finding);
+  std::ranges::stable_sort(all, {}, [](const Finding& finding) {
+    return std::pair(!abi::queue_survives(finding.kind->code), finding.reporter->row());
+  });
   return all;
-}
-
-void Reporter::add(Finding finding) const {
-  finding.group = place_->id;
-  findings_->add(finding);
-}
-
-void Reporter::add(const Wave& wave, LaneMask lanes, Finding finding) const {
-  finding.actor.pc = wave.pc;
-  finding.actor.item = item(wave.index, first_lane(lanes), wave.lanes);
-  finding.count = std::max(std::popcount(lanes), 1);
-  add(finding);
-}
-
-void Reporter::stop(const Wave& wave, LaneMask lanes, const std::optional<Finding>& finding, const Halt& cause) const {
-  if (findings_->stop(wave.pc, cause) && finding) add(wave, lanes, *finding);
 }
 
 }  // namespace aqlet::sim

@@ -20,7 +20,7 @@ class Rehearsal final : public Observer {
       : space_(access.space), lane_(first_lane(access.lanes)), address_(access.address(lane_)), made_up_(made_up) {}
 
   void accessing(Wave& /*wave*/, const Instruction& in, const Access& access) override {
-    if (access.space == Space::scratch || verdict) return;
+    if (verdict) return;
     const bool is_there = access.space == space_ && has_lane(access.lanes, lane_) && access.address(lane_) == address_;
     const bool is_atomic = in.memory.action == MemoryOp::Action::atomic;
     if (is_there && visits == 0) began_with_load_ = !is_atomic;
@@ -59,27 +59,38 @@ class Rehearsal final : public Observer {
 
 }  // namespace
 
-Role PollDetector::look_up(const Wave& wave, const Instruction& instruction, const Access& access,
+Role PollDetector::role_of(const Wave& wave, const Instruction& instruction, const Access& access,
                            const CodeContext& code) {
-  if (std::exchange(generation_, code.generation) != code.generation) verdicts_.clear();
+  const std::lock_guard lock(mutex_);
+  // A dispatch that started before the code changed must not clear the verdicts of those that started after.
+  if (code.generation > generation_) {
+    generation_ = code.generation;
+    verdicts_.clear();
+  }
   const auto [entry, is_new] = verdicts_.try_emplace({wave.pc, &instruction}, Role::ordinary);
   if (!is_new) return entry->second;
 
+  // Not kept, because its blocks point into the decoder of one GPU.
+  Interpreter interpreter;
   uint64_t present = 0;
   if (access.space == Space::lds) std::memcpy(&present, access.host(first_lane(access.lanes)), access.bytes);
   // Whatever a wave waits for, one of these is likely not to be it.
   for (const uint64_t made_up : {uint64_t{0}, uint64_t{1}, ~uint64_t{0}, present - 1}) {
-    const Role role = run_ahead(wave, access, code, made_up);
+    const Role role = run_ahead(interpreter, wave, access, code, made_up);
     if (role != Role::ordinary) entry->second = role;
     if (role == Role::poll) break;
   }
   return entry->second;
 }
 
-Role PollDetector::run_ahead(const Wave& wave, const Access& access, const CodeContext& code, uint64_t made_up) {
+Role PollDetector::run_ahead(Interpreter& interpreter, const Wave& wave, const Access& access, const CodeContext& code,
+                             uint64_t made_up) {
   Rehearsal rehearsal(access, made_up);
+  Subscribers subscribers;
+  subscribers.add(rehearsal, {Event::lds_access, Event::global_access, Event::executing});
   Surroundings around = *wave.around;
-  around.observer = &rehearsal;
+  around.subscribers = &subscribers;
+  around.exact_bounds = false;
   around.read_only = true;
   if (!copy_) copy_ = std::make_unique_for_overwrite<Wave>();
   Wave& copy = *copy_;
@@ -88,12 +99,12 @@ Role PollDetector::run_ahead(const Wave& wave, const Access& access, const CodeC
   copy.scratch = scratch_.data();
   copy.around = &around;
   copy.next_pc = wave.pc;
-  copy.watched = true;
+  rehearsal.watch(copy, true);
 
   try {
     for (uint32_t since_visit = 0; since_visit < kLongestRound;) {
       const uint32_t visits = rehearsal.visits;
-      const uint32_t executed = interpreter_.run(copy, code, 1);
+      const uint32_t executed = interpreter.run(copy, code, 1);
       since_visit = rehearsal.visits == visits ? since_visit + executed : 0;
       if (rehearsal.verdict) return *rehearsal.verdict;
       if (rehearsal.visits >= kEnoughVisits) return Role::poll;

@@ -1,4 +1,4 @@
-// Tells atomic loads from ordinary ones. It belongs to one thread.
+// Tells atomic loads from ordinary ones.
 //
 // In machine code, an atomic load from LDS is an ordinary load, and a work-group fence is at most a wait. What gives it
 // away is what the wave does with the value. So the first time a load runs, copies of the wave run ahead with made-up
@@ -8,6 +8,7 @@
 
 #include <array>
 #include <memory>
+#include <mutex>
 #include <unordered_map>
 #include <vector>
 
@@ -18,40 +19,59 @@ namespace aqlet::sim {
 
 enum class Role : uint8_t { ordinary, poll, prepares_atomic };
 
+// A load in the code. An instruction with two addresses has two steps at one pc.
+struct LoadSite {
+  struct Hash {
+    size_t operator()(const LoadSite& site) const { return site.pc / 4 + address_of(site.step) / 16; }
+  };
+  friend bool operator==(const LoadSite&, const LoadSite&) = default;
+
+  uint64_t pc = 0;
+  const Instruction* step = nullptr;
+};
+
+// Thread-safe. It rehearses each load once, until code is loaded or removed.
 class PollDetector {
  public:
-  // For an access to LDS or global memory that the wave is about to make.
+  // For a load from LDS or global memory that the wave is about to make.
+  Role role_of(const Wave& wave, const Instruction& instruction, const Access& access, const CodeContext& code);
+
+ private:
+  Role run_ahead(Interpreter& interpreter, const Wave& wave, const Access& access, const CodeContext& code,
+                 uint64_t made_up);
+
+  std::mutex mutex_;
+  std::unordered_map<LoadSite, Role, LoadSite::Hash> verdicts_;
+  uint64_t generation_ = 0;
+  std::unique_ptr<Wave> copy_;
+  std::vector<Row> scratch_;
+};
+
+// A detector's recent verdicts, without its lock. One thread at a time uses it.
+class PollCache {
+ public:
+  explicit PollCache(PollDetector& detector) : detector_(detector) {}
+
+  // For any access to LDS or global memory that the wave is about to make.
   Role role_of(const Wave& wave, const Instruction& instruction, const Access& access, const CodeContext& code) {
     const bool is_candidate = instruction.dst && instruction.dst.reg < kFirstStaging && access.bytes <= 8;
     if (!is_candidate) return Role::ordinary;
-    const Site site{wave.pc, &instruction};
-    Recent& recent = recent_[Hash()(site) % recent_.size()];
+    const LoadSite site{wave.pc, &instruction};
+    Recent& recent = recent_[LoadSite::Hash()(site) % recent_.size()];
     if (recent.site != site || recent.generation != code.generation)
-      recent = {site, code.generation, look_up(wave, instruction, access, code)};
+      recent = {site, code.generation, detector_.role_of(wave, instruction, access, code)};
     return recent.role;
   }
 
  private:
-  // An instruction with two addresses has two steps at one pc.
-  using Site = std::pair<uint64_t, const Instruction*>;
-  struct Hash {
-    size_t operator()(const Site& site) const { return site.first / 4 + address_of(site.second) / 16; }
-  };
   struct Recent {
-    Site site;
-    uint64_t generation;
-    Role role;
+    LoadSite site;
+    uint64_t generation = 0;
+    Role role = Role::ordinary;
   };
 
-  Role look_up(const Wave& wave, const Instruction& instruction, const Access& access, const CodeContext& code);
-  Role run_ahead(const Wave& wave, const Access& access, const CodeContext& code, uint64_t made_up);
-
-  std::unordered_map<Site, Role, Hash> verdicts_;
-  uint64_t generation_ = 0;
-  std::array<Recent, 512> recent_{};
-  Interpreter interpreter_;
-  std::unique_ptr<Wave> copy_;
-  std::vector<Row> scratch_;
+  PollDetector& detector_;
+  std::array<Recent, 512> recent_;
 };
 
 }  // namespace aqlet::sim

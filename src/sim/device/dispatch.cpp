@@ -29,7 +29,7 @@ void set_segment_sizes(Launch& launch, const abi::Processor& processor) {
       launch.fault == Fault::dropped_dynamic_lds ? launch.descriptor.static_lds : packet.group_segment_size;
   launch.lds_size = std::min(launch.lds_size, processor.max_lds);
   launch.private_size = align_up(packet.private_segment_size, 4);
-  if (launch.checks == Checks::none) {
+  if (!launch.exact_bounds) {
     launch.lds_size = round_up(launch.lds_size, processor.lds_granule);
     launch.private_size = align_up(launch.private_size, 16);
   }
@@ -76,7 +76,8 @@ std::optional<abi::QueueStatus> prepare_launch(Launch& launch, Hardware& hardwar
   // ROCr calls this status an invalid allocation.
   if (packet.private_segment_size > processor.per_lane(processor.max_private, wave_size)) return Status::bad_lds_size;
 
-  launch.checks = hardware.options.checks;
+  launch.exact_bounds = hardware.exact_bounds;
+  launch.deadline = hardware.options.deadline;
   set_segment_sizes(launch, processor);
   for (unsigned axis = 0; axis < 3; ++axis)
     launch.groups[axis] = launch.fault == Fault::dropped_partial_groups
@@ -87,8 +88,9 @@ std::optional<abi::QueueStatus> prepare_launch(Launch& launch, Hardware& hardwar
 
 Dispatch::Dispatch(Launch launch, const Hardware& hardware)
     : launch_(std::move(launch)),
-      deadline_(hardware.options.deadline),
       start_time_(device_time()),
+      checkers_(hardware.checkers),
+      reporters_(start_checking(checkers_, launch_, findings_)),
       total_groups_(count_groups(launch_.groups)),
       most_resident_(most_resident_groups(launch_, hardware.processor)) {
   const uint64_t packet = address_of(&launch_.packet);
@@ -130,7 +132,7 @@ Turn Dispatch::take_turn(GroupPool& pool) {
     parked_.pop_front();
     return turn;
   }
-  if (pool.spare.empty()) pool.spare.push_back(std::make_unique<WorkGroup>());
+  if (pool.spare.empty()) pool.spare.push_back(std::make_unique<ResidentGroup>());
   turn.group = std::move(pool.spare.back());
   pool.spare.pop_back();
   ++resident_;
@@ -144,8 +146,8 @@ void Dispatch::run_slice(Turn& turn, Core& core) {
   std::unique_lock sharing(shared_lds_mutex_, std::defer_lock);
   if (launch_.shared_lds) sharing.lock();
   const MemoryView::Pin pin(core.memory, &launch_.memory);
-  WorkGroup& group = *turn.group;
-  if (!turn.is_resumed) group.assign(launch_, findings_);
+  WorkGroup& group = turn.group->waves;
+  if (!turn.is_resumed) group.assign(launch_, turn.group->checkers.subscribe(checkers_, reporters_));
   for (bool is_running = turn.is_resumed; turn.executed < kSlice; is_running = false) {
     if (!is_running) {
       const uint64_t index = next_group_.fetch_add(1, std::memory_order_relaxed);
@@ -166,9 +168,9 @@ void Dispatch::end_turn(Turn turn, GroupPool& pool) {
   slices_after_halt_ += findings_.is_stopped();
   stalled_slices_ = turn.pause == Pause::sleeping ? kPatience : turn.finished_any ? 0 : stalled_slices_ + 1;
   const bool goes_on = is_parked || has_new_groups();
-  if (goes_on && !timed_out_ && deadline_.count() != 0 && device_time() - start_time_ > deadline_) {
+  if (goes_on && !timed_out_ && launch_.deadline.count() != 0 && device_time() - start_time_ > launch_.deadline) {
     timed_out_ = true;
-    turn.group->report_timeout();
+    turn.group->waves.time_out();
   }
   if (is_parked) return parked_.push_back(std::move(turn.group));
   --resident_;

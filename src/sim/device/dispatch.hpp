@@ -16,15 +16,20 @@
 
 namespace aqlet::sim {
 
+struct ResidentGroup {
+  WorkGroup waves;
+  GroupCheckers checkers;
+};
+
 // Work-group storage that is not in use, and how much is.
 struct GroupPool {
-  std::vector<std::unique_ptr<WorkGroup>> spare;
+  std::vector<std::unique_ptr<ResidentGroup>> spare;
   uint32_t resident_waves = 0;
 };
 
 // One thread's time slice on one resident group, and on those that follow it if there is time.
 struct Turn {
-  std::unique_ptr<WorkGroup> group;
+  std::unique_ptr<ResidentGroup> group;
   bool is_resumed = false;
 
   WorkGroup::Pause pause = WorkGroup::Pause::finished;
@@ -67,14 +72,16 @@ class Dispatch {
   bool can_admit(const GroupPool& pool) const;
 
   Launch launch_;
-  const std::chrono::nanoseconds deadline_, start_time_;
+  const std::chrono::nanoseconds start_time_;
   std::chrono::nanoseconds held_until_{0};
   Findings findings_;
+  const ChosenCheckers& checkers_;
+  const std::vector<Reporter> reporters_;
   uint64_t total_groups_;
   std::atomic<uint64_t> next_group_ = 0, groups_done_ = 0;
 
   uint32_t resident_ = 0, most_resident_;
-  std::list<std::unique_ptr<WorkGroup>> parked_;
+  std::list<std::unique_ptr<ResidentGroup>> parked_;
   uint64_t slices_ = 0;
   // Slices since a group last finished or was admitted, and since a wave halted.
   uint32_t stalled_slices_ = 0, slices_after_halt_ = 0;

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <ctime>
 
+#include "sim/check/checkers.hpp"
 #include "sim/check/loaded_code.hpp"
 #include "sim/decode/decoder.hpp"
 #include "sim/exec/faults.hpp"
@@ -27,6 +28,9 @@ struct Hardware {
   const Fault fault;
   AddressSpace& memory;
   LoadedCode& code;
+  const ChosenCheckers checkers;
+  // Only the bounds checker can explain what exact bounds stop.
+  const bool exact_bounds = options.checks.has("bounds");
   Decoder usual_decoder{{&processor, processor.wave_size}}, wide_decoder{{&processor, kMaxLanes}};
   std::atomic<uint64_t> dispatches = 0;
   std::atomic<State> state = State::running;

@@ -295,13 +295,13 @@ Progress PacketProcessor::progress() const {
 }
 
 void PacketProcessor::deliver_findings(const Dispatch& dispatch, Core& core) {
-  const std::vector<Finding> findings = dispatch.findings().sorted();
-  if (findings.empty()) return;
-  const std::vector<Error> errors = [&] {
-    const MemoryView::Pin pin(core.memory);
-    return describe(findings, dispatch.launch(), hardware_.code, core.memory, hardware_.options.deadline);
-  }();
-  for (const Error& error : errors) listener_.finding(error);
+  for (const Finding& finding : dispatch.findings().sorted()) {
+    const Error error = [&] {
+      const MemoryView::Pin pin(core.memory);
+      return Report::write(finding, hardware_.code, core.memory);
+    }();
+    listener_.finding(error);
+  }
 }
 
 void PacketProcessor::complete(const Launch& launch, nanoseconds start_time, Core& core) {
@@ -355,7 +355,7 @@ void PacketProcessor::stop(const Halt& cause) {
   if (cause.is_memory_fault())
     listener_.memory_fault(cause.address, cause.is_write);
   else
-    listener_.stopped(cause.cause == Halt::Cause::trap ? QueueStatus::trap : QueueStatus::illegal_instruction);
+    listener_.stopped(cause.cause == Halt::Cause::unsupported ? QueueStatus::illegal_instruction : QueueStatus::trap);
 }
 
 // Dispatches stay for as long as a thread may be running them.

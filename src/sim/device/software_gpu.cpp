@@ -69,7 +69,7 @@ class SoftwareGpu::QueueHandle final : public Queue {
 class SoftwareGpu::Worker {
  public:
   explicit Worker(SoftwareGpu& gpu)
-      : gpu_(gpu), core_(gpu.hardware_.memory, options().index, options().checks != Checks::none) {}
+      : gpu_(gpu), core_(gpu.hardware_.memory, options().index, gpu.hardware_.exact_bounds) {}
 
   void run() {
     while (!gpu_.quitting_) {
@@ -144,9 +144,9 @@ class SoftwareGpu::Worker {
   unsigned sleepy_rounds_ = 0;
 };
 
-SoftwareGpu::SoftwareGpu(GpuOptions options, const abi::Processor& processor, Fault fault, AddressSpace& memory,
-                         LoadedCode& code)
-    : hardware_{std::move(options), processor, fault, memory, code} {}
+SoftwareGpu::SoftwareGpu(const GpuOptions& options, const abi::Processor& processor, Fault fault, AddressSpace& memory,
+                         LoadedCode& code, const MachineCheckers& checkers)
+    : hardware_{options, processor, fault, memory, code, checkers.choose(options.checks)} {}
 
 SoftwareGpu::~SoftwareGpu() {
   {

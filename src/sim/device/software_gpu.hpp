@@ -18,7 +18,8 @@ namespace aqlet::sim {
 class SoftwareGpu final : public Gpu {
  public:
   // `options.threads` is not zero.
-  SoftwareGpu(GpuOptions options, const abi::Processor& processor, Fault fault, AddressSpace& memory, LoadedCode& code);
+  SoftwareGpu(const GpuOptions& options, const abi::Processor& processor, Fault fault, AddressSpace& memory,
+              LoadedCode& code, const MachineCheckers& checkers);
   ~SoftwareGpu() override;
 
   std::unique_ptr<Queue> add_queue(const QueueOptions& options) override;

@@ -92,13 +92,15 @@ Mode initial_mode(uint32_t rsrc1) {
 
 }  // namespace
 
-void start_wave(Wave& wave, const Launch& launch, const GroupPlace& place) {
+void start_wave(Wave& wave, const Launch& launch) {
+  const GroupPlace& place = wave.around->place;
   const uint32_t items = place.shape[0] * place.shape[1] * place.shape[2];
   wave.pc = launch.packet.kernel_object + launch.descriptor.entry_offset;
   wave.next_pc = wave.pc + (preloaded_words(launch) != 0 ? kPreloadPrologue : 0);
   wave.mode = initial_mode(launch.descriptor.rsrc1);
   wave.state = Wave::State::running;
-  wave.indexing = wave.watched = false;
+  wave.indexing = false;
+  wave.watchers = 0;
 
   std::memset(wave.s, kPoisonByte, sizeof wave.s);
   wave.set_scalar<uint64_t>(kScc, 0);

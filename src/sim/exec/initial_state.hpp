@@ -6,6 +6,6 @@
 namespace aqlet::sim {
 
 // The wave's index, size and surroundings are set. Throws Halt if arguments to preload cannot be read.
-void start_wave(Wave& wave, const Launch& launch, const GroupPlace& place);
+void start_wave(Wave& wave, const Launch& launch);
 
 }  // namespace aqlet::sim

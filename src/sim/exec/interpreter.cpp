@@ -37,7 +37,8 @@ Instruction resolve(const Wave& wave, Instruction in) {
 }
 
 void run_observed(Wave& wave, const Instruction& in) {
-  if (wave.watched) wave.around->observer->executing(wave, in);
+  for (Observer* observer : wave.around->subscribers->to(Event::executing))
+    if (observer->is_watching(wave)) observer->executing(wave, in);
   in.run(wave, in);
 }
 
@@ -61,7 +62,7 @@ uint32_t Interpreter::run(Wave& wave, const CodeContext& code, uint32_t limit) {
     wave.next_pc = start + block.bytes.size();
     for (const Step& step : block.steps) {
       wave.pc = start + step.offset;
-      if (careful || wave.watched) [[unlikely]]
+      if (careful || wave.watchers != 0) [[unlikely]]
         run_carefully(wave, *step.instruction);
       else
         step.run(wave, *step.instruction);

@@ -1,7 +1,7 @@
 // What all the work-groups of a dispatch have in common. It does not change while they run.
 #pragma once
 
-#include <array>
+#include <chrono>
 #include <cstdint>
 #include <memory>
 
@@ -14,14 +14,6 @@
 namespace aqlet::sim {
 
 struct LoadedKernel;
-
-using Triple = std::array<uint32_t, 3>;
-
-// The coordinates of the `index`th element, with x running fastest.
-constexpr Triple coordinates(uint64_t index, const Triple& shape) {
-  return {static_cast<uint32_t>(index % shape[0]), static_cast<uint32_t>(index / shape[0] % shape[1]),
-          static_cast<uint32_t>(index / shape[0] / shape[1])};
-}
 
 struct Launch {
   const Isa& isa() const { return code.decoder->isa(); }
@@ -40,17 +32,15 @@ struct Launch {
   Triple groups{};
   // The bytes that are in bounds.
   uint32_t lds_size = 0, private_size = 0;
-  Checks checks = Checks::none;
+  // Segments and allocations end at their last byte. Otherwise they are rounded up, as on hardware.
+  bool exact_bounds = false;
+  // Zero means no limit.
+  std::chrono::nanoseconds deadline{0};
   Fault fault = Fault::none;
   // For Fault::lds_shared_between_groups.
   std::byte* shared_lds = nullptr;
   // For checks and reports only. Null if the code was not announced.
   std::shared_ptr<const LoadedKernel> kernel;
-};
-
-// Where one work-group lies in the grid. The last group of an axis may be smaller than the others.
-struct GroupPlace {
-  Triple id{}, shape{};
 };
 
 }  // namespace aqlet::sim

@@ -18,7 +18,7 @@ Row poisoned_row() {
 
 }  // namespace
 
-void WorkGroup::assign(const Launch& launch, Findings& findings) {
+void WorkGroup::assign(const Launch& launch, const Subscribers& subscribers) {
   launch_ = &launch;
   const uint32_t waves = launch.waves_per_group();
   // Registers that no kernel has asked for stay untouched, and so take no memory.
@@ -33,7 +33,9 @@ void WorkGroup::assign(const Launch& launch, Findings& findings) {
   around_ = {.lds = launch.shared_lds ? launch.shared_lds : lds_.data(),
              .lds_size = launch.lds_size,
              .lds_is_static = launch.lds_size == launch.descriptor.static_lds,
-             .private_size = launch.private_size};
+             .private_size = launch.private_size,
+             .exact_bounds = launch.exact_bounds,
+             .subscribers = &subscribers};
 
   for (size_t i = 0; i < storage_.size(); ++i) {
     Wave& wave = *storage_[i];
@@ -46,32 +48,27 @@ void WorkGroup::assign(const Launch& launch, Findings& findings) {
     wave.around = &around_;
     wave.scratch = scratch_.data() + (launch.fault == Fault::scratch_shared_between_waves ? 0 : i * rows);
   }
-  reporter_.assign(findings, place_);
-  checkers_.assign(launch);
-}
-
-void WorkGroup::attach(Core& core) {
-  around_.memory = &core.memory;
-  checkers_.attach(core.polls);
 }
 
 void WorkGroup::start(uint64_t index, Core& core) {
   const Launch& launch = *launch_;
-  place_.id = coordinates(index, launch.groups);
+  GroupPlace& place = around_.place;
+  place.id = coordinates(index, launch.groups);
   for (unsigned axis = 0; axis < 3; ++axis) {
     const uint32_t full = launch.packet.workgroup[axis];
-    place_.shape[axis] = std::min(full, launch.packet.grid[axis] - place_.id[axis] * full);
+    place.shape[axis] = std::min(full, launch.packet.grid[axis] - place.id[axis] * full);
   }
-  waves_ = std::span(storage_).first(ceil_div(place_.shape[0] * place_.shape[1] * place_.shape[2], launch.isa().lanes));
+  waves_ = std::span(storage_).first(ceil_div(place.shape[0] * place.shape[1] * place.shape[2], launch.isa().lanes));
   turn_ = 0;
   round_awake_ = false;
   std::memset(lds_.data(), kPoisonByte, lds_.size());
   around_.barrier_signals = 0;
-  attach(core);
-  checkers_.begin_group(around_, waves_.size());
+  around_.memory = &core.memory;
+  for (Observer* observer : around_.subscribers->to(Event::group_started))
+    observer->group_started(around_, waves_.size());
   for (const auto& wave : waves_) {
     try {
-      start_wave(*wave, launch, place_);
+      start_wave(*wave, launch);
     } catch (const Halt& cause) {
       halt(*wave, cause);
     }
@@ -81,7 +78,11 @@ void WorkGroup::start(uint64_t index, Core& core) {
 // The other waves go on for a while, so that the report can count all that share the fault.
 void WorkGroup::halt(Wave& wave, const Halt& cause) {
   wave.state = Wave::State::ended;
-  checkers_.halted(wave, cause);
+  tell_of_halt(wave, cause);
+}
+
+void WorkGroup::tell_of_halt(const Wave& wave, const Halt& cause) const {
+  for (Observer* observer : around_.subscribers->to(Event::halted)) observer->halted(wave, cause);
 }
 
 bool WorkGroup::any_wave_is(Wave::State state) const {
@@ -93,12 +94,12 @@ void WorkGroup::pass_barrier() {
   for (const auto& wave : waves_)
     if (wave->state == Wave::State::at_barrier) wave->state = Wave::State::running;
   around_.barrier_signals = 0;
-  if (around_.observer) around_.observer->barrier_passed();
+  for (Observer* observer : around_.subscribers->to(Event::barrier_passed)) observer->barrier_passed();
 }
 
 WorkGroup::Pause WorkGroup::run(Core& core, uint32_t limit, uint32_t& executed) {
   using State = Wave::State;
-  attach(core);
+  around_.memory = &core.memory;
   for (const uint32_t end = executed + limit; executed < end;) {
     if (turn_ == waves_.size()) {
       turn_ = 0;
@@ -129,11 +130,10 @@ WorkGroup::Pause WorkGroup::run(Core& core, uint32_t limit, uint32_t& executed) 
   return Pause::out_of_time;
 }
 
-void WorkGroup::report_timeout() {
+void WorkGroup::time_out() const {
   const auto running =
       std::find_if(waves_.begin(), waves_.end(), [](const auto& wave) { return wave->state == Wave::State::running; });
-  const Wave& wave = running == waves_.end() ? *waves_.front() : **running;
-  reporter_.stop(wave, wave.exec(), Finding{.kind = Finding::Kind::timeout}, {Halt::Cause::trap});
+  tell_of_halt(running == waves_.end() ? *waves_.front() : **running, {Halt::Cause::timeout});
 }
 
 }  // namespace aqlet::sim

@@ -5,8 +5,8 @@
 #include <memory>
 #include <vector>
 
-#include "sim/check/checkers.hpp"
 #include "sim/exec/launch.hpp"
+#include "sim/isa/observer.hpp"
 
 namespace aqlet::sim {
 
@@ -16,7 +16,6 @@ struct Core {
 
   MemoryView memory;
   Interpreter interpreter;
-  PollDetector polls;
 };
 
 class WorkGroup {
@@ -24,26 +23,23 @@ class WorkGroup {
   enum class Pause : uint8_t { finished, out_of_time, sleeping, interrupting };
 
   // Both outlive the groups that are started afterwards.
-  void assign(const Launch& launch, Findings& findings);
+  void assign(const Launch& launch, const Subscribers& subscribers);
   // The core's memory is pinned during these two.
   void start(uint64_t index, Core& core);
   // Adds the number of instructions that ran to `executed`.
   Pause run(Core& core, uint32_t limit, uint32_t& executed);
 
-  // Says where a wave of this group is.
-  void report_timeout();
+  // Tells the observers where a wave of this group is when the deadline has passed.
+  void time_out() const;
 
  private:
-  void attach(Core& core);
   void halt(Wave& wave, const Halt& cause);
+  void tell_of_halt(const Wave& wave, const Halt& cause) const;
   bool any_wave_is(Wave::State state) const;
   void pass_barrier();
 
   const Launch* launch_ = nullptr;
-  GroupPlace place_;
   Surroundings around_;
-  Reporter reporter_;
-  Checkers checkers_{reporter_};
 
   // Storage is kept from one group to the next, and is dirty.
   std::vector<std::unique_ptr<Wave>> storage_;

@@ -85,7 +85,7 @@ void trap(Wave&, const Instruction&) { throw Halt{Halt::Cause::trap}; }
 void signal_barrier(Wave& wave, const Instruction& in) {
   if (in.flag) wave.s[kScc] = wave.around->barrier_signals == 0;
   ++wave.around->barrier_signals;
-  if (wave.around->observer) wave.around->observer->barrier_signalled(wave);
+  for (Observer* observer : wave.around->subscribers->to(Event::barrier_signalled)) observer->barrier_signalled(wave);
 }
 
 void whole_barrier(Wave& wave, const Instruction& in) {

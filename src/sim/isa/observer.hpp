@@ -1,9 +1,12 @@
-// What the executor tells the checkers. An observer changes no register or memory that a kernel can see, and belongs
-// to one work-group at a time, on the thread that runs it.
+// What the executor tells those who watch it. An observer changes no register or memory that a kernel can see, and
+// belongs to one work-group at a time, on the thread that runs it.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
+#include <span>
 
 #include "sim/isa/instruction.hpp"
 #include "sim/isa/memory/spread.hpp"
@@ -38,24 +41,84 @@ inline Halt memory_fault(Space space, uint64_t address, bool is_write) {
   return {Halt::Cause::memory, (space == Space::scratch ? kPrivateAperture : 0) + address, is_write};
 }
 
+// Each calls the Observer method of its name, and the first three call accessing(). They are in the order of Space.
+enum class Event : uint8_t {
+  lds_access,
+  private_access,
+  global_access,
+  outside,
+  executing,
+  barrier_signalled,
+  barrier_passed,
+  group_started,
+  halted,
+};
+constexpr unsigned kEventKinds = static_cast<unsigned>(Event::halted) + 1;
+
+constexpr Event access_to(Space space) { return static_cast<Event>(space); }
+static_assert(access_to(Space::scratch) == Event::private_access && access_to(Space::global) == Event::global_access);
+
+// A set of events, with one bit for each.
+struct Events {
+  constexpr Events(std::initializer_list<Event> events = {}) {
+    for (const Event event : events) bits |= 1U << static_cast<unsigned>(event);
+  }
+
+  uint32_t bits = 0;
+};
+
 class Observer {
  public:
   virtual ~Observer() = default;
 
-  // Before a vector memory access that is in bounds, if Surroundings::observe_accesses is set.
+  // Before any of the group's waves has its registers.
+  virtual void group_started(const Surroundings& /*around*/, unsigned /*waves*/) {}
+  // Before a vector memory access that is in bounds.
   virtual void accessing(Wave& /*wave*/, const Instruction& /*instruction*/, const Access& /*access*/) {}
-  // In place of an access that is out of bounds. `addresses` has an entry for each lane. Returns whether the wave may
-  // go on as if it had read zeros and written nothing.
-  virtual bool outside(Wave& /*wave*/, const Instruction& /*instruction*/, Space /*space*/, LaneMask /*lanes*/,
-                       const uint64_t* /*addresses*/) {
-    return true;
-  }
-  // Before each instruction of a wave that is `watched`.
+  // In place of an access that is out of bounds. `addresses` has an entry for each lane.
+  virtual void outside(Wave& /*wave*/, const Instruction& /*instruction*/, Space /*space*/, LaneMask /*lanes*/,
+                       const uint64_t* /*addresses*/) {}
+  // Before each instruction of a wave that this observer is watching.
   virtual void executing(Wave& /*wave*/, const Instruction& /*instruction*/) {}
-
   // The wave has reached the barrier. With a split barrier it may run on before it waits.
   virtual void barrier_signalled(const Wave& /*wave*/) {}
   virtual void barrier_passed() {}
+  // The wave goes no further, and its dispatch will fail.
+  virtual void halted(const Wave& /*wave*/, const Halt& /*cause*/) {}
+
+  // A watched wave runs several times more slowly. No observer's choice affects another's.
+  void watch(Wave& wave, bool watches) const { wave.watchers = (wave.watchers & ~bit_) | (watches ? bit_ : 0); }
+  bool is_watching(const Wave& wave) const { return (wave.watchers & bit_) != 0; }
+
+ private:
+  friend class Subscribers;
+  // In Wave::watchers.
+  uint32_t bit_ = 0;
+};
+
+// The observers of one work-group, listed by event, so that an event costs only what its subscribers do.
+class Subscribers {
+ public:
+  static constexpr unsigned kMost = 16;
+
+  void clear() {
+    counts_ = {};
+    observers_ = 0;
+  }
+  // The observer is borrowed until clear().
+  void add(Observer& observer, Events events) {
+    observer.bit_ = 1U << observers_++;
+    for (const unsigned event : Lanes(events.bits)) lists_[event][counts_[event]++] = &observer;
+  }
+  std::span<Observer* const> to(Event event) const {
+    const auto index = static_cast<unsigned>(event);
+    return {lists_[index].data(), counts_[index]};
+  }
+
+ private:
+  std::array<uint8_t, kEventKinds> counts_{};
+  unsigned observers_ = 0;
+  std::array<std::array<Observer*, kMost>, kEventKinds> lists_{};
 };
 
 }  // namespace aqlet::sim

@@ -1,6 +1,7 @@
 // The state of one wave, and what it can reach. One thread at a time runs a work-group and all its waves.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -10,7 +11,7 @@
 namespace aqlet::sim {
 
 class MemoryView;
-class Observer;
+class Subscribers;
 
 // Scalar registers are numbered as in the instruction encoding, with SCC and a sink for `null` after them.
 constexpr unsigned kGeneralSgprs = 106, kFlatScratch = 102, kXnackMask = 104, kVcc = 106, kTtmp = 108, kM0 = 124,
@@ -45,8 +46,22 @@ struct Mode {
   uint32_t bits = kHostDefault;
 };
 
+using Triple = std::array<uint32_t, 3>;
+
+// The coordinates of the `index`th element, with x running fastest.
+constexpr Triple coordinates(uint64_t index, const Triple& shape) {
+  return {static_cast<uint32_t>(index % shape[0]), static_cast<uint32_t>(index / shape[0] % shape[1]),
+          static_cast<uint32_t>(index / shape[0] / shape[1])};
+}
+
+// Where one work-group lies in the grid. The last group of an axis may be smaller than the others.
+struct GroupPlace {
+  Triple id{}, shape{};
+};
+
 // What the waves of a work-group share.
 struct Surroundings {
+  GroupPlace place = {};
   std::byte* lds = nullptr;
   uint32_t lds_size = 0;
   // The launch added nothing to what the compiler laid out.
@@ -54,10 +69,9 @@ struct Surroundings {
   // For each lane.
   uint32_t private_size = 0;
   MemoryView* memory = nullptr;
-  // Null if nothing is checked.
-  Observer* observer = nullptr;
-  // Whether the observer wants to see every access, and not only those that are out of bounds.
-  bool observe_accesses = false;
+  // A stray private access ends the wave, where hardware would drop it.
+  bool exact_bounds = false;
+  const Subscribers* subscribers = nullptr;
   // Set while a copy of a wave runs ahead: only its private memory changes.
   bool read_only = false;
   // Waves that have signalled the split barrier.
@@ -98,19 +112,19 @@ struct Wave {
   State state = State::ended;
   // Between s_set_gpr_idx_on and s_set_gpr_idx_off.
   bool indexing = false;
-  // Set by an observer that wants to see each instruction before it runs.
-  bool watched = false;
+  // One bit for each observer that wants to see every instruction before it runs.
+  uint32_t watchers = 0;
   // Word n of each lane's private memory is in row n.
   Row* scratch = nullptr;
   Surroundings* around = nullptr;
 };
 
-// Thrown by an instruction that the wave cannot get past.
+// Why a wave cannot go on. An instruction throws it.
 struct Halt {
-  enum class Cause : uint8_t { trap, unsupported, memory, misaligned, wild_jump, preload };
+  enum class Cause : uint8_t { trap, unsupported, timeout, memory, misaligned, wild_jump, preload };
 
   // The others stop the queue with a status.
-  bool is_memory_fault() const { return cause != Cause::trap && cause != Cause::unsupported; }
+  bool is_memory_fault() const { return cause >= Cause::memory; }
 
   Cause cause;
   uint64_t address = 0;

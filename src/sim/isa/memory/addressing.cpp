@@ -32,9 +32,10 @@ template <class AddressOf>
                                         AddressOf address_of) {
   uint64_t addresses[kMaxLanes] = {};
   for (const unsigned lane : Lanes(lanes)) addresses[lane] = address_of(lane);
-  Observer* const observer = wave.around->observer;
-  const bool goes_on = !observer || observer->outside(wave, in, space, lanes, addresses);
-  if (space == Space::global || !goes_on) throw memory_fault(space, addresses[first_lane(lanes)], in.memory.writes());
+  for (Observer* observer : wave.around->subscribers->to(Event::outside))
+    observer->outside(wave, in, space, lanes, addresses);
+  if (space == Space::global || (space == Space::scratch && wave.around->exact_bounds))
+    throw memory_fault(space, addresses[first_lane(lanes)], in.memory.writes());
 }
 
 // Compilers widen an aligned load of 3, 6 or 12 bytes to the next power of two, even at the very end of LDS.
@@ -155,12 +156,12 @@ void run_lds_load(Wave& wave, const Instruction& whole) {
       general(wave, in);
       continue;
     }
-    if (around.observe_accesses) {
+    if (const auto observers = around.subscribers->to(Event::lds_access); !observers.empty()) {
       Access access;
       static_cast<Spread&>(access) = {spread.lowest + base, spread.highest + base, spread.pattern};
       generate(access.offset, wave.lanes, [&](size_t i) { return offsets.lane[i] + base; });
       aim(access, wave, in, Space::lds, wave.all_lanes);
-      around.observer->accessing(wave, in, access);
+      for (Observer* observer : observers) observer->accessing(wave, in, access);
     }
     gather<Words>(around.lds + base, offsets, spread.pattern, wave.lanes, &wave.v[in.dst.reg]);
   }
@@ -184,7 +185,7 @@ void run_flat(Wave& wave, const Instruction& in) {
   const Row& high = row_or_zeros(wave, in.src[MemoryOp::kAddress], 1);
   const Row& low = row_or_zeros(wave, in.src[MemoryOp::kAddress]);
   // Just below an aperture hardware faults, but a finding does better to name the memory that was meant.
-  const uint32_t below = wave.around->observer ? 1 : 0;
+  const uint32_t below = wave.around->exact_bounds ? 1 : 0;
   const auto in_aperture = [&](uint64_t aperture) {
     const auto is_in = [&](size_t i) { return high.lane[i] + (low.lane[i] >> 31 & below) == aperture >> 32; };
     return exec & lanes_where(wave.lanes, is_in);

@@ -177,7 +177,8 @@ void transfer(Wave& wave, const Instruction& instruction, const Access& access) 
   static const Move kMoves[] = {nullptr, tuned<load>(), tuned<store>(), update};
   const MemoryOp& op = instruction.memory;
   const Surroundings& around = *wave.around;
-  if (around.observe_accesses) around.observer->accessing(wave, instruction, access);
+  for (Observer* observer : around.subscribers->to(access_to(access.space)))
+    observer->accessing(wave, instruction, access);
   if (around.read_only && op.writes() && access.space != Space::scratch) return;
   if (op.coherent && op.action == Action::load && access.space == Space::global) full_fence();
   kMoves[static_cast<unsigned>(op.action)](wave, instruction, access);

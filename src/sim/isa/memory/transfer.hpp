@@ -7,7 +7,7 @@
 
 namespace aqlet::sim {
 
-// Tells the observer, and then loads, stores or updates.
+// Tells the observers, and then loads, stores or updates.
 void transfer(Wave& wave, const Instruction& instruction, const Access& access);
 
 // What a load or an atomic operation returns when it is out of bounds.

@@ -1,7 +1,15 @@
-#include "sim/check/uninitialised.hpp"
-
+// Finds uses of LDS that nothing wrote, in one work-group.
+//
+// Reading such bytes is harmless, and compilers do it when they hoist or widen a load. So they are followed, bit by
+// bit, through registers, LDS and private memory, and reported when they reach global memory, an address or a branch.
+// A wave is watched only while it holds some.
 #include <algorithm>
+#include <unordered_map>
+#include <vector>
 
+#include "sim/check/report.hpp"
+#include "sim/check/undefined_registers.hpp"
+#include "sim/checkers/registry.hpp"
 #include "sim/isa/memory/transfer.hpp"
 
 namespace aqlet::sim {
@@ -26,10 +34,62 @@ uint64_t scratch_key(const Access& access, unsigned lane, uint32_t byte) {
   return (uint64_t{access.offset[lane]} + byte) * kMaxLanes + lane;
 }
 
-}  // namespace
+void describe_uninitialised(Report& report, const Finding& finding) {
+  report.say_lds_bytes();
+  report.say_lds_variable();
+  report.say(" of {available}, which nothing has written, and the value {use}", {{"use", finding.detail}});
+}
 
-void UninitialisedChecker::begin_group(uint32_t lds_size, unsigned waves) {
-  lds_.assign(lds_size + kLdsSlack, 0xff);
+// A read that races, or misses its variable, finds nothing written only as a consequence.
+constexpr FindingKind kUninitialised{Errc::lds_uninitialised, describe_uninitialised, ", and used at ", "use_",
+                                     FindingKind::Link::consequence};
+
+class GroupShadows final : public GroupChecker {
+ public:
+  void group_started(const Surroundings& around, unsigned waves) override;
+  void executing(Wave& wave, const Instruction& instruction) override;
+  void accessing(Wave& wave, const Instruction& instruction, const Access& access) override;
+  void halted(const Wave& /*wave*/, const Halt& /*cause*/) override { has_lost_a_wave_ = true; }
+
+ private:
+  // The undefined bits of one byte of memory.
+  struct Shade {
+    uint8_t bits = 0;
+    Origin origin = 0;
+  };
+  struct WaveState {
+    UndefinedRegisters registers;
+    // By offset and lane.
+    std::unordered_map<uint64_t, Shade> scratch;
+  };
+
+  Origin origin_of(uint64_t pc, uint32_t first_byte, uint32_t bytes);
+  void report(const Wave& wave, LaneMask lanes, Origin origin, std::string_view use) const;
+  void check_operand(const Wave& wave, const Operand& operand, LaneMask lanes, uint32_t bytes, std::string_view use);
+  void check_mask(const Wave& wave, const Operand& mask, bool only_if_zero);
+
+  bool is_all_written(const Access& access);
+  Shade shade_at(const Wave& wave, const Access& access, unsigned lane, uint32_t byte);
+  void set_shade(const Wave& wave, const Access& access, unsigned lane, uint32_t byte, Shade shade);
+  void load(const Wave& wave, const Instruction& instruction, const Access& access);
+  void store(const Wave& wave, const Instruction& instruction, const Access& access);
+  void update(const Wave& wave, const Instruction& instruction, const Access& access);
+
+  // What a halted wave would have written is missing, through no fault of the others, so the group is left alone.
+  bool has_lost_a_wave_ = false;
+  std::vector<WaveState> waves_;
+  // The undefined bits of each byte of LDS, and for those that were copied there, where from.
+  std::vector<uint8_t> lds_;
+  std::unordered_map<uint32_t, Origin> copied_;
+  // All bytes before this one are defined. It stops in the slack, which nothing can write.
+  uint32_t written_until_ = 0;
+  // The loads that origins refer to.
+  std::vector<uint64_t> loads_;
+};
+
+void GroupShadows::group_started(const Surroundings& around, unsigned waves) {
+  has_lost_a_wave_ = false;
+  lds_.assign(around.lds_size + kLdsSlack, 0xff);
   written_until_ = 0;
   copied_.clear();
   loads_.clear();
@@ -40,28 +100,28 @@ void UninitialisedChecker::begin_group(uint32_t lds_size, unsigned waves) {
   }
 }
 
-Origin UninitialisedChecker::origin_of(uint64_t pc, uint32_t first_byte, uint32_t bytes) {
+Origin GroupShadows::origin_of(uint64_t pc, uint32_t first_byte, uint32_t bytes) {
   size_t index = std::find(loads_.begin(), loads_.end(), pc) - loads_.begin();
   if (index == loads_.size() && index < kMostLoads) loads_.push_back(pc);
   index = std::min(index, kMostLoads - 1);
   return (index + 1) << kLoadShift | (bytes - 1) << kCountShift | first_byte;
 }
 
-void UninitialisedChecker::report(const Wave& wave, LaneMask lanes, Origin origin, std::string_view use) const {
-  const Triple item = reporter_.item(wave.index, first_lane(lanes), wave.lanes);
+void GroupShadows::report(const Wave& wave, LaneMask lanes, Origin origin, std::string_view use) const {
+  const Triple item = work_item(wave, wave.index, first_lane(lanes));
   const uint32_t first_byte = bit_field(origin, 0, kCountShift);
-  reporter_.add({.kind = Finding::Kind::lds_uninitialised,
-                 .actor = {loads_.at((origin >> kLoadShift) - 1), item, Action::load},
-                 .other = {wave.pc, item},
-                 .use = use,
-                 .first_byte = first_byte,
-                 .last_byte = first_byte + bit_field(origin, kCountShift, kLoadShift - kCountShift),
-                 .count = static_cast<uint64_t>(std::max(std::popcount(lanes), 1))});
+  reporter().add(wave, {.kind = &kUninitialised,
+                        .actor = {loads_.at((origin >> kLoadShift) - 1), item, Action::load},
+                        .other = {wave.pc, item},
+                        .detail = use,
+                        .first_byte = first_byte,
+                        .last_byte = first_byte + bit_field(origin, kCountShift, kLoadShift - kCountShift),
+                        .count = static_cast<uint64_t>(std::max(std::popcount(lanes), 1))});
 }
 
 // Only the operand's first `bytes` bytes matter.
-void UninitialisedChecker::check_operand(const Wave& wave, const Operand& operand, LaneMask lanes, uint32_t bytes,
-                                         std::string_view use) {
+void GroupShadows::check_operand(const Wave& wave, const Operand& operand, LaneMask lanes, uint32_t bytes,
+                                 std::string_view use) {
   const auto field = static_cast<uint32_t>(low_bits(8 * bytes) << operand.shift);
   for (unsigned word = 0; word < operand.words && lanes != 0; ++word) {
     const Shadow* shadow = waves_[wave.index].registers.find(operand, word);
@@ -75,7 +135,7 @@ void UninitialisedChecker::check_operand(const Wave& wave, const Operand& operan
 }
 
 // A branch on whether a mask is zero is decided by any bit that is known to be set.
-void UninitialisedChecker::check_mask(const Wave& wave, const Operand& mask, bool only_if_zero) {
+void GroupShadows::check_mask(const Wave& wave, const Operand& mask, bool only_if_zero) {
   UndefinedRegisters& registers = waves_[wave.index].registers;
   const Shadow* const halves[] = {registers.find(mask, 0), mask.words > 1 ? registers.find(mask, 1) : nullptr};
   const LaneMask undefined = (halves[0] ? halves[0]->bits[0] : 0) | LaneMask{halves[1] ? halves[1]->bits[0] : 0} << 32;
@@ -85,7 +145,8 @@ void UninitialisedChecker::check_mask(const Wave& wave, const Operand& mask, boo
   registers.define(mask, 1);
 }
 
-void UninitialisedChecker::executing(Wave& wave, const Instruction& instruction) {
+void GroupShadows::executing(Wave& wave, const Instruction& instruction) {
+  if (has_lost_a_wave_) return watch(wave, false);
   WaveState& state = waves_[wave.index];
   const Operand& first = instruction.src[0];
   const LaneMask exec = wave.exec();
@@ -106,10 +167,10 @@ void UninitialisedChecker::executing(Wave& wave, const Instruction& instruction)
     state.registers.propagate(wave, instruction);
     check_mask(wave, Operand::scalar(kExec, wave.lanes / kHalfRow), false);
   }
-  wave.watched = !state.registers.empty() || !state.scratch.empty();
+  watch(wave, !state.registers.empty() || !state.scratch.empty());
 }
 
-bool UninitialisedChecker::is_all_written(const Access& access) {
+bool GroupShadows::is_all_written(const Access& access) {
   while (lds_[written_until_] == 0) ++written_until_;
   if (access.highest + access.bytes <= written_until_) return true;
   // Lanes mostly stay close together, and then one sweep is faster than one for each.
@@ -120,8 +181,7 @@ bool UninitialisedChecker::is_all_written(const Access& access) {
   return true;
 }
 
-UninitialisedChecker::Shade UninitialisedChecker::shade_at(const Wave& wave, const Access& access, unsigned lane,
-                                                           uint32_t byte) {
+GroupShadows::Shade GroupShadows::shade_at(const Wave& wave, const Access& access, unsigned lane, uint32_t byte) {
   if (access.space == Space::scratch) {
     const auto& scratch = waves_[wave.index].scratch;
     const auto found = scratch.find(scratch_key(access, lane, byte));
@@ -137,8 +197,7 @@ UninitialisedChecker::Shade UninitialisedChecker::shade_at(const Wave& wave, con
   return {lds_[at], origin_of(wave.pc, at - byte + first, last - first + 1)};
 }
 
-void UninitialisedChecker::set_shade(const Wave& wave, const Access& access, unsigned lane, uint32_t byte,
-                                     Shade shade) {
+void GroupShadows::set_shade(const Wave& wave, const Access& access, unsigned lane, uint32_t byte, Shade shade) {
   if (access.space == Space::lds) {
     lds_[access.offset[lane] + byte] = shade.bits;
     if (shade.bits == 0) return;
@@ -151,7 +210,7 @@ void UninitialisedChecker::set_shade(const Wave& wave, const Access& access, uns
   }
 }
 
-void UninitialisedChecker::load(const Wave& wave, const Instruction& instruction, const Access& access) {
+void GroupShadows::load(const Wave& wave, const Instruction& instruction, const Access& access) {
   WaveState& state = waves_[wave.index];
   if (access.space == Space::lds ? is_all_written(access) : state.scratch.empty()) return;
   for (const unsigned lane : Lanes(access.lanes)) {
@@ -165,10 +224,10 @@ void UninitialisedChecker::load(const Wave& wave, const Instruction& instruction
   }
 }
 
-void UninitialisedChecker::store(const Wave& wave, const Instruction& instruction, const Access& access) {
+void GroupShadows::store(const Wave& wave, const Instruction& instruction, const Access& access) {
   const WaveState& state = waves_[wave.index];
   const Operand& data = instruction.src[MemoryOp::kData];
-  if (access.space == Space::lds && !wave.watched) {
+  if (access.space == Space::lds && !is_watching(wave)) {
     if (is_all_written(access)) return;
     for (const unsigned lane : Lanes(access.lanes)) std::fill_n(&lds_[access.offset[lane]], access.bytes, 0);
     return;
@@ -184,7 +243,7 @@ void UninitialisedChecker::store(const Wave& wave, const Instruction& instructio
 }
 
 // The memory stays undefined unless the operation does not depend on it, as an exchange does not.
-void UninitialisedChecker::update(const Wave& wave, const Instruction& instruction, const Access& access) {
+void GroupShadows::update(const Wave& wave, const Instruction& instruction, const Access& access) {
   if (instruction.dst) load(wave, instruction, access);
   if (access.space != Space::lds || is_all_written(access)) return;
   for (const unsigned lane : Lanes(access.lanes)) {
@@ -195,9 +254,9 @@ void UninitialisedChecker::update(const Wave& wave, const Instruction& instructi
   }
 }
 
-void UninitialisedChecker::accessing(Wave& wave, const Instruction& instruction, const Access& access) {
+void GroupShadows::accessing(Wave& wave, const Instruction& instruction, const Access& access) {
   const Action action = instruction.memory.action;
-  if (access.space != Space::lds && !wave.watched) return;
+  if (has_lost_a_wave_ || (access.space != Space::lds && !is_watching(wave))) return;
   if (access.space == Space::global) {
     if (action == Action::store)
       check_operand(wave, instruction.src[MemoryOp::kData], access.lanes, access.bytes, kStored);
@@ -206,7 +265,21 @@ void UninitialisedChecker::accessing(Wave& wave, const Instruction& instruction,
   if (action == Action::load) load(wave, instruction, access);
   if (action == Action::store) store(wave, instruction, access);
   if (action == Action::atomic) update(wave, instruction, access);
-  wave.watched = wave.watched || !waves_[wave.index].registers.empty();
+  if (!waves_[wave.index].registers.empty()) watch(wave, true);
 }
+
+class InitChecker final : public Checker {
+ public:
+  Events events(const Launch& launch) const override {
+    if (launch.lds_size == 0) return {};
+    return {Event::group_started, Event::lds_access, Event::private_access,
+            Event::global_access, Event::executing,  Event::halted};
+  }
+  std::unique_ptr<GroupChecker> make_group_checker() override { return std::make_unique<GroupShadows>(); }
+};
+
+}  // namespace
+
+std::unique_ptr<Checker> make_lds_init_checker() { return std::make_unique<InitChecker>(); }
 
 }  // namespace aqlet::sim

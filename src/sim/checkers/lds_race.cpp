@@ -1,7 +1,18 @@
-#include "sim/check/races.hpp"
-
+// Finds races on LDS between the waves of one work-group.
+//
+// Two accesses race if they share a byte, one of them writes, they are not both atomic, and neither happens before the
+// other. Each byte remembers its last write and its last reads, and each wave has a vector clock that says how much of
+// every other wave's past it has been ordered after: by a barrier, by an atomic operation that returns a value, or by
+// a poll. The verdict therefore does not depend on which wave ran first.
+//
+// Waves that store the same value do no harm, and atomic stores look just like that, so they are left alone.
 #include <algorithm>
+#include <array>
+#include <vector>
 
+#include "sim/check/polling.hpp"
+#include "sim/check/report.hpp"
+#include "sim/checkers/registry.hpp"
 #include "sim/isa/memory/transfer.hpp"
 
 namespace aqlet::sim {
@@ -20,9 +31,104 @@ bool is_in_words(const Access& access) {
   return access.bytes % 4 == 0 && (lanes_where(lanes_to_cover(access.lanes), is_misaligned) & access.lanes) == 0;
 }
 
-}  // namespace
+void describe_race(Report& report, const Finding& finding) {
+  report.say_lds_bytes();
+  report.say_lds_variable();
+  report.say(" of {available} while work-item ");
+  report.say_triple("other_item", finding.other.item);
+  report.say(" of another wave {other_access} them, with no barrier in between",
+             {{"other_access", verb_of(finding.other.action)}});
+}
 
-RaceChecker::Read::Read(const Access& access, const Touch& made)
+constexpr FindingKind kRace{Errc::lds_race, describe_race, ", and the other at ", "other_", FindingKind::Link::cause};
+
+class GroupRaces final : public GroupChecker {
+ public:
+  explicit GroupRaces(PollDetector& detector) : polls_(detector) {}
+
+  void assign(const Reporter& reporter) override;
+  void group_started(const Surroundings& around, unsigned waves) override;
+  void accessing(Wave& wave, const Instruction& instruction, const Access& access) override;
+  void barrier_signalled(const Wave& wave) override { signalled_[wave.index] = now_; }
+  void barrier_passed() override;
+
+ private:
+  static constexpr unsigned kMostWaves = abi::kMaxBlockSize / kHalfRow;
+  using Time = uint32_t;
+  using Clock = std::array<Time, kMostWaves>;
+
+  // One lane's access to one cell.
+  struct Touch {
+    Time time = 0;
+    // The low half of the pc.
+    uint32_t pc = 0;
+    uint8_t wave = 0, lane = 0;
+    // A read of a value that the wave had stored itself, or a write that replaced one that is not settled yet.
+    bool is_own = false, varied = false;
+  };
+  // Two are enough to tell whether any other wave was there.
+  using Touches = std::array<Touch, 2>;
+  // A word of LDS, or a byte once the kernel has made an access that needs it.
+  struct Cell {
+    Touch write;
+    // The waves that have stored the present value.
+    uint32_t writers = 0;
+    // Of all the touches, or later.
+    Time latest = 0;
+    Touches reads, atomics;
+  };
+  // Where the lanes follow a pattern, only the offset of the first one in each chunk is kept.
+  struct Read {
+    Read(const Access& access, const Touch& made);
+    void restore(Access& access) const;
+
+    Spread spread;
+    uint32_t bytes;
+    LaneMask lanes;
+    Touch touch;
+    uint32_t offsets[kMaxLanes];
+  };
+  class Conflicts;
+
+  bool is_unordered(const Touch& touch, unsigned wave) const { return touch.time > clocks_[wave][touch.wave]; }
+  void remember(Touches& touches, const Touch& touch) const;
+  void settle();
+  void split_into_bytes();
+  template <class Visit>
+  void for_each_cell(const Access& access, Touch touch, Visit visit);
+
+  void read(const Wave& wave, const Access& access, const Touch& touch);
+  void write(const Wave& wave, const Instruction& instruction, const Access& access, const Touch& touch);
+  void update(const Wave& wave, const Access& access, const Touch& touch);
+  void remember_read(Cell& cell, Touch touch) const;
+  void enter_deferred_reads(uint32_t lowest, uint32_t end);
+  void begin_writing(const Access& access);
+
+  void synchronise(const Instruction& instruction, const Access& access, unsigned wave);
+  void acquire_from(unsigned wave, unsigned writer, Time time);
+  void poll(const Access& access, const Touch& touch);
+
+  PollCache polls_;
+  unsigned waves_ = 0;
+  // Ticks with every access. Cells are never cleared: what an earlier group left in them is simply in the past.
+  Time now_ = 0, group_start_ = 0;
+  // Everything up to then happens before whatever any wave does next.
+  Time settled_ = 0;
+  std::array<Clock, kMostWaves> clocks_{};
+  Clock signalled_{}, last_global_store_{};
+  // What atomic operations have released, by a hash of their address. A collision can only hide a race.
+  std::vector<Clock> released_;
+
+  uint32_t lds_size_ = 0;
+  unsigned cell_shift_ = 2;
+  std::vector<Cell> cells_;
+  // Between most pairs of barriers nothing is written, or nothing near what is read. So reads outside this range are
+  // only listed, and enter the cells if a write comes their way.
+  uint32_t written_begin_ = 0, written_end_ = 0;
+  std::vector<Read> deferred_;
+};
+
+GroupRaces::Read::Read(const Access& access, const Touch& made)
     : spread(access), bytes(access.bytes), lanes(access.lanes), touch(made) {
   if (spread.pattern == Spread::Pattern::scattered)
     std::memcpy(offsets, access.offset.lane, sizeof offsets);
@@ -31,7 +137,7 @@ RaceChecker::Read::Read(const Access& access, const Touch& made)
       offsets[chunk] = access.offset[chunk * kChunkLanes];
 }
 
-void RaceChecker::Read::restore(Access& access) const {
+void GroupRaces::Read::restore(Access& access) const {
   const uint32_t stride = spread.pattern == Spread::Pattern::consecutive_in_chunks ? 4 : 0;
   access.bytes = bytes;
   access.lanes = lanes;
@@ -42,9 +148,9 @@ void RaceChecker::Read::restore(Access& access) const {
 }
 
 // Gathers, for one lane at a time, the bytes that it shares with one earlier access.
-class RaceChecker::Conflicts {
+class GroupRaces::Conflicts {
  public:
-  Conflicts(const RaceChecker& checker, const Wave& wave, Action action)
+  Conflicts(const GroupRaces& checker, const Wave& wave, Action action)
       : checker_(checker), wave_(wave), action_(action) {}
 
   // `harmful` is false where the cell would keep its value.
@@ -70,20 +176,16 @@ class RaceChecker::Conflicts {
   void finish() {
     open_ = false;
     if (!std::exchange(harmful_, false)) return;
-    const Reporter& reporter = checker_.reporter_;
     const uint64_t earlier_pc = wave_.pc + static_cast<int32_t>(earlier_.pc - static_cast<uint32_t>(wave_.pc));
-    Finding::Actor actor{wave_.pc, reporter.item(wave_.index, lane_, wave_.lanes), action_};
-    Finding::Actor other{earlier_pc, reporter.item(earlier_.wave, earlier_.lane, wave_.lanes), earlier_action_};
+    Finding::Actor actor{wave_.pc, work_item(wave_, wave_.index, lane_), action_};
+    Finding::Actor other{earlier_pc, work_item(wave_, earlier_.wave, earlier_.lane), earlier_action_};
     if (std::pair(other.action, other.pc) < std::pair(actor.action, actor.pc)) std::swap(actor, other);
-    reporter.add({.kind = Finding::Kind::lds_race,
-                  .actor = actor,
-                  .other = other,
-                  .first_byte = first_byte_,
-                  .last_byte = last_byte_});
+    checker_.reporter().add(
+        wave_, {.kind = &kRace, .actor = actor, .other = other, .first_byte = first_byte_, .last_byte = last_byte_});
   }
 
  private:
-  const RaceChecker& checker_;
+  const GroupRaces& checker_;
   const Wave& wave_;
   const Action action_;
   bool open_ = false, harmful_ = false;
@@ -93,12 +195,13 @@ class RaceChecker::Conflicts {
   uint32_t first_byte_ = 0, last_byte_ = 0;
 };
 
-void RaceChecker::assign(uint32_t lds_size) {
-  lds_size_ = lds_size + kLdsSlack;
+void GroupRaces::assign(const Reporter& reporter) {
+  GroupChecker::assign(reporter);
+  lds_size_ = reporter.launch().lds_size + kLdsSlack;
   cell_shift_ = 2;
 }
 
-void RaceChecker::begin_group(unsigned waves) {
+void GroupRaces::group_started(const Surroundings& /*around*/, unsigned waves) {
   if (now_ > UINT32_MAX / 2) {
     now_ = 0;
     cells_.clear();
@@ -113,7 +216,7 @@ void RaceChecker::begin_group(unsigned waves) {
   settle();
 }
 
-void RaceChecker::settle() {
+void GroupRaces::settle() {
   settled_ = now_;
   deferred_.clear();
   written_begin_ = UINT32_MAX;
@@ -121,7 +224,7 @@ void RaceChecker::settle() {
 }
 
 // What a wave does between signalling a split barrier and waiting for it is not settled. A wave that has ended is.
-void RaceChecker::barrier_passed() {
+void GroupRaces::barrier_passed() {
   bool all_settled = true;
   Clock settled{};
   for (unsigned wave = 0; wave < waves_; ++wave) {
@@ -135,7 +238,7 @@ void RaceChecker::barrier_passed() {
   if (all_settled) settle();
 }
 
-void RaceChecker::split_into_bytes() {
+void GroupRaces::split_into_bytes() {
   cells_.resize(std::max<size_t>(cells_.size(), lds_size_ + 1));
   for (size_t byte = lds_size_; byte != 0; --byte) cells_[byte] = cells_[byte / 4];
   cell_shift_ = 0;
@@ -143,7 +246,7 @@ void RaceChecker::split_into_bytes() {
 
 // Calls visit(cell, touch, byte of LDS).
 template <class Visit>
-void RaceChecker::for_each_cell(const Access& access, Touch touch, Visit visit) {
+void GroupRaces::for_each_cell(const Access& access, Touch touch, Visit visit) {
   if (cell_shift_ != 0 && !is_in_words(access)) split_into_bytes();
   const unsigned shift = cell_shift_;
   const Time now = now_;
@@ -158,18 +261,18 @@ void RaceChecker::for_each_cell(const Access& access, Touch touch, Visit visit) 
   }
 }
 
-void RaceChecker::remember(Touches& touches, const Touch& touch) const {
+void GroupRaces::remember(Touches& touches, const Touch& touch) const {
   const bool first_is_needed = is_unordered(touches[0], touch.wave);
   // The lowest lane of an instruction makes the clearest report.
   if (touches[first_is_needed].time != touch.time) touches[first_is_needed] = touch;
 }
 
-void RaceChecker::remember_read(Cell& cell, Touch touch) const {
+void GroupRaces::remember_read(Cell& cell, Touch touch) const {
   touch.is_own = cell.write.time > group_start_ && has_lane(cell.writers, touch.wave);
   remember(cell.reads, touch);
 }
 
-void RaceChecker::enter_deferred_reads(uint32_t lowest, uint32_t end) {
+void GroupRaces::enter_deferred_reads(uint32_t lowest, uint32_t end) {
   std::erase_if(deferred_, [&](const Read& read) {
     if (!overlaps(read.spread, read.bytes, lowest, end)) return false;
     Access access;
@@ -179,7 +282,7 @@ void RaceChecker::enter_deferred_reads(uint32_t lowest, uint32_t end) {
   });
 }
 
-void RaceChecker::read(const Wave& wave, const Access& access, const Touch& touch) {
+void GroupRaces::read(const Wave& wave, const Access& access, const Touch& touch) {
   if (!overlaps(access, access.bytes, written_begin_, written_end_)) {
     if (deferred_.size() == kMostDeferredReads) enter_deferred_reads(0, UINT32_MAX);
     deferred_.emplace_back(access, touch);
@@ -194,14 +297,14 @@ void RaceChecker::read(const Wave& wave, const Access& access, const Touch& touc
   conflicts.finish();
 }
 
-void RaceChecker::begin_writing(const Access& access) {
+void GroupRaces::begin_writing(const Access& access) {
   const uint32_t end = access.highest + access.bytes;
   enter_deferred_reads(access.lowest, end);
   written_begin_ = std::min(written_begin_, access.lowest);
   written_end_ = std::max(written_end_, end);
 }
 
-void RaceChecker::write(const Wave& wave, const Instruction& instruction, const Access& access, const Touch& touch) {
+void GroupRaces::write(const Wave& wave, const Instruction& instruction, const Access& access, const Touch& touch) {
   begin_writing(access);
   const Operand& data = instruction.src[MemoryOp::kData];
   const unsigned other_wave = touch.wave == 0;
@@ -227,7 +330,7 @@ void RaceChecker::write(const Wave& wave, const Instruction& instruction, const 
   conflicts.finish();
 }
 
-void RaceChecker::update(const Wave& wave, const Access& access, const Touch& touch) {
+void GroupRaces::update(const Wave& wave, const Access& access, const Touch& touch) {
   begin_writing(access);
   Conflicts conflicts(*this, wave, Action::atomic);
   for_each_cell(access, touch, [&](Cell& cell, const Touch& mine, uint32_t byte) {
@@ -241,7 +344,7 @@ void RaceChecker::update(const Wave& wave, const Access& access, const Touch& to
 
 // Fences leave no reliable trace in machine code, so every atomic operation releases, and whatever learns the value
 // acquires.
-void RaceChecker::synchronise(const Instruction& instruction, const Access& access, unsigned wave) {
+void GroupRaces::synchronise(const Instruction& instruction, const Access& access, unsigned wave) {
   released_.resize(kReleaseBuckets);
   Clock& mine = clocks_[wave];
   const Clock before = mine;
@@ -255,14 +358,14 @@ void RaceChecker::synchronise(const Instruction& instruction, const Access& acce
 }
 
 // What the writer knows now stands in for what it knew then.
-void RaceChecker::acquire_from(unsigned wave, unsigned writer, Time time) {
+void GroupRaces::acquire_from(unsigned wave, unsigned writer, Time time) {
   if (time <= clocks_[wave][writer]) return;
   for (unsigned i = 0; i < waves_; ++i)
     clocks_[wave][i] = std::max(clocks_[wave][i], i == writer ? time : clocks_[writer][i]);
 }
 
 // The store that a poll sees was an atomic one. In global memory, it may have been any.
-void RaceChecker::poll(const Access& access, const Touch& touch) {
+void GroupRaces::poll(const Access& access, const Touch& touch) {
   if (access.space == Space::global) {
     for (unsigned writer = 0; writer < waves_; ++writer) acquire_from(touch.wave, writer, last_global_store_[writer]);
     return;
@@ -272,7 +375,8 @@ void RaceChecker::poll(const Access& access, const Touch& touch) {
   });
 }
 
-void RaceChecker::accessing(const Wave& wave, const Instruction& instruction, const Access& access, Role role) {
+void GroupRaces::accessing(Wave& wave, const Instruction& instruction, const Access& access) {
+  const Role role = polls_.role_of(wave, instruction, access, reporter().launch().code);
   const Action action = instruction.memory.action;
   const bool in_lds = access.space == Space::lds;
   if (!in_lds && action == Action::load && role != Role::poll) return;
@@ -291,5 +395,23 @@ void RaceChecker::accessing(const Wave& wave, const Instruction& instruction, co
     read(wave, access, touch);
   }
 }
+
+class RaceChecker final : public Checker {
+ public:
+  // The lanes of one wave run in lockstep and cannot race. Accesses to global memory only order.
+  Events events(const Launch& launch) const override {
+    if (launch.lds_size == 0 || launch.waves_per_group() == 1) return {};
+    return {Event::group_started, Event::lds_access, Event::global_access, Event::barrier_signalled,
+            Event::barrier_passed};
+  }
+  std::unique_ptr<GroupChecker> make_group_checker() override { return std::make_unique<GroupRaces>(detector_); }
+
+ private:
+  PollDetector detector_;
+};
+
+}  // namespace
+
+std::unique_ptr<Checker> make_lds_race_checker() { return std::make_unique<RaceChecker>(); }
 
 }  // namespace aqlet::sim

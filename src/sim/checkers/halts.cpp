@@ -1,0 +1,56 @@
+// Ends the dispatch when a wave halts, and reports the halts that are not about memory. It is always on.
+#include <chrono>
+
+#include "sim/check/report.hpp"
+#include "sim/checkers/registry.hpp"
+
+namespace aqlet::sim {
+namespace {
+
+void describe_trap(Report& report, const Finding& /*finding*/) {
+  report.say(" traps, as a failed assertion or an abort does");
+}
+
+void describe_unsupported(Report& report, const Finding& finding) {
+  const Instruction* instruction = report.instruction_at(finding.actor.pc);
+  const bool is_refused = instruction && !instruction->refusal.empty();
+  report.say(" reaches an instruction that the software GPU cannot run: {reason}",
+             {{"reason", is_refused ? instruction->refusal : "interleaved buffers are not simulated"}});
+}
+
+void describe_timeout(Report& report, const Finding& /*finding*/) {
+  report.say(" is still running after the deadline of {deadline_ms} ms",
+             {{"deadline_ms", std::chrono::ceil<std::chrono::milliseconds>(report.launch().deadline).count()}});
+}
+
+constexpr FindingKind kTrap{Errc::trap, describe_trap};
+constexpr FindingKind kUnsupported{Errc::unsupported_instruction, describe_unsupported};
+constexpr FindingKind kTimeout{Errc::timeout, describe_timeout};
+
+std::optional<Finding> finding_for(const Halt& halt) {
+  switch (halt.cause) {
+    case Halt::Cause::trap: return Finding{&kTrap};
+    case Halt::Cause::unsupported: return Finding{&kUnsupported};
+    case Halt::Cause::timeout: return Finding{&kTimeout};
+    default: return std::nullopt;
+  }
+}
+
+class GroupHalts final : public GroupChecker {
+ public:
+  void halted(const Wave& wave, const Halt& cause) override {
+    reporter().stop(wave, wave.exec(), cause, finding_for(cause));
+  }
+};
+
+class HaltChecker final : public Checker {
+ public:
+  Events events(const Launch& /*launch*/) const override { return {Event::halted}; }
+  std::unique_ptr<GroupChecker> make_group_checker() override { return std::make_unique<GroupHalts>(); }
+};
+
+}  // namespace
+
+std::unique_ptr<Checker> make_halt_checker() { return std::make_unique<HaltChecker>(); }
+
+}  // namespace aqlet::sim

@@ -1,0 +1,31 @@
+// Every checker. A new one is a file in this folder and a row here. If users can choose it, its name and its error
+// codes are also a row of aqlet/detail/check_table.hpp.
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "sim/check/checker.hpp"
+
+namespace aqlet::sim {
+
+using CheckerFactory = std::unique_ptr<Checker>();
+CheckerFactory make_halt_checker, make_bounds_checker, make_red_zone_checker, make_lds_race_checker,
+    make_lds_init_checker;
+
+struct CheckerRow {
+  // The check that turns it on. Empty if it is always on.
+  std::string_view check;
+  CheckerFactory* make;
+};
+
+// Findings are reported in this order, so a cause comes before what it may lead to.
+inline constexpr CheckerRow kCheckers[] = {
+    {"", make_halt_checker},
+    {"bounds", make_bounds_checker},
+    {"bounds", make_red_zone_checker},
+    {"lds-race", make_lds_race_checker},
+    {"lds-init", make_lds_init_checker},
+};
+
+}  // namespace aqlet::sim
