@@ -38,6 +38,7 @@
   X(memory_fault,            MEMORY_FAULT,            47, "memory-fault",            1, 0)   \
   X(queue_error,             QUEUE_ERROR,             48, "queue-error",             1, 0)   \
   X(unsupported_service,     UNSUPPORTED_SERVICE,     49, "unsupported-service",     1, 0)   \
+  X(register_out_of_bounds,  REGISTER_OUT_OF_BOUNDS,  50, "register-out-of-bounds",  1, 0)   \
   /* The device or its runtime cannot do it. */                                              \
   X(no_such_device,          NO_SUCH_DEVICE,          60, "no-such-device",          3, 0)   \
   X(unsupported_instruction, UNSUPPORTED_INSTRUCTION, 61, "unsupported-instruction", 3, 0)   \

@@ -35,6 +35,12 @@ struct KernelDescriptor {
   constexpr uint32_t vgprs(const Processor& processor) const {
     return (bit_field(rsrc1, 0, 6) + 1) * processor.per_lane(processor.vgpr_block, wave_size());
   }
+  // With kUnifiedAgprs: how many of vgprs() come before a0.
+  constexpr uint32_t accum_offset() const { return (bit_field(rsrc3, 0, 6) + 1) * 4; }
+  // With kPermutesInHalves: further registers that the halves of a wave64 share.
+  constexpr uint32_t shared_vgprs() const { return wave_size() == 64 ? bit_field(rsrc3, 0, 4) * 8 : 0; }
+  // With kAllocatedSgprs. Assemblers count in eights or in sixteens, and hardware allocates sixteens.
+  constexpr uint32_t sgprs() const { return align_up((uint64_t{bit_field(rsrc1, 6, 4)} + 1) * 8, 16); }
 };
 
 static_assert(sizeof(KernelDescriptor) == 64 && offsetof(KernelDescriptor, rsrc1) == 48);

@@ -6,7 +6,7 @@ aqlet_add_tests(sim_decoder LABELS sim SOURCES decoder_test.cpp processors_test.
 
 aqlet_add_tests(sim_kernels LABELS sim
                 SOURCES alu_test.cpp arithmetic_test.cpp checkers_test.cpp findings_test.cpp lanes_test.cpp
-                        matrix_test.cpp memory_test.cpp portable_test.cpp triton_test.cpp
+                        matrix_test.cpp memory_test.cpp portable_test.cpp registers_test.cpp triton_test.cpp
                 LIBRARIES aqlet aqlet_abi_headers)
 # The host computes the expected results from the kernels' own source.
 target_include_directories(sim_kernels_tests PRIVATE ${PROJECT_SOURCE_DIR}/kernels)

@@ -57,15 +57,15 @@ class Snippets {
     std::string text;
     for (size_t i = 0; i < rows.size(); ++i) {
       const std::string lines = std::regex_replace(rows[i].code, std::regex("; "), "\\n");
-      text +=
-          fmt::format(R"(extern "C" __attribute__((global)) void k{}(unsigned* all, unsigned* memory) {{
+      text += fmt::format(R"(extern "C" __attribute__((global)) void k{}(unsigned* all, unsigned* memory) {{
           unsigned* v = all + 6 * __builtin_amdgcn_workitem_id_x();
           asm volatile("{}" : "+{{v0}}"(v[0]), "+{{v1}}"(v[1]), "+{{v2}}"(v[2]), "+{{v3}}"(v[3]), "+{{v4}}"(v[4]),
                        "+{{v5}}"(v[5]) : "{{s[10:11]}}"(memory) : "v6", "v7", "v8", "v9", "v10", "v11", "v12", "v13",
                        "v14", "v15", "s12", "s13", "s14", "s15", "s16", "s17", "s18", "s19", "s20", "s21", "s22", "s23",
-                       "vcc", "memory"); }})"
-                      "\n",
-                      i, std::regex_replace(lines, std::regex("VCC"), wave_size_of(build) == 64 ? "vcc" : "vcc_lo"));
+                       "vcc", "memory"{}); }})"
+                          "\n",
+                          i, std::regex_replace(lines, std::regex("VCC"), wave_size_of(build) == 64 ? "vcc" : "vcc_lo"),
+                          is_cdna(build.target) ? R"(, "a0", "a1")" : "");
     }
     return text;
   }

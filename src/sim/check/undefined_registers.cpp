@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sim/isa/registers.hpp"
+
 namespace aqlet::sim {
 namespace {
 
@@ -11,16 +13,6 @@ unsigned id_of(const Operand& operand, unsigned word) {
 
 bool is_zero(std::span<const uint32_t> words) {
   return std::all_of(words.begin(), words.end(), [](uint32_t word) { return word == 0; });
-}
-
-// Calls visit(operand) for those of an instruction, and of its halves.
-template <class Visit>
-void for_each_operand(const Instruction& in, const Visit& visit) {
-  for (const Operand& source : in.src) visit(source);
-  visit(in.dst);
-  visit(in.flag);
-  if (in.vector.writes_exec) visit(Operand::scalar(kExec, in.flag.words));
-  for (const Instruction& half : in.halves) for_each_operand(half, visit);
 }
 
 // The extremes of each integer and float type, for which comparisons and saturation go either way.

@@ -18,6 +18,25 @@ void describe_unsupported(Report& report, const Finding& finding) {
              {{"reason", is_refused ? instruction->refusal : "interleaved buffers are not simulated"}});
 }
 
+void describe_missing_register(Report& report, const Finding& finding) {
+  const RegisterCounts& granted = report.launch().code.registers;
+  RegisterCounts named;
+  if (const Instruction* instruction = report.instruction_at(finding.actor.pc)) named.include(*instruction);
+  const auto say = [&](char prefix, uint32_t needed, uint32_t available, std::string_view kind,
+                       std::string_view remedy) {
+    report.say(" uses {register}, but its kernel descriptor gives it {available} {kind} registers; raise ",
+               {{"register", prefix + std::to_string(needed - 1)}, {"available", available}, {"kind", kind}});
+    report.say(remedy);
+  };
+  if (named.sgprs > granted.sgprs) return say('s', named.sgprs, granted.sgprs, "scalar", ".amdhsa_next_free_sgpr");
+  if (named.agprs > granted.agprs)
+    return say('a', named.agprs, granted.agprs, "accumulation",
+               ".amdhsa_next_free_vgpr further above .amdhsa_accum_offset");
+  const bool has_offset = report.launch().isa().has(abi::kUnifiedAgprs);
+  say('v', named.vgprs, granted.vgprs, "vector",
+      has_offset ? ".amdhsa_accum_offset and .amdhsa_next_free_vgpr" : ".amdhsa_next_free_vgpr");
+}
+
 void describe_timeout(Report& report, const Finding& /*finding*/) {
   report.say(" is still running after the deadline of {deadline_ms} ms",
              {{"deadline_ms", std::chrono::ceil<std::chrono::milliseconds>(report.launch().deadline).count()}});
@@ -25,12 +44,14 @@ void describe_timeout(Report& report, const Finding& /*finding*/) {
 
 constexpr FindingKind kTrap{Errc::trap, describe_trap};
 constexpr FindingKind kUnsupported{Errc::unsupported_instruction, describe_unsupported};
+constexpr FindingKind kMissingRegister{Errc::register_out_of_bounds, describe_missing_register};
 constexpr FindingKind kTimeout{Errc::timeout, describe_timeout};
 
 std::optional<Finding> finding_for(const Halt& halt) {
   switch (halt.cause) {
     case Halt::Cause::trap: return Finding{&kTrap};
     case Halt::Cause::unsupported: return Finding{&kUnsupported};
+    case Halt::Cause::registers: return Finding{&kMissingRegister};
     case Halt::Cause::timeout: return Finding{&kTimeout};
     default: return std::nullopt;
   }

@@ -71,7 +71,8 @@ std::optional<abi::QueueStatus> prepare_launch(Launch& launch, Hardware& hardwar
   std::memcpy(&launch.descriptor, descriptor, sizeof launch.descriptor);
   const uint32_t wave_size = launch.descriptor.wave_size();
   if (wave_size < processor.wave_size || launch.descriptor.entry_offset % 4 != 0) return Status::bad_code;
-  launch.code = {&hardware.decoder_for(wave_size), ++hardware.dispatches, hardware.code.generation()};
+  launch.code = {&hardware.decoder_for(wave_size), ++hardware.dispatches, hardware.code.generation(),
+                 granted_registers(launch.descriptor, processor, hardware.exact_bounds)};
   if (!fits_in_registers(launch, processor)) return Status::too_many_registers;
   // ROCr calls this status an invalid allocation.
   if (packet.private_segment_size > processor.per_lane(processor.max_private, wave_size)) return Status::bad_lds_size;

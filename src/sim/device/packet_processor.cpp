@@ -352,10 +352,11 @@ std::optional<int64_t> PacketProcessor::value_of_signal(uint64_t address, Core& 
 
 void PacketProcessor::stop(const Halt& cause) {
   abandon();
+  const bool is_illegal = cause.cause == Halt::Cause::unsupported || cause.cause == Halt::Cause::registers;
   if (cause.is_memory_fault())
     listener_.memory_fault(cause.address, cause.is_write);
   else
-    listener_.stopped(cause.cause == Halt::Cause::unsupported ? QueueStatus::illegal_instruction : QueueStatus::trap);
+    listener_.stopped(is_illegal ? QueueStatus::illegal_instruction : QueueStatus::trap);
 }
 
 // Dispatches stay for as long as a thread may be running them.

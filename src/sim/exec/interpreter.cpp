@@ -12,27 +12,32 @@ constexpr size_t kLongestBlock = 1024;
 // Programs that keep loading code would otherwise keep all of it.
 constexpr size_t kMostBlocks = 1 << 16;
 
-// A register past the end of its file is the first one, as on hardware.
-void shift_register(Operand& operand, uint32_t by) {
+// Compilers run an indexed access ahead of the test of its index, so one past the wave's registers is no fault. As on
+// hardware, it reads the first register and writes none.
+void shift_register(Operand& operand, uint32_t by, const RegisterCounts& granted, bool is_written) {
   if (!operand.is_register() || operand.type == Type::mask) return;
-  const uint64_t end = !operand.is_vector() ? kGeneralSgprs : operand.reg < kFirstAgpr ? kVgprs : kFirstStaging;
-  operand.reg = fits(by, operand.reg + operand.words, end) ? operand.reg + by : 0;
+  const uint64_t end = !operand.is_vector()       ? granted.sgprs
+                       : operand.reg < kFirstAgpr ? granted.vgprs
+                                                  : kFirstAgpr + granted.agprs;
+  const unsigned sink = operand.is_vector() ? kFirstStaging : kNull;
+  operand.reg = fits(by, operand.reg + operand.words, end) ? operand.reg + by : is_written ? sink : 0;
 }
 
 // The instruction with the registers that M0 selects.
-Instruction resolve(const Wave& wave, Instruction in) {
+Instruction resolve(const Wave& wave, Instruction in, const RegisterCounts& granted) {
   using Relative = Instruction::Relative;
   const uint32_t m0 = wave.s[kM0];
   if (in.relative == Relative::none) {
     for (unsigned i = 0; i < 4; ++i) {
       Operand& operand = i < 3 ? in.src[i] : in.dst;
-      if (operand.is_vector() && has_lane(m0, 12 + i)) shift_register(operand, m0 & 0xff);
+      if (operand.is_vector() && has_lane(m0, 12 + i)) shift_register(operand, m0 & 0xff, granted, i == 3);
     }
     return in;
   }
   const bool split = in.relative == Relative::split;
-  if (in.relative != Relative::destination) shift_register(in.src[0], split ? bit_field(m0, 0, 10) : m0);
-  if (in.relative != Relative::source) shift_register(in.dst, split ? bit_field(m0, 16, 10) : m0);
+  if (in.relative != Relative::destination)
+    shift_register(in.src[0], split ? bit_field(m0, 0, 10) : m0, granted, false);
+  if (in.relative != Relative::source) shift_register(in.dst, split ? bit_field(m0, 16, 10) : m0, granted, true);
   return in;
 }
 
@@ -42,28 +47,34 @@ void run_observed(Wave& wave, const Instruction& in) {
   in.run(wave, in);
 }
 
-void run_carefully(Wave& wave, const Instruction& in) {
+}  // namespace
+
+void Interpreter::run_carefully(Wave& wave, const Block& block, const Instruction& in) {
+  const RegisterCounts& granted = block.checked.registers;
+  if (block.lacks_registers) {
+    RegisterCounts named;
+    named.include(in);
+    if (!granted.covers(named)) throw Halt{Halt::Cause::registers};
+  }
   if (!in.steps.empty())
     for (const Instruction& step : in.steps) run_observed(wave, step);
   else if (in.relative != Instruction::Relative::none || (wave.indexing && in.vector.function))
-    run_observed(wave, resolve(wave, in));
+    run_observed(wave, resolve(wave, in, granted));
   else
     run_observed(wave, in);
 }
-
-}  // namespace
 
 uint32_t Interpreter::run(Wave& wave, const CodeContext& code, uint32_t limit) {
   uint32_t count = 0;
   while (wave.state == Wave::State::running && count < limit) {
     const Block& block = block_at(wave, code);
     const uint64_t start = block.pc;
-    const bool careful = block.has_relative || wave.indexing;
+    const bool careful = block.needs_care || wave.indexing;
     wave.next_pc = start + block.bytes.size();
     for (const Step& step : block.steps) {
       wave.pc = start + step.offset;
       if (careful || wave.watchers != 0) [[unlikely]]
-        run_carefully(wave, *step.instruction);
+        run_carefully(wave, block, *step.instruction);
       else
         step.run(wave, *step.instruction);
     }
@@ -95,6 +106,8 @@ const Interpreter::Block& Interpreter::look_up(Wave& wave, const CodeContext& co
   if (!unchanged) build(block, memory, *code.decoder);
   block.pc = wave.next_pc;
   block.checked = code;
+  block.lacks_registers = !code.registers.covers(block.registers);
+  block.needs_care = block.lacks_registers || block.has_relative;
   return block;
 }
 
@@ -107,6 +120,7 @@ void Interpreter::build(Block& block, std::span<const std::byte> memory, Decoder
       block.steps.push_back({instruction.run, &instruction, size});
     else
       for (const Instruction& step : instruction.steps) block.steps.push_back({step.run, &step, size});
+    block.registers.include(instruction);
     block.has_relative |= instruction.relative != Instruction::Relative::none;
     block.is_refused = !instruction.refusal.empty();
     ended = instruction.ends_block;

@@ -1,7 +1,8 @@
 // Runs waves. It belongs to one thread.
 //
 // Straight-line code is decoded into blocks when it is first reached. A block keeps the bytes that it was made from and
-// is compared with memory once in each dispatch, so code can be replaced without any notice.
+// is compared with memory once in each dispatch, so code can be replaced without any notice. The registers that it
+// names are compared with the dispatch's at the same time.
 #pragma once
 
 #include <array>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "sim/decode/decoder.hpp"
+#include "sim/isa/registers.hpp"
 
 namespace aqlet::sim {
 
@@ -20,6 +22,8 @@ struct CodeContext {
   uint64_t serial = 0;
   // Changes when code is announced or removed.
   uint64_t generation = 0;
+  // What each wave has.
+  RegisterCounts registers = {};
 };
 
 class Interpreter {
@@ -40,11 +44,15 @@ class Interpreter {
     CodeContext checked;
     std::vector<std::byte> bytes;
     std::vector<Step> steps;
+    RegisterCounts registers;
     bool has_relative = false, is_refused = false;
+    // In the dispatch of `checked`: the waves lack some of `registers`; and that, or `has_relative`.
+    bool lacks_registers = false, needs_care = false;
   };
 
   const Block& block_at(Wave& wave, const CodeContext& code);
   const Block& look_up(Wave& wave, const CodeContext& code);
+  static void run_carefully(Wave& wave, const Block& block, const Instruction& in);
   static void build(Block& block, std::span<const std::byte> memory, Decoder& decoder);
 
   std::unordered_map<uint64_t, Block> blocks_;

@@ -121,9 +121,9 @@ struct Wave {
 
 // Why a wave cannot go on. An instruction throws it.
 struct Halt {
-  enum class Cause : uint8_t { trap, unsupported, timeout, memory, misaligned, wild_jump, preload };
+  enum class Cause : uint8_t { trap, unsupported, registers, timeout, memory, misaligned, wild_jump, preload };
 
-  // The others stop the queue with a status.
+  // The causes before `memory` stop the queue with a status.
   bool is_memory_fault() const { return cause >= Cause::memory; }
 
   Cause cause;
