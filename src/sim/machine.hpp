@@ -74,8 +74,8 @@ class QueueListener {
 
   // A check found something. Findings arrive before the dispatch completes or the queue stops, each distinct one once.
   virtual void finding(const Error& error) = 0;
-  // The queue has stopped for good and none of its signals will fire: for a bad packet, a trap, an unsupported
-  // instruction or a missed deadline. The last three also give a finding.
+  // The queue has stopped for good and none of its signals will fire: for a bad packet, a trap, an instruction that
+  // cannot run or a missed deadline. All but a packet that firmware refuses also give a finding.
   virtual void stopped(abi::QueueStatus status) = 0;
   // The queue has stopped for good, at an access to memory that is not the kernel's. `bounds` also gives a finding.
   virtual void memory_fault(uint64_t address, bool is_write) = 0;

@@ -261,6 +261,27 @@ TEST_F(Packets, ATrapStopsTheQueueAfterItsFinding) {
 
 TEST_F(Packets, AnEmptyGridCompletes) { queue.run(shaped(rig.dispatch(rig.kernel("abort_kernel")), 0, 64)); }
 
+TEST(GroupIds, AGridThatWouldRepeatThemIsReported) {
+  for (const unsigned axis : {1, 2}) {
+    Rig narrow({.processor = "gfx1201"}), wide({.processor = "gfx1100"});
+    const auto with_groups = [&](Rig& rig, uint32_t groups) {
+      auto packet = rig.dispatch(rig.kernel("nothing"));
+      packet.grid[axis] = groups;
+      return packet;
+    };
+    RawQueue(wide).run(with_groups(wide, 65'537));
+    RawQueue queue(narrow);
+    queue.run(with_groups(narrow, 65'536));
+    queue.submit(with_groups(narrow, 65'537));
+    const Heard heard = queue.failure();
+    EXPECT_EQ(heard.status, QueueStatus::bad_dimensions);
+    ASSERT_EQ(heard.findings.size(), 1U);
+    EXPECT_EQ(heard.findings[0].code(), Errc::grid_limit);
+    EXPECT_THAT(heard.findings[0].what(),
+                testing::HasSubstr(axis == 1 ? "65537 groups on axis y" : "65537 groups on axis z"));
+  }
+}
+
 TEST(RetireOnly, SkipsAnnouncedKernelsAndRunsTheOthers) {
   Rig rig({.retire_only = true});
   RawQueue queue(rig, {.wakes = false});

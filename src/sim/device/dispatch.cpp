@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "abi/occupancy.hpp"
+#include "sim/check/report.hpp"
+#include "support/error.hpp"
 
 namespace aqlet::sim {
 namespace {
@@ -85,6 +87,22 @@ std::optional<abi::QueueStatus> prepare_launch(Launch& launch, Hardware& hardwar
                               ? packet.grid[axis] / packet.workgroup[axis]
                               : ceil_div(packet.grid[axis], packet.workgroup[axis]);
   return std::nullopt;
+}
+
+std::optional<Error> find_wrapping_ids(const Launch& launch) {
+  // One more than ROCr states as the limit. HIP offers this many, and the last ID still fits.
+  constexpr uint32_t kIds = 1 << 16;
+  const unsigned axis = launch.groups[1] > kIds ? 1 : 2;
+  if (launch.groups[axis] <= kIds || !launch.isa().has(abi::kGroupIdsInTtmps)) return std::nullopt;
+  std::vector<Field> fields = kernel_fields(launch);
+  fields.insert(fields.end(), {{"groups", launch.groups[axis]},
+                               {"axis", axis == 1 ? "y" : "z"},
+                               {"limit", kIds},
+                               {"target", launch.isa().processor->name}});
+  return make_error(Errc::grid_limit,
+                    "kernel '{demangled}' was launched with {groups} groups on axis {axis}, where the IDs of {target} "
+                    "repeat after {limit}; use fewer, or put the long axis on x",
+                    std::move(fields));
 }
 
 Dispatch::Dispatch(Launch launch, const Hardware& hardware)

@@ -39,6 +39,8 @@ struct Turn {
 
 // Fills in the launch from its packet and its descriptor, or says why firmware would refuse it.
 std::optional<abi::QueueStatus> prepare_launch(Launch& launch, Hardware& hardware, const MemoryView& memory);
+// For a prepared launch with more groups than their IDs can tell apart. Hardware would run it, and repeat IDs.
+std::optional<Error> find_wrapping_ids(const Launch& launch);
 
 class Dispatch {
  public:

@@ -125,8 +125,9 @@ PacketProcessor::Outcome PacketProcessor::take(const abi::PacketSlot& slot, Core
 }
 
 // The dispatches before a bad packet still complete.
-PacketProcessor::Outcome PacketProcessor::refuse(QueueStatus status) {
+PacketProcessor::Outcome PacketProcessor::refuse(QueueStatus status, const std::optional<Error>& finding) {
   if (!running_.empty()) return Outcome::blocked;
+  if (finding) listener_.finding(*finding);
   abandon();
   listener_.stopped(status);
   return Outcome::refused;
@@ -179,6 +180,8 @@ PacketProcessor::Outcome PacketProcessor::take_dispatch(const abi::PacketSlot& s
     return prepare_launch(launch, hardware_, core.memory);
   }();
   if (refusal) return refuse(*refusal);
+  if (const std::optional<Error> finding = find_wrapping_ids(launch))
+    return refuse(QueueStatus::bad_dimensions, finding);
   const uint32_t private_size = launch.packet.private_segment_size;
   if (private_size != 0 && !listener_.scratch_ready(private_size, launch.isa().lanes)) return Outcome::blocked;
 

@@ -50,7 +50,7 @@ class PacketProcessor {
   Outcome take_barrier(const abi::PacketSlot& slot, Core& core);
   Outcome take_vendor(const abi::PacketSlot& slot, Core& core);
   Outcome retire(const abi::PacketSlot& slot, Core& core);
-  Outcome refuse(abi::QueueStatus status);
+  Outcome refuse(abi::QueueStatus status, const std::optional<Error>& finding = std::nullopt);
   void free_slot();
   const std::shared_ptr<const LoadedKernel>& kernel_at(uint64_t address);
 
