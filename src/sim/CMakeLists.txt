@@ -14,7 +14,7 @@ aqlet_add_room(sim ${lane_sources}
                exec/initial_state.cpp exec/interpreter.cpp exec/work_group.cpp
                isa/control.cpp isa/registers.cpp isa/scalar_alu.cpp isa/simd.cpp isa/memory/forms.cpp
                isa/memory/updates.cpp isa/vector/forms.cpp isa/vector/table.cpp
-               memory/address_space.cpp memory/view.cpp)
+               memory/address_space.cpp memory/store_gate.cpp memory/view.cpp)
 target_link_libraries(aqlet_sim_headers INTERFACE aqlet_abi_headers)
 target_link_libraries(aqlet_sim PUBLIC aqlet_object)
 aqlet_link_llvm(aqlet_sim 22 amdgpudisassembler amdgpudesc amdgpuinfo mcdisassembler debuginfodwarf)

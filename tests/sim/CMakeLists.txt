@@ -1,5 +1,6 @@
 aqlet_add_tests(sim_packets LABELS sim
-                SOURCES faults_test.cpp machine_test.cpp packets_test.cpp rig.cpp scheduling_test.cpp
+                SOURCES faults_test.cpp machine_test.cpp overrun_test.cpp packets_test.cpp rig.cpp
+                        scheduling_test.cpp
                 LIBRARIES aqlet-sim aqlet_sim_headers aqlet_object)
 
 aqlet_add_tests(sim_decoder LABELS sim SOURCES decoder_test.cpp processors_test.cpp LIBRARIES aqlet_sim)

@@ -44,6 +44,13 @@ ENTRY meet(u32* arrived) {
   while (LOAD(arrived) != NBX) continue;
 }
 
+// One store for each work-item, `stride` words apart. Group `slow` first goes `rounds` times round a loop.
+ENTRY scatter(u32* out, int stride, u32 slow, u32 rounds) {
+  for (u32 i = 0; BX == slow && i < rounds; ++i) asm volatile("");
+  out[long(GID) * stride] = 1;
+}
+ENTRY count_each(u32** counters) { ATOMIC_ADD(counters[GID], 1u); }
+
 ENTRY group_ids(u32* out) { ATOMIC_ADD(&out[BY * 4 + BX], 1u); }
 
 ENTRY through_lds(u32* out) {

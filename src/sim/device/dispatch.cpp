@@ -114,6 +114,7 @@ Dispatch::Dispatch(Launch launch, const Hardware& hardware)
       most_resident_(most_resident_groups(launch_, hardware.processor)) {
   const uint64_t packet = address_of(&launch_.packet);
   launch_.memory.packet = {packet, packet + sizeof launch_.packet, reinterpret_cast<std::byte*>(&launch_.packet)};
+  if (launch_.exact_bounds) launch_.memory.gate = &gate_;
   if (launch_.fault == Fault::lds_shared_between_groups) {
     shared_lds_.resize(launch_.lds_size + kLdsSlack, std::byte{kPoisonByte});
     launch_.shared_lds = shared_lds_.data();
@@ -134,12 +135,26 @@ bool Dispatch::has_failed() const {
 bool Dispatch::can_admit(const GroupPool& pool) const {
   const uint32_t waves = pool.resident_waves + launch_.waves_per_group();
   const bool has_room = resident_ < most_resident_ && waves <= most_resident_waves(*launch_.isa().processor);
-  return has_new_groups() && (resident_ == 0 || has_room);
+  return has_new_groups() && !gate_.has_waiting() && (resident_ == 0 || has_room);
 }
 
 bool Dispatch::has_work(const GroupPool& pool) const {
   if (held_until_.count() != 0 && device_time() < held_until_) return false;
-  return !parked_.empty() || can_admit(pool);
+  return !have_postponed_waited() && (!parked_.empty() || can_admit(pool));
+}
+
+// The other groups may be waiting for the very store that is postponed, so they have only a while.
+bool Dispatch::have_postponed_waited() const {
+  return !postponed_.empty() && (parked_.empty() || slices_after_postponing_ > kPatience * resident_);
+}
+
+// A turn that is still under way may yet make a stray access.
+void Dispatch::resume_postponed() {
+  slices_after_postponing_ += !postponed_.empty();
+  if (!have_postponed_waited() || resident_ != parked_.size() + postponed_.size()) return;
+  gate_.admit_waiting();
+  parked_.splice(parked_.begin(), postponed_);
+  slices_after_postponing_ = 0;
 }
 
 Turn Dispatch::take_turn(GroupPool& pool) {
@@ -154,7 +169,7 @@ Turn Dispatch::take_turn(GroupPool& pool) {
   if (pool.spare.empty()) pool.spare.push_back(std::make_unique<ResidentGroup>());
   turn.group = std::move(pool.spare.back());
   pool.spare.pop_back();
-  ++resident_;
+  gate_.set_crowded(++resident_ > 1);
   pool.resident_waves += launch_.waves_per_group();
   stalled_slices_ = 0;
   return turn;
@@ -179,6 +194,7 @@ void Dispatch::run_slice(Turn& turn, Core& core) {
     if (turn.pause != Pause::finished) return;
     turn.finished_any = true;
     groups_done_.fetch_add(1, std::memory_order_relaxed);
+    if (gate_.has_waiting()) return;
   }
 }
 
@@ -191,10 +207,14 @@ void Dispatch::end_turn(Turn turn, GroupPool& pool) {
     timed_out_ = true;
     turn.group->waves.time_out();
   }
-  if (is_parked) return parked_.push_back(std::move(turn.group));
-  --resident_;
-  pool.resident_waves -= launch_.waves_per_group();
-  pool.spare.push_back(std::move(turn.group));
+  if (is_parked) {
+    (turn.pause == Pause::postponed ? postponed_ : parked_).push_back(std::move(turn.group));
+  } else {
+    gate_.set_crowded(--resident_ > 1);
+    pool.resident_waves -= launch_.waves_per_group();
+    pool.spare.push_back(std::move(turn.group));
+  }
+  resume_postponed();
 }
 
 }  // namespace aqlet::sim

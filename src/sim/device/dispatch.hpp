@@ -72,6 +72,8 @@ class Dispatch {
  private:
   bool has_new_groups() const { return next_group_.load(std::memory_order_relaxed) < total_groups_; }
   bool can_admit(const GroupPool& pool) const;
+  bool have_postponed_waited() const;
+  void resume_postponed();
 
   Launch launch_;
   const std::chrono::nanoseconds start_time_;
@@ -83,10 +85,12 @@ class Dispatch {
   std::atomic<uint64_t> next_group_ = 0, groups_done_ = 0;
 
   uint32_t resident_ = 0, most_resident_;
-  std::list<std::unique_ptr<ResidentGroup>> parked_;
+  // Resident groups that wait for a thread, and those that wait at the gate.
+  std::list<std::unique_ptr<ResidentGroup>> parked_, postponed_;
+  StoreGate gate_;
   uint64_t slices_ = 0;
-  // Slices since a group last finished or was admitted, and since a wave halted.
-  uint32_t stalled_slices_ = 0, slices_after_halt_ = 0;
+  // Slices since a group last finished or was admitted, since a wave halted, and since a store was postponed.
+  uint32_t stalled_slices_ = 0, slices_after_halt_ = 0, slices_after_postponing_ = 0;
   bool timed_out_ = false;
 
   // Only for planted faults.

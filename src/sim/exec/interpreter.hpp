@@ -29,7 +29,7 @@ struct CodeContext {
 class Interpreter {
  public:
   // Runs the wave from next_pc until its state changes or about `limit` instructions have run, and returns how many
-  // did. Throws Halt, with the wave's pc on the instruction.
+  // did. Throws Halt or Postponed, with the wave's pc on the instruction.
   uint32_t run(Wave& wave, const CodeContext& code, uint32_t limit);
 
  private:

@@ -121,6 +121,11 @@ WorkGroup::Pause WorkGroup::run(Core& core, uint32_t limit, uint32_t& executed) 
     } catch (const Halt& cause) {
       halt(wave, cause);
       executed += kWaveQuantum / 8;
+    } catch (const Postponed&) {
+      // The same wave goes on from the same instruction.
+      wave.next_pc = wave.pc;
+      --turn_;
+      return Pause::postponed;
     }
     const State state = wave.state;
     round_awake_ |= state != State::sleeping;

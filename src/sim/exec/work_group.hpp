@@ -20,7 +20,7 @@ struct Core {
 
 class WorkGroup {
  public:
-  enum class Pause : uint8_t { finished, out_of_time, sleeping, interrupting };
+  enum class Pause : uint8_t { finished, out_of_time, sleeping, interrupting, postponed };
 
   // Both outlive the groups that are started afterwards.
   void assign(const Launch& launch, const Subscribers& subscribers);

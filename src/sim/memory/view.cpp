@@ -14,6 +14,7 @@ MemoryView::Pin::Pin(MemoryView& view, const DispatchMemory* dispatch) : view_(v
   view.reader_.toggle_pin();
   view.dispatch_ = dispatch;
   view.known_ = 0;
+  view.admitted_ = {};
 }
 
 std::span<const std::byte> MemoryView::code_at(uint64_t address) const {
@@ -49,6 +50,17 @@ Window MemoryView::look_up(uint64_t address) {
   if (!found.holds(address)) return {};
   windows_[known_ < windows_.size() ? known_++ : replaced_++ % windows_.size()] = found;
   return found;
+}
+
+void MemoryView::admit(uint64_t buffer) {
+  dispatch_->gate->admit(buffer);
+  std::shift_right(admitted_.begin(), admitted_.end(), 1);
+  admitted_[0] = buffer;
+}
+
+void MemoryView::note_stray(uint64_t address, bool is_store) const {
+  StoreGate* const gate = dispatch_->gate;
+  if (gate && !gate->is_closed()) gate->close(is_store ? diagnose(address).buffer : 0);
 }
 
 Diagnosis MemoryView::diagnose(uint64_t address) const {

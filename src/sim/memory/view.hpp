@@ -4,11 +4,13 @@
 // therefore reaches a running kernel within a slice, and unmapping waits no longer than that.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <span>
 
 #include "sim/memory/address_space.hpp"
+#include "sim/memory/store_gate.hpp"
 
 namespace aqlet::sim {
 
@@ -19,6 +21,8 @@ struct DispatchMemory {
   // The size is rounded up to 16, and is zero if it is not known.
   uint64_t kernarg = 0, kernarg_size = 0;
   uint64_t queue = 0;
+  // Null without exact bounds.
+  StoreGate* gate = nullptr;
 };
 
 class MemoryView {
@@ -44,6 +48,17 @@ class MemoryView {
       if (windows_[i].holds(address)) return windows_[i];
     return look_up(address);
   }
+  // Whether a kernel's store to this result of window() takes place. Throws Postponed.
+  bool may_store(const Window& window) {
+    StoreGate* const gate = dispatch_->gate;
+    if (!gate) return true;
+    if (gate->is_closed()) return window.begin == gate->meant();
+    if (std::ranges::find(admitted_, window.begin) == admitted_.end()) admit(window.begin);
+    return true;
+  }
+  // A kernel's access at this address has no window.
+  void note_stray(uint64_t address, bool is_store) const;
+
   // For the device's own accesses, which only a mapping bounds.
   Window mapped(uint64_t address) const { return space_.find(address, gpu_, false); }
   // Null unless all the bytes are mapped.
@@ -58,6 +73,7 @@ class MemoryView {
 
  private:
   Window look_up(uint64_t address);
+  void admit(uint64_t buffer);
   uint64_t end_of_kernarg_guard() const;
 
   AddressSpace& space_;
@@ -67,6 +83,8 @@ class MemoryView {
   const DispatchMemory* dispatch_ = nullptr;
   std::array<Window, 8> windows_;
   unsigned known_ = 0, replaced_ = 0;
+  // Buffers that the gate has admitted lately, the latest first.
+  std::array<uint64_t, 4> admitted_{};
 };
 
 }  // namespace aqlet::sim

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <span>
+#include <utility>
 
 #include "sim/isa/memory/transfer.hpp"
 #include "sim/memory/view.hpp"
@@ -32,6 +33,8 @@ template <class AddressOf>
                                         AddressOf address_of) {
   uint64_t addresses[kMaxLanes] = {};
   for (const unsigned lane : Lanes(lanes)) addresses[lane] = address_of(lane);
+  if (space == Space::global && !wave.around->read_only)
+    wave.around->memory->note_stray(addresses[first_lane(lanes)], in.memory.writes());
   for (Observer* observer : wave.around->subscribers->to(Event::outside))
     observer->outside(wave, in, space, lanes, addresses);
   if (space == Space::global || (space == Space::scratch && wave.around->exact_bounds))
@@ -82,16 +85,26 @@ Window widened(MemoryView& memory, const Window& window, uint64_t address, uint3
   return to_words || to_power ? memory.mapped(address).within(window.begin, address + bytes) : window;
 }
 
+// For a store that reaches several windows: a stray lane closes the gate, and a postponement is thrown, before any
+// lane has stored.
+[[gnu::noinline]] void look_ahead(MemoryView& memory, LaneMask lanes, const Addresses& addresses, uint32_t bytes) {
+  for (const unsigned lane : Lanes(lanes))
+    if (!memory.window(addresses[lane]).holds(addresses[lane], bytes)) return memory.note_stray(addresses[lane], true);
+  for (const unsigned lane : Lanes(lanes)) memory.may_store(memory.window(addresses[lane]));
+}
+
 // Takes one window at a time, with all the lanes that are in it.
 void reach_global(Wave& wave, const Instruction& in, LaneMask lanes, const Addresses& addresses, uint32_t bytes) {
   const unsigned covered = lanes_to_cover(lanes);
-  LaneMask outside = 0;
+  const bool is_gated = in.memory.writes() && wave.around->exact_bounds && !wave.around->read_only;
+  LaneMask outside = 0, unvetted = is_gated ? lanes : 0;
   while (lanes) {
     const uint64_t first = addresses[first_lane(lanes)];
     // Offsets have 32 bits.
     constexpr uint64_t kReach = uint64_t{1} << 30;
     MemoryView& memory = *wave.around->memory;
-    Window window = memory.window(first).within(first - std::min(first, kReach), first + kReach);
+    const Window whole = memory.window(first);
+    Window window = whole.within(first - std::min(first, kReach), first + kReach);
     if (!window.holds(first, bytes) && !in.memory.writes()) [[unlikely]]
       window = widened(memory, window, first, bytes, false);
     if (!window.holds(first, bytes)) [[unlikely]] {
@@ -111,7 +124,12 @@ void reach_global(Wave& wave, const Instruction& in, LaneMask lanes, const Addre
     access.bytes = bytes;
     access.origin = window.begin;
     access.memory = window.host;
-    transfer(wave, in, access);
+    if (unvetted != 0 && unvetted != access.lanes) [[unlikely]]
+      look_ahead(memory, std::exchange(unvetted, 0), addresses, bytes);
+    if (!is_gated || memory.may_store(whole)) [[likely]]
+      transfer(wave, in, access);
+    else
+      return_zeros(wave, in, access.lanes);
     lanes &= ~access.lanes;
   }
   if (outside) stray(wave, in, Space::global, outside, [&](unsigned lane) { return addresses[lane]; });
@@ -193,6 +211,8 @@ void run_flat(Wave& wave, const Instruction& in) {
   const LaneMask lds = in_aperture(kLdsAperture), scratch = in_aperture(kPrivateAperture);
   Addresses addresses;
   global_addresses(wave, in, addresses);
+  // First, because a postponed instruction runs again.
+  reach_global(wave, in, exec & ~lds & ~scratch, addresses, in.memory.bytes);
   for (const Space space : {Space::lds, Space::scratch}) {
     const LaneMask lanes = space == Space::lds ? lds : scratch;
     if (lanes == 0) continue;
@@ -200,7 +220,6 @@ void run_flat(Wave& wave, const Instruction& in) {
     copy(access.offset, addresses.low, wave.lanes);
     reach_own(wave, in, space, lanes, access);
   }
-  reach_global(wave, in, exec & ~lds & ~scratch, addresses, in.memory.bytes);
 }
 
 struct BufferDescriptor {
@@ -250,9 +269,11 @@ void reach_buffer(Wave& wave, const Instruction& in, const BufferDescriptor& buf
     while (pieces != 0 && !buffer.in_range(indices[lane], offsets[lane], pieces * piece)) --pieces;
     lanes[pieces] |= lane_bit(lane);
   }
-  return_zeros(wave, in, wave.exec() & ~lanes[op.bytes / piece]);
-  for (uint32_t pieces = 1; pieces * piece <= op.bytes; ++pieces)
-    reach_global(wave, in, lanes[pieces], addresses, pieces * piece);
+  const uint32_t all = op.bytes / piece;
+  // Whole lanes first, because a postponed instruction runs again and needs its registers as they were.
+  reach_global(wave, in, lanes[all], addresses, op.bytes);
+  return_zeros(wave, in, wave.exec() & ~lanes[all]);
+  for (uint32_t pieces = 1; pieces < all; ++pieces) reach_global(wave, in, lanes[pieces], addresses, pieces * piece);
 }
 
 void run_buffer(Wave& wave, const Instruction& in) {
