@@ -10,7 +10,8 @@ aqlet_add_room(sim ${lane_sources}
                check/missing_instructions.cpp check/polling.cpp check/report.cpp check/source_lines.cpp
                checkers/bounds.cpp checkers/halts.cpp checkers/red_zones.cpp
                decode/decoder.cpp decode/disassembler.cpp decode/spellings.cpp decode/syntax.cpp
-               device/dispatch.cpp device/kernarg.cpp device/packet_processor.cpp device/software_gpu.cpp
+               device/dispatch.cpp device/kernarg.cpp device/packet_processor.cpp device/rota.cpp
+               device/software_gpu.cpp
                exec/initial_state.cpp exec/interpreter.cpp exec/work_group.cpp
                isa/control.cpp isa/registers.cpp isa/scalar_alu.cpp isa/simd.cpp isa/memory/forms.cpp
                isa/memory/updates.cpp isa/vector/forms.cpp isa/vector/table.cpp

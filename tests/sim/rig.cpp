@@ -190,6 +190,7 @@ void RawQueue::gpu_reset() {
 bool RawQueue::scratch_ready(uint32_t /*bytes_per_lane*/, uint32_t /*wave_size*/) {
   const std::lock_guard lock(mutex_);
   ++heard_.scratch_requests;
+  if (options_.scratch_requests) ++*options_.scratch_requests;
   return scratch_allowed_;
 }
 

@@ -121,6 +121,8 @@ struct Heard {
 struct RawQueueOptions {
   uint32_t slots = 64;
   bool wakes = true, record = false;
+  // Counts the requests for scratch, where a kernel can read it.
+  uint32_t* scratch_requests = nullptr;
 };
 
 class RawQueue : sim::QueueListener {

@@ -1,5 +1,6 @@
 // Progress: waves, groups and queues that wait for each other, deadlines, and the GPU's threads.
 #include <csignal>
+#include <deque>
 #include <filesystem>
 #include <fstream>
 #include <set>
@@ -108,7 +109,39 @@ TEST_P(Scheduling, StoppedQueuesFireNoSignalAndTellNobody) {
   }
 }
 
+TEST_P(Scheduling, AnyOfManyQueuesIsServedWhileAnotherIsBusyOrAllAreIdle) {
+  std::deque<RawQueue> many;
+  for (int i = 0; i < 60; ++i) many.emplace_back(rig, RawQueueOptions{.wakes = i % 2 == 0});
+  const auto held = rig.dispatch(rig.kernel("spin_for"), words);
+  for (const bool is_busy : {false, true}) {
+    if (is_busy) queue.submit(held);
+    for (size_t i = 0; i < many.size(); ++i) many[i * 7 % many.size()].run(rig.dispatch(rig.kernel("nothing")));
+  }
+  store_word(&words[0], 1);
+  EXPECT_TRUE(completes(held));
+}
+
 INSTANTIATE_TEST_SUITE_P(Threads, Scheduling, testing::Values(1, 3), testing::PrintToStringParamName());
+
+// A queue that waits for scratch asks for it at every visit, and kernels read the count on the GPU's only thread.
+TEST(WaitingQueues, AreNotAllVisitedForEachDispatchOfABusyOne) {
+  constexpr uint32_t kQueues = 200, kDispatches = 1000;
+  Rig rig({.threads = 1});
+  uint32_t* const visits = rig.allocate(3);
+  std::deque<RawQueue> waiting;
+  for (uint32_t i = 0; i < kQueues; ++i) {
+    RawQueue& queue = waiting.emplace_back(rig, RawQueueOptions{.scratch_requests = visits});
+    queue.allow_scratch(false);
+    queue.submit(rig.dispatch(rig.kernel("through_scratch"), visits, 0U));
+  }
+  RawQueue busy(rig, {.slots = 1024});
+  busy.write(rig.dispatch(rig.kernel("copy"), visits + 1, visits));
+  const auto filler = rig.dispatch(rig.kernel("nothing"));
+  for (uint32_t i = 0; i < kDispatches; ++i) busy.write(filler);
+  busy.run(rig.dispatch(rig.kernel("copy"), visits + 2, visits));
+  EXPECT_GT(visits[2] - visits[1], kQueues);
+  EXPECT_LT(visits[2] - visits[1], 10 * kDispatches);
+}
 
 TEST(Deadline, StopsAKernelAndSaysWhereItWas) {
   Rig rig({.deadline = 30ms});

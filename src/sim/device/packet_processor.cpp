@@ -253,6 +253,7 @@ void PacketProcessor::run_turn(std::unique_lock<std::mutex>& lock, Core& core, A
   if (has_stopped()) return;
 
   activity.ran = true;
+  activity.executed = turn.executed;
   activity.worked = turn.pause != WorkGroup::Pause::sleeping || turn.finished_any;
   if (turn.pause == WorkGroup::Pause::interrupting) listener_.wave_interrupt();
   dispatch.end_turn(std::move(turn), pool_);

@@ -24,6 +24,8 @@ struct Activity {
   bool ran = false, worked = false, continues = false;
   // Something may change without a call of wake().
   bool needs_polling = false;
+  // Instructions.
+  uint32_t executed = 0;
 };
 
 class PacketProcessor {

@@ -7,6 +7,7 @@
 #include <cfenv>
 #include <csignal>
 
+#include "sim/device/rota.hpp"
 #include "support/error.hpp"
 
 namespace aqlet::sim {
@@ -73,7 +74,7 @@ class SoftwareGpu::Worker {
 
   void run() {
     while (!gpu_.quitting_) {
-      const Activity activity = serve_all();
+      const Activity activity = serve_round();
       if (activity.advanced || activity.ran) idle_since_.reset();
       if (!activity.ran) {
         if (!park()) watch(activity);
@@ -88,19 +89,21 @@ class SoftwareGpu::Worker {
  private:
   const GpuOptions& options() const { return gpu_.hardware_.options; }
 
-  Activity serve_all() {
+  Activity serve_round() {
     if (queues_version_ != gpu_.queues_version_) {
       const std::lock_guard lock(gpu_.mutex_);
-      queues_ = gpu_.queues_;
+      rota_.assign(gpu_.queues_);
       queues_version_ = gpu_.queues_version_;
     }
+    saw_all_ = rota_.next_round_has_all();
     Activity all;
-    for (const auto& queue : queues_) {
-      const Activity one = queue->serve(core_);
+    rota_.run_round([&](PacketProcessor& queue) {
+      const Activity one = queue.serve(core_);
       if (one.continues && all.continues) gpu_.recruit();
       all = {all.advanced || one.advanced, all.ran || one.ran, all.worked || one.worked, all.continues || one.continues,
              all.needs_polling || one.needs_polling};
-    }
+      return one;
+    });
     return all;
   }
 
@@ -115,6 +118,7 @@ class SoftwareGpu::Worker {
     gpu_.woken_.notify_all();
     gpu_.called_.wait(lock, [&] { return gpu_.calls_ != 0 || gpu_.quitting_; });
     gpu_.calls_ -= gpu_.calls_ != 0;
+    rota_.invite_all();
     return true;
   }
 
@@ -123,11 +127,14 @@ class SoftwareGpu::Worker {
     if (!idle_since_) idle_since_ = now;
     const Clock::duration idle = now - *idle_since_, nap = std::clamp(idle / kIdlePerNap, kShortestNap, kLongestNap);
     // Spinning on the ring would take its cache lines away from the producer that is being timed.
-    if (options().retire_only && idle < kAlert) return std::this_thread::sleep_for(nap);
+    if (options().retire_only && idle < kAlert) {
+      rota_.invite_all();
+      return std::this_thread::sleep_for(nap);
+    }
     if (idle < kSpin) return std::this_thread::yield();
 
     // Both sides exchange this flag, so either wake() sees it set or the next round sees the doorbell.
-    if (!gpu_.asleep_.exchange(true)) return;
+    if (!gpu_.asleep_.exchange(true) || !saw_all_) return rota_.invite_all();
     std::unique_lock lock(gpu_.mutex_);
     const auto is_woken = [&] { return !gpu_.asleep_ || gpu_.quitting_; };
     if (activity.needs_polling)
@@ -138,7 +145,9 @@ class SoftwareGpu::Worker {
 
   SoftwareGpu& gpu_;
   Core core_;
-  std::vector<std::shared_ptr<PacketProcessor>> queues_;
+  Rota rota_;
+  // Whether the last round had every queue.
+  bool saw_all_ = false;
   uint64_t queues_version_ = 0;
   std::optional<Clock::time_point> idle_since_;
   unsigned sleepy_rounds_ = 0;
