@@ -1,5 +1,5 @@
 aqlet_add_tests(sim_packets LABELS sim
-                SOURCES faults_test.cpp machine_test.cpp overrun_test.cpp packets_test.cpp rig.cpp
+                SOURCES faults_test.cpp machine_test.cpp overrun_test.cpp pacer_test.cpp packets_test.cpp rig.cpp
                         scheduling_test.cpp
                 LIBRARIES aqlet-sim aqlet_sim_headers aqlet_object)
 

@@ -7,6 +7,7 @@
 #include <cfenv>
 #include <csignal>
 
+#include "sim/device/pacer.hpp"
 #include "sim/device/rota.hpp"
 #include "support/error.hpp"
 
@@ -14,11 +15,8 @@ namespace aqlet::sim {
 namespace {
 
 using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
+using Clock = Pacer::Clock;
 
-// After its last work, the watching thread spins for a moment. Then it sleeps, for longer the longer it has been idle.
-constexpr Clock::duration kSpin = 50us, kShortestNap = 10us, kLongestNap = 10ms;
-constexpr int kIdlePerNap = 16;
 // Under retire_only, producers need not wake a GPU that was busy this recently, which would cost them a system call.
 constexpr Clock::duration kAlert = 5ms;
 // Waves that only sleep are waiting for the host or for another GPU, which may need the core.
@@ -75,7 +73,7 @@ class SoftwareGpu::Worker {
   void run() {
     while (!gpu_.quitting_) {
       const Activity activity = serve_round();
-      if (activity.advanced || activity.ran) idle_since_.reset();
+      if (activity.advanced || activity.ran) pacer_.note_work();
       if (!activity.ran) {
         if (!park()) watch(activity);
       } else if (activity.worked) {
@@ -124,14 +122,18 @@ class SoftwareGpu::Worker {
 
   void watch(const Activity& activity) {
     const Clock::time_point now = Clock::now();
-    if (!idle_since_) idle_since_ = now;
-    const Clock::duration idle = now - *idle_since_, nap = std::clamp(idle / kIdlePerNap, kShortestNap, kLongestNap);
+    const Clock::duration nap = pacer_.nap(now);
     // Spinning on the ring would take its cache lines away from the producer that is being timed.
-    if (options().retire_only && idle < kAlert) {
+    if (options().retire_only && pacer_.idle_time(now) < kAlert) {
       rota_.invite_all();
       return std::this_thread::sleep_for(nap);
     }
-    if (idle < kSpin) return std::this_thread::yield();
+    if (pacer_.should_yield(now)) {
+      std::this_thread::yield();
+      // A host that wakes the GPU also sleeps when it waits, so yielding to it loses nothing.
+      if (activity.needs_polling && !activity.advanced) pacer_.note_yield(now, Clock::now());
+      return;
+    }
 
     // Both sides exchange this flag, so either wake() sees it set or the next round sees the doorbell.
     if (!gpu_.asleep_.exchange(true) || !saw_all_) return rota_.invite_all();
@@ -141,6 +143,7 @@ class SoftwareGpu::Worker {
       gpu_.woken_.wait_for(lock, nap, is_woken);
     else
       gpu_.woken_.wait(lock, is_woken);
+    pacer_.note_awake(Clock::now());
   }
 
   SoftwareGpu& gpu_;
@@ -149,7 +152,7 @@ class SoftwareGpu::Worker {
   // Whether the last round had every queue.
   bool saw_all_ = false;
   uint64_t queues_version_ = 0;
-  std::optional<Clock::time_point> idle_since_;
+  Pacer pacer_;
   unsigned sleepy_rounds_ = 0;
 };
 
