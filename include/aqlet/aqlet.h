@@ -7,7 +7,8 @@
  * Structs    Zero the struct and set struct_size to its sizeof, as AQLET_INIT does; zero is every field's default.
  *            Later releases only append fields. aqlet_arg and aqlet_setting, which go in arrays, never change.
  * Threads    Any thread may use any handle, except that a batch or a recorder belongs to one thread.
- * Timeouts   In nanoseconds. AQLET_DEFAULT_TIMEOUT is the queue's own, which by default is no limit.
+ * Timeouts   In nanoseconds. AQLET_DEFAULT_TIMEOUT is the queue's own, which by default is no limit. Any other that is
+ *            0 or less expires at once.
  */
 #ifndef AQLET_AQLET_H
 #define AQLET_AQLET_H
@@ -109,6 +110,10 @@ enum {
   AQLET_ARG_F64,
   /* An OpenCL __local block of `size` bytes. */
   AQLET_ARG_LOCAL,
+  AQLET_ARG_F8E4M3 = 16,
+  AQLET_ARG_F8E5M2,
+  AQLET_ARG_F8E4M3FNUZ,
+  AQLET_ARG_F8E5M2FNUZ,
   /* `value` is an aqlet_buffer*. */
   AQLET_ARG_BUFFER = 32,
   /* The only element: `value` points to `size` bytes that hold every argument at the kernel's own offsets. */
@@ -164,7 +169,23 @@ typedef struct aqlet_kernel_properties {
   uint32_t max_block_size, required_block[3], uniform_groups;
   /* From the plugin's layout note, if there is one. */
   uint32_t has_lds_layout, dynamic_lds_align;
+  /* The kernel is Triton's and came without its JSON, so a launch must give a size of LDS. */
+  uint64_t lacks_side_files;
 } aqlet_kernel_properties;
+
+enum {
+  AQLET_ELEMENT_UNKNOWN,
+  AQLET_ELEMENT_BOOL,
+  AQLET_ELEMENT_I8,
+  AQLET_ELEMENT_I16,
+  AQLET_ELEMENT_I32,
+  AQLET_ELEMENT_I64,
+  AQLET_ELEMENT_F16,
+  AQLET_ELEMENT_BF16,
+  AQLET_ELEMENT_F32,
+  AQLET_ELEMENT_F64,
+  AQLET_ELEMENT_POINTER
+};
 
 typedef struct aqlet_arg_properties {
   size_t struct_size;
@@ -173,6 +194,10 @@ typedef struct aqlet_arg_properties {
   const char *name, *type_name;
   size_t name_length, type_name_length;
   uint32_t hidden, type, offset, size, pointee_align, divisibility;
+  /* The compiler was promised a buffer of less than 2 GiB. */
+  uint64_t small_buffer;
+  /* What the plugin knew of the argument. Without that, `element` is AQLET_ELEMENT_UNKNOWN and the last three are 1. */
+  uint32_t has_facts, element, element_inferred, may_read, may_write, may_escape;
 } aqlet_arg_properties;
 
 typedef struct aqlet_lds_variable {
@@ -223,6 +248,8 @@ typedef struct aqlet_device_options {
   /* 0 means no deadline, and the usual ten seconds. */
   int64_t kernel_deadline, drain_timeout;
   uint64_t flags;
+  /* As in "bounds,lds-race". Unless it is NULL, it takes the place of `checks`. */
+  const char* check_list;
 } aqlet_device_options;
 
 typedef struct aqlet_device_properties {
@@ -230,9 +257,10 @@ typedef struct aqlet_device_properties {
   const char *name, *product, *target, *pci_address, *runtime_path, *runtime_version;
   uint64_t memory_bytes;
   uint32_t simulated, compute_units, max_lds, code_object_version;
+  uint64_t host_atomics;
 } aqlet_device_properties;
 
-/* The GPUs that ROCr shows: "gpu:0" and on. */
+/* The GPUs that the job was given: "gpu:0" and on. */
 AQLET_API aqlet_status aqlet_gpu_count(size_t* count);
 /* `name` and `options` may be NULL. */
 AQLET_API aqlet_status aqlet_device_open(const char* name, const aqlet_device_options* options, aqlet_device** device);
@@ -241,19 +269,21 @@ AQLET_API aqlet_status aqlet_device_get_properties(const aqlet_device* device, a
 AQLET_API aqlet_status aqlet_device_synchronize(const aqlet_device* device, int64_t timeout);
 AQLET_API aqlet_status aqlet_device_can_access(const aqlet_device* device, const aqlet_device* owner, int* can);
 
-/* Gets the text of one device printf, on a thread of aqlet's. Setting one first hands it what has collected. */
+/* Gets the text of one device printf, on a thread of aqlet's. With NULL, it goes to the standard streams. */
 typedef void (*aqlet_output_sink)(void* context, int is_error_stream, const char* text, size_t length);
 AQLET_API aqlet_status aqlet_device_set_output(const aqlet_device* device, aqlet_output_sink sink, void* context);
 
 /* ---- Memory ---- */
 
+/* The first two give zeros. */
 AQLET_API aqlet_status aqlet_buffer_allocate(const aqlet_device* device, size_t size, aqlet_buffer** buffer);
 AQLET_API aqlet_status aqlet_buffer_allocate_host(const aqlet_device* device, size_t size, aqlet_buffer** buffer);
+AQLET_API aqlet_status aqlet_buffer_uninitialised(const aqlet_device* device, size_t size, aqlet_buffer** buffer);
 AQLET_API aqlet_status aqlet_buffer_slice(const aqlet_buffer* buffer, size_t offset, size_t size, aqlet_buffer** slice);
 AQLET_API void aqlet_buffer_release(aqlet_buffer* buffer);
 AQLET_API void* aqlet_buffer_data(const aqlet_buffer* buffer);
 AQLET_API size_t aqlet_buffer_size(const aqlet_buffer* buffer);
-/* These four first wait for the device's queues. */
+/* These four first wait for the GPU's queues. */
 AQLET_API aqlet_status aqlet_buffer_write(const aqlet_buffer* buffer, size_t offset, const void* source, size_t size);
 AQLET_API aqlet_status aqlet_buffer_read(const aqlet_buffer* buffer, size_t offset, void* destination, size_t size);
 AQLET_API aqlet_status aqlet_buffer_fill(const aqlet_buffer* buffer, const void* pattern, size_t pattern_size);
@@ -302,6 +332,8 @@ AQLET_API aqlet_status aqlet_queue_try_launch(const aqlet_queue* queue, const aq
 AQLET_API aqlet_status aqlet_queue_copy(const aqlet_queue* queue, const aqlet_buffer* destination,
                                         const aqlet_buffer* source);
 AQLET_API aqlet_status aqlet_queue_wait(const aqlet_queue* queue, int64_t timeout);
+/* Sets `finished` to 0 when the time is up, which is no error and gives up no work. */
+AQLET_API aqlet_status aqlet_queue_wait_for(const aqlet_queue* queue, int64_t nanoseconds, int* finished);
 AQLET_API aqlet_status aqlet_queue_idle(const aqlet_queue* queue, int* idle);
 AQLET_API aqlet_status aqlet_queue_progress(const aqlet_queue* queue, uint64_t* groups_done, uint64_t* groups_total);
 AQLET_API aqlet_status aqlet_queue_abort(const aqlet_queue* queue);
@@ -317,6 +349,7 @@ AQLET_API aqlet_status aqlet_queue_after(const aqlet_queue* queue, const aqlet_e
 AQLET_API void aqlet_event_release(aqlet_event* event);
 AQLET_API aqlet_status aqlet_event_ready(const aqlet_event* event, int* ready);
 AQLET_API aqlet_status aqlet_event_wait(const aqlet_event* event, int64_t timeout);
+AQLET_API aqlet_status aqlet_event_wait_for(const aqlet_event* event, int64_t nanoseconds, int* finished);
 AQLET_API aqlet_status aqlet_event_since(const aqlet_event* event, const aqlet_event* start, int64_t* nanoseconds);
 
 /* ---- Recordings ---- */
@@ -345,7 +378,13 @@ AQLET_API aqlet_status aqlet_queue_try_submit(const aqlet_queue* queue, const aq
 
 /* ---- HIP ---- */
 
-enum { AQLET_HIP_BRIDGE_SIGNALS, AQLET_HIP_BRIDGE_CALLBACKS };
+enum {
+  AQLET_HIP_BRIDGE_SIGNALS,
+  AQLET_HIP_BRIDGE_CALLBACKS,
+  /* Add these to either bridge. They set `recover` and clear `guard_batches` in hip::StreamOptions. */
+  AQLET_HIP_RECOVER = 0x100,
+  AQLET_HIP_UNGUARDED_BATCHES = 0x200
+};
 
 AQLET_API aqlet_status aqlet_hip_device(int ordinal, aqlet_device** device);
 AQLET_API aqlet_status aqlet_hip_device_of(struct ihipStream_t* stream, aqlet_device** device);

@@ -1,5 +1,6 @@
 // An AMD GPU, or the software GPU. Device is a shared handle that any thread may use, and everything that is made from
-// it keeps it open. After a fork the child may drop handles, and every other call throws `forked`.
+// it keeps it open. After a fork with a device open, the child may drop handles, and calls that need a device throw
+// `forked`.
 #pragma once
 
 #include <chrono>
@@ -24,7 +25,7 @@
 namespace aqlet {
 
 namespace detail {
-class DeviceState;
+struct DeviceState;
 }
 
 struct DeviceInfo {
@@ -43,6 +44,8 @@ struct DeviceInfo {
   std::string pci_address;
   // The library that drives it, as really loaded.
   std::string runtime_path, runtime_version;
+  // The link to the host carries atomics, which printf and assert need unless they are buffered.
+  bool host_atomics = true;
 };
 
 struct DeviceOptions {
@@ -52,10 +55,11 @@ struct DeviceOptions {
   // A kernel that runs longer is stopped, and reported with the place that it had reached.
   Timeout kernel_deadline = {};
 
-  // ROCr aborts the process on a GPU memory fault unless somebody claims it. aqlet claims one that happens while it has
-  // work in flight on that GPU, and throws it from the waits.
+  // ROCr aborts the process on a GPU memory fault or reset unless somebody claims it. aqlet claims a reset, and a fault
+  // that happens while it has unfinished work on that GPU, and throws them from the waits. Beside HIP it claims none.
   bool claim_memory_faults = true;
-  // How long closing the device waits for work that is still in flight, before it abandons that work.
+  // How long closing the device waits for work that is still in flight, before it abandons that work; and how long an
+  // allocation waits for dropped buffers that would make room for it.
   Duration drain_timeout = std::chrono::seconds(10);
 };
 
@@ -68,7 +72,8 @@ class AQLET_API Device {
   // Takes "gpu:N" or "sim:TARGET"; by default $AQLET_DEVICE, else "gpu:0". Throws no_such_device.
   // Opening a gpu: that is open already gives the same device, with its first options. Each sim: is a new GPU.
   static Device open(std::string_view name = {}, const DeviceOptions& options = {});
-  // The GPUs that ROCr shows, which follows $ROCR_VISIBLE_DEVICES. Empty if there is no ROCr or no driver.
+  // The GPUs that the job was given: ROCR_VISIBLE_DEVICES, then HIP_VISIBLE_DEVICES or else CUDA_VISIBLE_DEVICES,
+  // choose and number them as for HIP. Empty if there is no ROCr or no driver.
   static std::vector<DeviceInfo> list();
 
   const DeviceInfo& info() const noexcept;
@@ -76,7 +81,7 @@ class AQLET_API Device {
   Module load(const File& file) const;
   Module load(const std::filesystem::path& path) const { return load(File::open(path)); }
 
-  // The contents are undefined.
+  // New memory that holds zeros.
   Memory allocate_bytes(size_t size) const;
   Memory allocate_host_bytes(size_t size) const;
   template <class T>
@@ -87,27 +92,36 @@ class AQLET_API Device {
   HostBuffer<T> allocate_host(size_t count) const {
     return HostBuffer<T>(allocate_host_bytes(detail::saturating_product(count, sizeof(T))));
   }
-
-  // New device memory that holds zeros, or a copy of a vector, array or span.
   template <class T>
   Buffer<T> zeros(size_t count) const {
-    return Buffer<T>(initialised(nullptr, detail::saturating_product(count, sizeof(T))));
+    return allocate<T>(count);
   }
+
+  // New device memory that spares the clearing. On a sim: device it holds 0xff, which is NaN in every float type.
+  Memory uninitialised_bytes(size_t size) const;
+  template <class T>
+  Buffer<T> uninitialised(size_t count) const {
+    return Buffer<T>(uninitialised_bytes(detail::saturating_product(count, sizeof(T))));
+  }
+
+  // New device memory that holds a copy of a vector, array or span.
   template <class Values>
   auto upload(const Values& values) const {
     using T = std::remove_cvref_t<decltype(*std::data(values))>;
-    return Buffer<T>(initialised(std::data(values), std::size(values) * sizeof(T)));
+    return Buffer<T>(upload_bytes(std::data(values), std::size(values) * sizeof(T)));
   }
 
   Queue queue(const QueueOptions& options = {}) const;
-  // Waits for all the queues of this device.
+  // Waits for all of aqlet's queues on this GPU. It throws their errors, and leaves them for each queue's own wait.
   void synchronize(Timeout timeout = {}) const;
 
   // Whether Memory::share_with can give this device the device memory of `owner`.
   bool can_access(const Device& owner) const;
 
-  // Without a sink, the output of kernels collects for take_output(), up to 16 MiB. A new sink gets that first.
+  // Without a sink, the output of kernels goes to the process's standard output and error.
   void set_output(OutputSink sink) const;
+  // Sets a sink that collects up to 16 MiB for take_output().
+  void collect_output() const;
   std::string take_output() const;
 
   friend bool operator==(const Device&, const Device&) = default;
@@ -115,7 +129,7 @@ class AQLET_API Device {
  private:
   friend struct detail::Access;
   explicit Device(std::shared_ptr<detail::DeviceState> state) : state_(std::move(state)) {}
-  Memory initialised(const void* values, size_t size) const;
+  Memory upload_bytes(const void* values, size_t size) const;
 
   std::shared_ptr<detail::DeviceState> state_;
 };

@@ -17,9 +17,11 @@ struct EventState;
 class AQLET_API Event {
  public:
   // Whether all the work before the event has finished, with its results visible to the host and to other devices.
-  // Both throw what went wrong on the queue, as Queue::wait does.
+  // These throw a failure that keeps that work from finishing, and the queue's findings, which they leave for its wait.
   bool ready() const;
   void wait(Timeout timeout = {}) const;
+  // Returns false where wait() would throw `timeout`.
+  [[nodiscard]] bool wait_for(Duration limit) const;
 
   // From the device's own timestamps. Waits for both events.
   std::chrono::nanoseconds since(const Event& start) const;

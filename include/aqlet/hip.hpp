@@ -15,7 +15,8 @@ namespace aqlet {
 
 namespace detail {
 class HipStream;
-}
+class QueueCore;
+}  // namespace detail
 
 namespace hip {
 
@@ -40,6 +41,14 @@ enum class Bridge : uint8_t { signals, callbacks };
 struct StreamOptions {
   Bridge bridge = Bridge::signals;
   QueueOptions queue = {};
+  // HIP has no status for work of aqlet's queue that has failed, so that ends the process, with the error on standard
+  // error. With this set, the stream goes on without the work, and only Stream::wait tells.
+  bool recover = false;
+  // A batch gives an error, or HIP's result, if its stream is used while it is open. HIP 6 and later hold a created
+  // stream in capture meanwhile, so no thread can make a blocking call such as hipMemcpy. On the null stream and with
+  // HIP 5, the batch's launches go through HIP. Without this, a batch is always on aqlet's queue, and nothing is
+  // checked.
+  bool guard_batches = true;
 };
 
 class StreamBatch;
@@ -52,7 +61,7 @@ class AQLET_API Stream {
   const Device& device() const noexcept;
 
   // aqlet checks and packs, and HIP launches, so stream order, graph capture and profilers work as ever. HIP chooses
-  // the fences and the stack. Keep the kernel for as long as a graph that captured it.
+  // the fences and the stack. A graph that captures the launch keeps its kernel and buffers.
   template <KernelArgument... A>
   void launch(const Kernel& kernel, const Launch& config, const A&... args) const {
     launch(kernel, config, detail::borrow({detail::view_of(args)...}));
@@ -70,8 +79,7 @@ class AQLET_API Stream {
   }
   StreamBatch batch() const;
 
-  // hipStreamSynchronize covers that work too, but cannot report its errors: if aqlet's queue fails, the stream is
-  // released and goes on. This waits, and throws them.
+  // hipStreamSynchronize covers that work too. This also throws its findings, and with `recover` its failure.
   void wait() const;
 
   // The one in use.
@@ -83,7 +91,7 @@ class AQLET_API Stream {
 };
 
 // Launches that take one place in a stream, from the batch's making to its submit() or destruction. It belongs to the
-// thread that made it, and a stream has one at a time.
+// thread that made it. Meanwhile, that thread's other calls on the Stream are refused, and other threads' calls wait.
 class AQLET_API StreamBatch {
  public:
   explicit StreamBatch(const Stream& stream);
@@ -99,11 +107,15 @@ class AQLET_API StreamBatch {
     launch(kernel, config, Args(std::span(args)));
   }
   void launch(const Kernel& kernel, const Launch& config, const Args& args);
-  // Ends the batch.
+  // Ends the batch. Throws invalid_argument if HIP was used inside it; left to the destructor, that fails the batch.
   void submit();
 
  private:
+  void end(bool in_destructor);
+
   std::shared_ptr<detail::HipStream> state_;
+  // Null if the launches go through HIP.
+  detail::QueueCore* queue_ = nullptr;
   bool is_open_ = true;
 };
 

@@ -61,7 +61,8 @@ constexpr bool is_hidden(ArgKind kind) noexcept { return kind >= ArgKind::hidden
 // True for the hidden arguments whose values come from the queue, and which a LaunchPlan therefore leaves zero.
 constexpr bool depends_on_queue(ArgKind kind) noexcept {
   return kind == ArgKind::hidden_queue_ptr || kind == ArgKind::hidden_hostcall_buffer ||
-         kind == ArgKind::hidden_private_base || kind == ArgKind::hidden_shared_base;
+         kind == ArgKind::hidden_printf_buffer || kind == ArgKind::hidden_private_base ||
+         kind == ArgKind::hidden_shared_base;
 }
 
 // The type of a value, as far as a launch cares. `bytes` is any type, or one that is not known. C sees the numbers.

@@ -3,8 +3,8 @@
 // These are shared handles: a copy names the same bytes. Dropping the last one is safe at any time, because the memory
 // is freed only after the work that has been submitted so far has finished. Any thread may use a handle.
 //
-// The blocking transfers here first wait for all the work on the queues of the devices that can reach the memory, and
-// throw what that work would have thrown. Queue::copy does not wait.
+// The blocking transfers here first wait for all the work on the queues of the GPUs that can reach the memory, and
+// throw the errors of that work that its queue's own wait has not. Queue::copy does not wait.
 #pragma once
 
 #include <cstddef>

@@ -4,7 +4,10 @@
 // work goes on, and the device's synchronize() and blocking transfers still wait for it.
 //
 // A launch that is refused throws and submits nothing. What goes wrong later is thrown by a wait. A finding about LDS
-// is thrown once and leaves the queue usable; after a fault, a trap or a bad packet every further call throws.
+// leaves the queue usable; after a fault, a trap or a bad packet every further call throws. Transfers and synchronize()
+// throw these errors too, until the queue's own wait, idle() or abort() has acknowledged them.
+//
+// Waits, mark(), after() and copy() are barriers: a later launch starts after them, even without its barrier bit.
 #pragma once
 
 #include <array>
@@ -69,7 +72,8 @@ class AQLET_API Queue {
 
   Batch batch() const;
 
-  // Checks the settings, then replays. A recording that is longer than the ring goes in pieces, waiting for room.
+  // Checks the settings, then replays. A recording that is longer than the ring goes in pieces, waiting for room, with
+  // no other work between them.
   void submit(const Recording& recording, std::span<const Setting> settings = {}) const;
   void submit(const Recording& recording, std::initializer_list<Setting> settings) const {
     submit(recording, std::span(settings.begin(), settings.size()));
@@ -90,7 +94,9 @@ class AQLET_API Queue {
 
   // Waits for the work submitted so far. A timeout throws, and leaves the work running and the queue usable.
   void wait(Timeout timeout = {}) const;
-  // Whether a wait would return at once. It throws what the wait would.
+  // Returns false where wait() would throw `timeout`, for a caller that waits in short steps and has not given up.
+  [[nodiscard]] bool wait_for(Duration limit) const;
+  // Whether all the work has finished. If so, it throws what a wait would.
   bool idle() const;
   Progress progress() const;
 

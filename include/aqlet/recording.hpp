@@ -1,7 +1,8 @@
 // A sequence of launches that is checked once and submitted many times.
 //
 // A Recorder belongs to one thread. A Recording is an immutable shared handle: any number of threads and queues may
-// submit it at once, also while earlier replays still run. It keeps the kernels and buffers that it was given.
+// submit it at once, also while earlier replays still run. It keeps its kernels, and every buffer whose address is in
+// its arguments, alone or inside a struct.
 #pragma once
 
 #include <cstdint>
@@ -22,27 +23,35 @@ namespace aqlet {
 namespace detail {
 class RecorderState;
 struct RecordingState;
+
+struct ParameterId {
+  uint32_t recording = 0, index = 0;
+};
 }  // namespace detail
 
 // Something that can change at each submit. It is valid only with the recording that it was declared for.
-struct Parameter {
-  using NotAnArg = void;
-  uint32_t recording = 0;
-  uint32_t index = 0;
-};
-
-// An argument, a grid, or a size of dynamic LDS.
-class ParameterValue {
+class Parameter {
  public:
-  ParameterValue(const Dim3& grid) : value_(grid) {}
-  ParameterValue(const DynamicLds& lds) : value_(lds) {}
-  template <KernelArgument T>
-  ParameterValue(const T& argument) : value_(std::in_place_type<Arg>, argument) {}
-
-  const std::variant<Arg, Dim3, DynamicLds>& get() const noexcept { return value_; }
+  using NotAnArg = void;
+  Parameter() = default;
 
  private:
-  std::variant<Arg, Dim3, DynamicLds> value_;
+  friend struct detail::Access;
+  explicit Parameter(detail::ParameterId id) : state_(id) {}
+  detail::ParameterId state_;
+};
+
+// An argument, a grid, or a size of dynamic LDS. It owns its value.
+class ParameterValue {
+ public:
+  ParameterValue(const Dim3& grid) : state_(grid) {}
+  ParameterValue(const DynamicLds& lds) : state_(lds) {}
+  template <KernelArgument T>
+  ParameterValue(const T& argument) : state_(std::in_place_type<Arg>, argument) {}
+
+ private:
+  friend struct detail::Access;
+  std::variant<Arg, Dim3, DynamicLds> state_;
 };
 
 // A value for one submit. A plain integer also does for a one-dimensional grid or for bytes of LDS.
@@ -59,8 +68,17 @@ struct LaunchParameters {
   std::optional<Parameter> lds = {};
 };
 
-// A fixed value, a buffer that the recording keeps, or a parameter.
-using RecordedArg = std::variant<Arg, Memory, Parameter>;
+// A fixed value or a parameter.
+class RecordedArg {
+ public:
+  RecordedArg(Parameter parameter) : state_(parameter) {}
+  template <KernelArgument T>
+  RecordedArg(const T& value) : state_(std::in_place_type<Arg>, value) {}
+
+ private:
+  friend struct detail::Access;
+  std::variant<Arg, Parameter> state_;
+};
 
 class AQLET_API Recording {
  public:
@@ -85,12 +103,7 @@ class AQLET_API Recorder {
   // `initial` fixes the parameter's kind and type. Launches are checked with it as they are recorded, and every
   // submit that does not set the parameter uses it.
   Parameter parameter(std::string_view name, const ParameterValue& initial);
-  template <std::derived_from<Memory> M>
-  Parameter parameter(std::string_view name, const M& initial) {
-    keep(initial);
-    return parameter(name, ParameterValue(initial));
-  }
-  // Makes the recording keep memory that its kernels reach in some other way, such as by a raw pointer.
+  // Makes the recording keep memory that its kernels reach through other memory, such as a table of pointers.
   void keep(const Memory& memory);
 
   // A launch that is refused throws, and leaves the recorder as it was.
@@ -100,7 +113,7 @@ class AQLET_API Recorder {
   template <class... A>
     requires((KernelArgument<A> || std::is_same_v<A, Parameter>) && ...)
   void launch(const Kernel& kernel, const Launch& config, const LaunchParameters& parameters, const A&... args) {
-    const std::array<RecordedArg, sizeof...(A)> list = {recorded(args)...};
+    const std::array<RecordedArg, sizeof...(A)> list = {RecordedArg(args)...};
     launch(kernel, config, parameters, std::span<const RecordedArg>(list));
   }
   template <class... A>
@@ -113,12 +126,6 @@ class AQLET_API Recorder {
   Recording finish();
 
  private:
-  template <class T>
-  static RecordedArg recorded(const T& value) {
-    using Kept = std::conditional_t<std::is_base_of_v<Memory, T>, Memory, Arg>;
-    return RecordedArg(std::in_place_type<std::conditional_t<std::is_same_v<T, Parameter>, Parameter, Kept>>, value);
-  }
-
   std::unique_ptr<detail::RecorderState> state_;
 };
 

@@ -9,6 +9,14 @@ KERNEL nothing() {}
 // log[0] counts the entries that follow it. Launches that overlap or swap show in the order.
 KERNEL append(u32* log, u32 value) { log[++log[0]] = value; }
 
+// tally[thread] counts a thread's steps, and tally[8] those that come out of turn. tally[9] is the last thread to have
+// made one, so that a step in the middle of a replay can tell whether another thread's came between.
+KERNEL count_step(u32* tally, u32 thread, u32 first, u32 offset) {
+  if (tally[thread] != first + offset || (offset != 0 && tally[9] != thread)) ++tally[8];
+  tally[9] = thread;
+  ++tally[thread];
+}
+
 // Holds its queue until the host sets the flag.
 KERNEL wait_then_store(const u32* flag, u32* out, u32 value) {
   while (atomic_load(flag) == 0) __builtin_amdgcn_s_sleep(8);

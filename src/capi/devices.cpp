@@ -9,13 +9,14 @@ namespace {
 DeviceOptions to_device_options(const aqlet_device_options* options) {
   DeviceOptions result;
   if (!options) return result;
-  const aqlet_device_options& in = input(options);
+  const Input in(options);
   constexpr Checks kChecks[] = {Checks::bounds, Checks::none, Checks::all};
-  result.checks = kChecks[below(in.checks, std::size(kChecks), "a device's checks")];
-  result.threads = in.threads;
-  if (in.kernel_deadline > 0) result.kernel_deadline = std::chrono::nanoseconds(in.kernel_deadline);
-  if (in.drain_timeout > 0) result.drain_timeout = std::chrono::nanoseconds(in.drain_timeout);
-  result.claim_memory_faults = below(in.flags, AQLET_DEVICE_LEAVE_MEMORY_FAULTS << 1, "a device's flags") == 0;
+  result.checks = kChecks[below(in->checks, std::size(kChecks), "a device's checks")];
+  if (in->check_list) result.checks = in->check_list;
+  result.threads = in->threads;
+  if (in->kernel_deadline) result.kernel_deadline = to_timeout(in->kernel_deadline);
+  if (in->drain_timeout) result.drain_timeout = to_timeout(in->drain_timeout).value_or(result.drain_timeout);
+  result.claim_memory_faults = below(in->flags, AQLET_DEVICE_LEAVE_MEMORY_FAULTS << 1, "a device's flags") == 0;
   return result;
 }
 
@@ -44,7 +45,7 @@ aqlet_status aqlet_device_get_properties(const aqlet_device* device, aqlet_devic
     const DeviceInfo& info = AQLET_VALUE(device).info();
     output(properties, {0, info.name.c_str(), info.product.c_str(), device->target.c_str(), info.pci_address.c_str(),
                         info.runtime_path.c_str(), info.runtime_version.c_str(), info.memory_bytes, info.simulated,
-                        info.compute_units, info.max_lds, info.code_object_version});
+                        info.compute_units, info.max_lds, info.code_object_version, info.host_atomics});
   });
 }
 
@@ -69,6 +70,9 @@ aqlet_status aqlet_buffer_allocate(const aqlet_device* device, size_t size, aqle
 }
 aqlet_status aqlet_buffer_allocate_host(const aqlet_device* device, size_t size, aqlet_buffer** buffer) {
   return create(buffer, [&] { return AQLET_VALUE(device).allocate_host_bytes(size); });
+}
+aqlet_status aqlet_buffer_uninitialised(const aqlet_device* device, size_t size, aqlet_buffer** buffer) {
+  return create(buffer, [&] { return AQLET_VALUE(device).uninitialised_bytes(size); });
 }
 aqlet_status aqlet_buffer_slice(const aqlet_buffer* buffer, size_t offset, size_t size, aqlet_buffer** slice) {
   return create(slice, [&] { return AQLET_VALUE(buffer).slice_bytes(offset, size); });
@@ -120,7 +124,7 @@ aqlet_status aqlet_kernel_global(const aqlet_kernel* kernel, const char* name, a
 
 aqlet_status aqlet_kernel_check(const aqlet_kernel* kernel, const aqlet_launch* launch, const aqlet_arg* args,
                                 size_t arg_count) {
-  return guard([&] { throw_if(AQLET_VALUE(kernel).check(to_launch(launch), to_args(args, arg_count))); });
+  return guard([&] { throw_if(AQLET_VALUE(kernel).check(to_launch(launch), ArgList(args, arg_count))); });
 }
 aqlet_status aqlet_kernel_check_shape(const aqlet_kernel* kernel, const aqlet_launch* launch) {
   return guard([&] { throw_if(AQLET_VALUE(kernel).check(to_launch(launch))); });

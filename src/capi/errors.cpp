@@ -1,33 +1,48 @@
+#include <pthread.h>
+
 #include "capi/handles.hpp"
 
 namespace aqlet::capi {
 namespace {
 
-thread_local std::optional<Error> t_last_error;
-
 const Error& error_of(const aqlet_error* error) { return *reinterpret_cast<const Error*>(error); }
 const aqlet_error* handle_of(const Error& error) { return reinterpret_cast<const aqlet_error*>(&error); }
 
-// Made in advance, because there may be no memory for it when it is needed.
-const Error kNoMemory(Errc::out_of_memory, "this process has run out of memory");
+// Made in advance, because there may be no memory for it when it is needed. Never destroyed, for calls during exit.
+const Error* const kNoMemory = new Error(Errc::out_of_memory, "this process has run out of memory");
+
+void forget(void* error) {
+  if (error != kNoMemory) delete static_cast<Error*>(error);
+}
+
+// Holds each thread's last error. A thread_local would be destroyed before the handlers of exit run.
+const pthread_key_t kLastError = [] {
+  pthread_key_t key{};
+  pthread_key_create(&key, forget);
+  return key;
+}();
+
+const Error* current_error() noexcept try {
+  try {
+    throw;
+  } catch (const Error& error) {
+    return new Error(error);
+  } catch (const std::bad_alloc&) {
+    return kNoMemory;
+  } catch (const std::exception& error) {
+    return new Error(Errc::driver_error, printable(error.what()));
+  }
+} catch (...) {
+  return kNoMemory;
+}
 
 }  // namespace
 
 aqlet_status note_exception() noexcept {
-  try {
-    try {
-      throw;
-    } catch (const Error& error) {
-      t_last_error = error;
-    } catch (const std::bad_alloc&) {
-      throw;
-    } catch (const std::exception& error) {
-      t_last_error = Error(Errc::driver_error, printable(error.what()));
-    }
-  } catch (...) {
-    t_last_error = kNoMemory;
-  }
-  return static_cast<aqlet_status>(t_last_error->code());
+  const Error* const error = current_error();
+  forget(pthread_getspecific(kLastError));
+  pthread_setspecific(kLastError, error);
+  return static_cast<aqlet_status>(error->code());
 }
 
 void refuse_null(const char* name) { throw make_error(Errc::invalid_argument, "{name} is NULL", {{"name", name}}); }
@@ -43,7 +58,7 @@ const char* aqlet_status_name(aqlet_status status) {
   return status == AQLET_OK ? "ok" : to_string(static_cast<Errc>(status)).begin();
 }
 
-const aqlet_error* aqlet_last_error() { return t_last_error ? handle_of(*t_last_error) : nullptr; }
+const aqlet_error* aqlet_last_error() { return static_cast<const aqlet_error*>(pthread_getspecific(kLastError)); }
 
 aqlet_status aqlet_error_code(const aqlet_error* error) {
   return error ? static_cast<aqlet_status>(error_of(error).code()) : AQLET_OK;

@@ -88,7 +88,8 @@ aqlet_status aqlet_kernel_info_properties(const aqlet_kernel_info* info, aqlet_k
                         .required_block = {x, y, z},
                         .uniform_groups = kernel.uniform_groups,
                         .has_lds_layout = kernel.lds_layout.has_value(),
-                        .dynamic_lds_align = kernel.lds_layout ? kernel.lds_layout->dynamic_align : 0});
+                        .dynamic_lds_align = kernel.lds_layout ? kernel.lds_layout->dynamic_align : 0,
+                        .lacks_side_files = kernel.lacks_side_files});
   });
 }
 
@@ -98,7 +99,7 @@ aqlet_status aqlet_kernel_info_arg(const aqlet_kernel_info* info, size_t index, 
     const ArgInfo& arg = args[below(index, args.size(), "the argument's index")];
     output(properties, {0, to_string(arg.kind).begin(), arg.name.begin(), arg.type_name.begin(), arg.name.size(),
                         arg.type_name.size(), is_hidden(arg.kind), static_cast<uint32_t>(arg.type), arg.offset,
-                        arg.size, arg.pointee_align, arg.divisibility});
+                        arg.size, arg.pointee_align, arg.divisibility, arg.small_buffer, 0, 0, 0, 1, 1, 1});
   });
 }
 
@@ -115,7 +116,7 @@ aqlet_status aqlet_plan_launch(const aqlet_kernel_info* info, const char* target
                                const aqlet_arg* args, size_t arg_count, aqlet_plan* plan, void* kernarg,
                                size_t kernarg_capacity) {
   return guard([&] {
-    const LaunchPlan made = plan_launch(info_of(info), target_of(target), to_launch(launch), to_args(args, arg_count));
+    const LaunchPlan made = plan_launch(info_of(info), target_of(target), to_launch(launch), ArgList(args, arg_count));
     if (kernarg && kernarg_capacity < made.kernarg.size())
       throw make_error(Errc::invalid_argument, "the kernarg segment has {size} bytes, and there is room for {capacity}",
                        {{"size", made.kernarg.size()}, {"capacity", kernarg_capacity}});

@@ -1,6 +1,8 @@
 // What stands behind the C handles, and the rules that every C function shares.
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstring>
 #include <map>
 #include <optional>
@@ -46,6 +48,7 @@ struct aqlet_batch {
 struct aqlet_recorder {
   aqlet::Recorder value;
   std::map<std::string, aqlet::Parameter, std::less<>> parameters = {};
+  std::vector<aqlet::Parameter> declared = {};
 };
 struct aqlet_recording {
   aqlet::Recording value;
@@ -86,32 +89,78 @@ aqlet_status create(Handle** result, Make&& make) noexcept {
   });
 }
 
-// A caller's struct is at least as large as in the first release. One from a later release must not use what it added.
-void check_struct(const void* given, size_t known_size, bool is_input);
+// The size of a struct in the first release, which programs of that time still pass.
 template <class Struct>
-const Struct& input(const Struct* given) {
-  if (!given || given->struct_size != sizeof(Struct)) check_struct(given, sizeof(Struct), true);
-  return *given;
-}
+constexpr size_t kFirstSize = sizeof(Struct);
+template <>
+inline constexpr size_t kFirstSize<aqlet_kernel_properties> = offsetof(aqlet_kernel_properties, lacks_side_files);
+template <>
+inline constexpr size_t kFirstSize<aqlet_arg_properties> = offsetof(aqlet_arg_properties, small_buffer);
+template <>
+inline constexpr size_t kFirstSize<aqlet_device_options> = offsetof(aqlet_device_options, check_list);
+template <>
+inline constexpr size_t kFirstSize<aqlet_device_properties> = offsetof(aqlet_device_properties, host_atomics);
+
+// A later field could take the place of padding, which old programs leave unset.
 template <class Struct>
-void output(Struct* given, Struct value) {
-  check_struct(given, sizeof(Struct), false);
-  value.struct_size = given->struct_size;
-  std::memset(given, 0, given->struct_size);
-  *given = value;
+concept Growable = std::has_unique_object_representations_v<Struct>;
+
+// The first copies what the caller's struct has into `known`, which holds zeros. A struct from a later release must not
+// use what that added. The second writes no more than the caller's struct has, with zeros for such additions.
+void read_struct(const void* given, size_t first_size, std::span<std::byte> known);
+void write_struct(void* given, size_t first_size, std::span<const std::byte> known);
+
+// A caller's struct, in today's form. Usually that is the caller's own, and nothing is copied.
+template <Growable Struct>
+class Input {
+ public:
+  explicit Input(const Struct* given) : value_(given) {
+    if (given && given->struct_size == sizeof(Struct)) [[likely]]
+      return;
+    copy_ = {};
+    read_struct(given, kFirstSize<Struct>, std::as_writable_bytes(std::span(&copy_, 1)));
+    value_ = &copy_;
+  }
+  Input(const Input&) = delete;
+  Input& operator=(const Input&) = delete;
+
+  const Struct* operator->() const { return value_; }
+
+ private:
+  const Struct* value_;
+  Struct copy_;
+};
+
+template <Growable Struct>
+void output(Struct* given, const Struct& value) {
+  write_struct(given, kFirstSize<Struct>, std::as_bytes(std::span(&value, 1)));
 }
 
 // Throws invalid_argument unless value < count.
 uint64_t below(uint64_t value, uint64_t count, const char* name);
 
 inline Timeout to_timeout(int64_t nanoseconds) {
-  return nanoseconds < 0 ? Timeout() : std::chrono::nanoseconds(nanoseconds);
+  return nanoseconds == AQLET_DEFAULT_TIMEOUT ? Timeout() : std::chrono::nanoseconds(nanoseconds);
 }
-Launch to_launch(const aqlet_launch* launch, bool in_recording = false);
+Launch to_launch(const Input<aqlet_launch>& launch);
+// Refuses one that names parameters.
+Launch to_launch(const aqlet_launch* launch);
 QueueOptions to_queue_options(const aqlet_queue_options* options);
 Arg to_arg(const aqlet_arg& arg);
-// The result is valid until this thread's next call.
-Args to_args(const aqlet_arg* args, size_t count);
+
+// The arguments of one call, borrowed. It lives on the stack: a thread-local list would be gone during exit.
+class ArgList {
+ public:
+  ArgList(const aqlet_arg* args, size_t count);
+  ArgList(const ArgList&) = delete;
+  ArgList& operator=(const ArgList&) = delete;
+  operator const Args&() const { return args_; }
+
+ private:
+  std::array<detail::ArgView, 128> few_;
+  std::vector<detail::ArgView> many_;
+  Args args_;
+};
 
 inline const aqlet_kernel_info* to_handle(const KernelInfo& info) {
   return reinterpret_cast<const aqlet_kernel_info*>(&info);

@@ -9,7 +9,7 @@ namespace {
 template <class Launcher>
 void launch_on(Launcher& launcher, const aqlet_kernel* kernel, const aqlet_launch* launch, const aqlet_arg* args,
                size_t arg_count) {
-  launcher.launch(AQLET_VALUE(kernel), to_launch(launch), to_args(args, arg_count));
+  launcher.launch(AQLET_VALUE(kernel), to_launch(launch), ArgList(args, arg_count));
 }
 
 template <class Kind, class Owner>
@@ -35,7 +35,7 @@ aqlet_status aqlet_queue_try_launch(const aqlet_queue* queue, const aqlet_kernel
                                     const aqlet_arg* args, size_t arg_count, int* submitted) {
   return guard([&] {
     *AQLET_REQUIRED(submitted) = 0;
-    *submitted = AQLET_VALUE(queue).try_launch(AQLET_VALUE(kernel), to_launch(launch), to_args(args, arg_count));
+    *submitted = AQLET_VALUE(queue).try_launch(AQLET_VALUE(kernel), to_launch(launch), ArgList(args, arg_count));
   });
 }
 
@@ -44,6 +44,9 @@ aqlet_status aqlet_queue_copy(const aqlet_queue* queue, const aqlet_buffer* dest
 }
 aqlet_status aqlet_queue_wait(const aqlet_queue* queue, int64_t timeout) {
   return guard([&] { AQLET_VALUE(queue).wait(to_timeout(timeout)); });
+}
+aqlet_status aqlet_queue_wait_for(const aqlet_queue* queue, int64_t nanoseconds, int* finished) {
+  return guard([&] { *AQLET_REQUIRED(finished) = AQLET_VALUE(queue).wait_for(std::chrono::nanoseconds(nanoseconds)); });
 }
 aqlet_status aqlet_queue_idle(const aqlet_queue* queue, int* idle) {
   return guard([&] { *AQLET_REQUIRED(idle) = AQLET_VALUE(queue).idle(); });
@@ -91,6 +94,9 @@ aqlet_status aqlet_event_ready(const aqlet_event* event, int* ready) {
 aqlet_status aqlet_event_wait(const aqlet_event* event, int64_t timeout) {
   return guard([&] { AQLET_VALUE(event).wait(to_timeout(timeout)); });
 }
+aqlet_status aqlet_event_wait_for(const aqlet_event* event, int64_t nanoseconds, int* finished) {
+  return guard([&] { *AQLET_REQUIRED(finished) = AQLET_VALUE(event).wait_for(std::chrono::nanoseconds(nanoseconds)); });
+}
 aqlet_status aqlet_event_since(const aqlet_event* event, const aqlet_event* start, int64_t* nanoseconds) {
   return guard([&] { *AQLET_REQUIRED(nanoseconds) = AQLET_VALUE(event).since(AQLET_VALUE(start)).count(); });
 }
@@ -98,9 +104,12 @@ aqlet_status aqlet_event_since(const aqlet_event* event, const aqlet_event* star
 aqlet_status aqlet_hip_stream_wrap(ihipStream_t* hip_stream, uint32_t bridge, const aqlet_queue_options* options,
                                    aqlet_hip_stream** stream) {
   return create(stream, [&] {
+    const uint32_t kind = bridge & ~uint32_t{AQLET_HIP_RECOVER | AQLET_HIP_UNGUARDED_BATCHES};
     return hip::Stream(hip_stream,
-                       {static_cast<hip::Bridge>(below(bridge, AQLET_HIP_BRIDGE_CALLBACKS + 1, "the bridge")),
-                        to_queue_options(options)});
+                       {.bridge = static_cast<hip::Bridge>(below(kind, AQLET_HIP_BRIDGE_CALLBACKS + 1, "the bridge")),
+                        .queue = to_queue_options(options),
+                        .recover = (bridge & AQLET_HIP_RECOVER) != 0,
+                        .guard_batches = (bridge & AQLET_HIP_UNGUARDED_BATCHES) == 0});
   });
 }
 void aqlet_hip_stream_release(aqlet_hip_stream* stream) { delete stream; }

@@ -1,4 +1,6 @@
 // Recorders, and the submitting of recordings.
+#include <memory_resource>
+
 #include "capi/handles.hpp"
 
 using namespace aqlet;
@@ -23,28 +25,31 @@ std::optional<Parameter> find_parameter(const aqlet_recorder& recorder, const ch
 RecordedArg to_recorded(const aqlet_recorder& recorder, const aqlet_arg& arg) {
   if (arg.type == AQLET_ARG_PARAMETER)
     return *find_parameter(recorder, static_cast<const char*>(required(arg.value, "a parameter's name")));
-  if (arg.type == AQLET_ARG_BUFFER)
-    return RecordedArg(std::in_place_type<Memory>,
-                       static_cast<const aqlet_buffer*>(required(arg.value, "a buffer"))->value);
   return to_arg(arg);
 }
 
-// The result is valid until this thread's next call.
-std::span<const Setting> to_settings(const aqlet_recording* recording, const aqlet_setting* settings, size_t count) {
-  const std::vector<Parameter>& parameters = AQLET_REQUIRED(recording)->parameters;
-  if (count != 0) AQLET_REQUIRED(settings);
-  thread_local std::vector<Setting> storage;
-  std::vector<Setting>& list = storage;
-  list.clear();
-  for (const aqlet_setting& setting : std::span(settings, count)) {
-    if (setting.name)
-      list.push_back({setting.name, to_value(setting.value)});
-    else
-      list.push_back(
-          {parameters[below(setting.index, parameters.size(), "a parameter's index")], to_value(setting.value)});
+// The settings of one call. It lives on the stack: a thread-local list would be gone during exit.
+class SettingList {
+ public:
+  SettingList(const aqlet_recording* recording, const aqlet_setting* settings, size_t count) {
+    const std::vector<Parameter>& parameters = AQLET_REQUIRED(recording)->parameters;
+    if (count != 0) AQLET_REQUIRED(settings);
+    list_.reserve(count);
+    for (const aqlet_setting& setting : std::span(settings, count)) {
+      if (setting.name)
+        list_.push_back({setting.name, to_value(setting.value)});
+      else
+        list_.push_back(
+            {parameters[below(setting.index, parameters.size(), "a parameter's index")], to_value(setting.value)});
+    }
   }
-  return list;
-}
+  operator std::span<const Setting>() const { return list_; }
+
+ private:
+  std::array<std::byte, 64 * sizeof(Setting)> room_;
+  std::pmr::monotonic_buffer_resource memory_{room_.data(), room_.size()};
+  std::pmr::vector<Setting> list_{&memory_};
+};
 
 }  // namespace
 
@@ -57,9 +62,8 @@ aqlet_status aqlet_recorder_parameter(aqlet_recorder* recorder, const char* name
   return guard([&] {
     const Parameter parameter =
         AQLET_VALUE(recorder).parameter(AQLET_REQUIRED(name), to_value(*AQLET_REQUIRED(initial)));
-    if (initial->type == AQLET_ARG_BUFFER)
-      recorder->value.keep(static_cast<const aqlet_buffer*>(initial->value)->value);
     recorder->parameters.emplace(name, parameter);
+    recorder->declared.push_back(parameter);
   });
 }
 
@@ -71,21 +75,20 @@ aqlet_status aqlet_recorder_launch(aqlet_recorder* recorder, const aqlet_kernel*
                                    const aqlet_arg* args, size_t arg_count) {
   return guard([&] {
     const aqlet_recorder& names = *AQLET_REQUIRED(recorder);
-    const Launch config = to_launch(launch, true);
+    const Input in(launch);
     if (arg_count != 0) AQLET_REQUIRED(args);
     std::vector<RecordedArg> list;
     for (const aqlet_arg& arg : std::span(args, arg_count)) list.push_back(to_recorded(names, arg));
-    const LaunchParameters parameters{find_parameter(names, launch->groups_parameter),
-                                      find_parameter(names, launch->items_parameter),
-                                      find_parameter(names, launch->lds_parameter)};
-    recorder->value.launch(AQLET_VALUE(kernel), config, parameters, std::span<const RecordedArg>(list));
+    const LaunchParameters parameters{find_parameter(names, in->groups_parameter),
+                                      find_parameter(names, in->items_parameter),
+                                      find_parameter(names, in->lds_parameter)};
+    recorder->value.launch(AQLET_VALUE(kernel), to_launch(in), parameters, std::span<const RecordedArg>(list));
   });
 }
 
 aqlet_status aqlet_recorder_finish(aqlet_recorder* recorder, aqlet_recording** recording) {
   return create(recording, [&] {
-    aqlet_recording finished{AQLET_VALUE(recorder).finish(), std::vector<Parameter>(recorder->parameters.size())};
-    for (const auto& [name, parameter] : recorder->parameters) finished.parameters[parameter.index] = parameter;
+    aqlet_recording finished{AQLET_VALUE(recorder).finish(), std::exchange(recorder->declared, {})};
     recorder->parameters.clear();
     return finished;
   });
@@ -96,19 +99,19 @@ size_t aqlet_recording_size(const aqlet_recording* recording) { return recording
 aqlet_status aqlet_queue_submit(const aqlet_queue* queue, const aqlet_recording* recording,
                                 const aqlet_setting* settings, size_t setting_count) {
   return guard(
-      [&] { AQLET_VALUE(queue).submit(AQLET_VALUE(recording), to_settings(recording, settings, setting_count)); });
+      [&] { AQLET_VALUE(queue).submit(AQLET_VALUE(recording), SettingList(recording, settings, setting_count)); });
 }
 
 aqlet_status aqlet_queue_try_submit(const aqlet_queue* queue, const aqlet_recording* recording,
                                     const aqlet_setting* settings, size_t setting_count, int* submitted) {
   return guard([&] {
     *AQLET_REQUIRED(submitted) = 0;
-    *submitted = AQLET_VALUE(queue).try_submit(AQLET_VALUE(recording), to_settings(recording, settings, setting_count));
+    *submitted = AQLET_VALUE(queue).try_submit(AQLET_VALUE(recording), SettingList(recording, settings, setting_count));
   });
 }
 
 aqlet_status aqlet_hip_stream_submit(const aqlet_hip_stream* stream, const aqlet_recording* recording,
                                      const aqlet_setting* settings, size_t setting_count) {
   return guard(
-      [&] { AQLET_VALUE(stream).submit(AQLET_VALUE(recording), to_settings(recording, settings, setting_count)); });
+      [&] { AQLET_VALUE(stream).submit(AQLET_VALUE(recording), SettingList(recording, settings, setting_count)); });
 }

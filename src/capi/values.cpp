@@ -1,21 +1,55 @@
 // From the C structs to the C++ values.
 #include <algorithm>
 
+#include "abi/value_types.hpp"
 #include "capi/handles.hpp"
 
 namespace aqlet::capi {
 
-void check_struct(const void* given, size_t known_size, bool is_input) {
-  const auto* const bytes = static_cast<const char*>(required(given, "a struct"));
-  const size_t size = *static_cast<const size_t*>(given);
-  if (size < known_size || size > 4096)
+namespace {
+
+size_t size_of_struct(const void* given, size_t first_size) {
+  const size_t size = *static_cast<const size_t*>(required(given, "a struct"));
+  if (size < first_size || size > 4096)
     throw make_error(Errc::invalid_argument,
                      "a struct has struct_size {size}, not {expected}; initialise it with AQLET_INIT",
-                     {{"size", size}, {"expected", known_size}});
-  if (is_input && std::any_of(bytes + known_size, bytes + size, [](char byte) { return byte != 0; }))
+                     {{"size", size}, {"expected", first_size}});
+  return size;
+}
+
+const Memory& buffer_of(const aqlet_arg& arg) {
+  return static_cast<const aqlet_buffer*>(required(arg.value, "an argument's value"))->value;
+}
+
+detail::ArgView to_view(const aqlet_arg& arg) {
+  static_assert(AQLET_ARG_LOCAL == static_cast<int>(ValueType::local) &&
+                AQLET_ARG_F8E5M2FNUZ == static_cast<int>(ValueType::f8e5m2fnuz));
+  if (arg.type == AQLET_ARG_LOCAL) return detail::ArgView::of_local(arg.size);
+  if (arg.type == AQLET_ARG_BUFFER) return detail::view_of(buffer_of(arg));
+  required(arg.value, "an argument's value");
+  if (!abi::find_value_type(arg.type))
+    throw make_error(Errc::argument_type, "an aqlet_arg has type {type}, which cannot be used here",
+                     {{"type", arg.type}});
+  return detail::ArgView::of(static_cast<ValueType>(arg.type), arg.value, arg.size);
+}
+
+}  // namespace
+
+void read_struct(const void* given, size_t first_size, std::span<std::byte> known) {
+  const std::span bytes(static_cast<const std::byte*>(given), size_of_struct(given, first_size));
+  const size_t common = std::min(bytes.size(), known.size());
+  if (std::ranges::any_of(bytes.subspan(common), [](std::byte byte) { return byte != std::byte{0}; }))
     throw make_error(Errc::unsupported,
                      "a struct of {size} bytes sets fields beyond the {known} that aqlet {version} knows; update aqlet",
-                     {{"size", size}, {"known", known_size}, {"version", version()}});
+                     {{"size", bytes.size()}, {"known", known.size()}, {"version", version()}});
+  std::memcpy(known.data(), given, common);
+}
+
+void write_struct(void* given, size_t first_size, std::span<const std::byte> known) {
+  const size_t size = size_of_struct(given, first_size);
+  std::memset(given, 0, size);
+  std::memcpy(given, known.data(), std::min(size, known.size()));
+  std::memcpy(given, &size, sizeof size);
 }
 
 uint64_t below(uint64_t value, uint64_t count, const char* name) {
@@ -25,60 +59,59 @@ uint64_t below(uint64_t value, uint64_t count, const char* name) {
   return value;
 }
 
-Launch to_launch(const aqlet_launch* launch, bool in_recording) {
-  const aqlet_launch& in = input(launch);
-  if (!in_recording && (in.groups_parameter || in.items_parameter || in.lds_parameter))
-    throw make_error(Errc::invalid_argument, "a launch names parameters, which only a recorder has");
+Launch to_launch(const Input<aqlet_launch>& in) {
   const auto dim3 = [](const uint64_t (&size)[3]) { return Dim3(size[0], size[1], size[2]); };
   const auto scope = [](uint32_t value) {
     return static_cast<Scope>(below(value, AQLET_SCOPE_SYSTEM + 1, "a launch's scope"));
   };
-  below(in.flags, AQLET_LAUNCH_NO_BARRIER << 1, "a launch's flags");
-  const bool has_lds = in.lds_bytes != 0 || (in.flags & AQLET_LAUNCH_ZERO_LDS) != 0;
-  return {.groups = dim3(in.groups),
-          .items = dim3(in.items),
-          .block = dim3(in.block),
-          .lds = has_lds ? DynamicLds(in.lds_bytes, in.lds_align) : DynamicLds(),
-          .global_offset = {in.global_offset[0], in.global_offset[1], in.global_offset[2]},
-          .stack = in.stack,
-          .dimensions = static_cast<uint8_t>(in.dimensions ? below(in.dimensions, 4, "a launch's dimensions") : 3),
-          .barrier = (in.flags & AQLET_LAUNCH_NO_BARRIER) == 0,
-          .acquire = scope(in.acquire),
-          .release = scope(in.release)};
+  below(in->flags, AQLET_LAUNCH_NO_BARRIER << 1, "a launch's flags");
+  const bool has_lds = in->lds_bytes != 0 || (in->flags & AQLET_LAUNCH_ZERO_LDS) != 0;
+  return {.groups = dim3(in->groups),
+          .items = dim3(in->items),
+          .block = dim3(in->block),
+          .lds = has_lds ? DynamicLds(in->lds_bytes, in->lds_align) : DynamicLds(),
+          .global_offset = {in->global_offset[0], in->global_offset[1], in->global_offset[2]},
+          .stack = in->stack,
+          .dimensions = static_cast<uint8_t>(in->dimensions ? below(in->dimensions, 4, "a launch's dimensions") : 3),
+          .barrier = (in->flags & AQLET_LAUNCH_NO_BARRIER) == 0,
+          .acquire = scope(in->acquire),
+          .release = scope(in->release)};
+}
+
+Launch to_launch(const aqlet_launch* launch) {
+  const Input in(launch);
+  if (in->groups_parameter || in->items_parameter || in->lds_parameter)
+    throw make_error(Errc::invalid_argument, "a launch names parameters, which only a recorder has");
+  return to_launch(in);
 }
 
 QueueOptions to_queue_options(const aqlet_queue_options* options) {
   QueueOptions result;
   if (!options) return result;
-  const aqlet_queue_options& in = input(options);
-  if (in.slots) result.slots = in.slots;
-  if (in.kernarg_bytes) result.kernarg_bytes = in.kernarg_bytes;
-  if (in.timeout) result.timeout = to_timeout(in.timeout);
-  result.device_kernargs = below(in.flags, AQLET_QUEUE_DEVICE_KERNARGS << 1, "a queue's flags") != 0;
+  const Input in(options);
+  if (in->slots) result.slots = in->slots;
+  if (in->kernarg_bytes) result.kernarg_bytes = in->kernarg_bytes;
+  if (in->timeout) result.timeout = to_timeout(in->timeout);
+  result.device_kernargs = below(in->flags, AQLET_QUEUE_DEVICE_KERNARGS << 1, "a queue's flags") != 0;
   return result;
 }
 
 Arg to_arg(const aqlet_arg& arg) {
-  static_assert(AQLET_ARG_LOCAL == static_cast<int>(ValueType::local) &&
-                AQLET_ARG_F16 == static_cast<int>(ValueType::f16));
+  if (arg.type == AQLET_ARG_BUFFER) return buffer_of(arg);
   if (arg.type == AQLET_ARG_LOCAL) return Arg::local(arg.size);
-  required(arg.value, "an argument's value");
-  if (arg.type == AQLET_ARG_BUFFER) return static_cast<const aqlet_buffer*>(arg.value)->value;
-  if (arg.type > AQLET_ARG_LOCAL)
-    throw make_error(Errc::argument_type, "an aqlet_arg has type {type}, which cannot be used here",
-                     {{"type", arg.type}});
-  return {static_cast<ValueType>(arg.type), arg.value, arg.size};
+  return {to_view(arg).type(), arg.value, arg.size};
 }
 
-Args to_args(const aqlet_arg* args, size_t count) {
+ArgList::ArgList(const aqlet_arg* args, size_t count) {
   if (count != 0) AQLET_REQUIRED(args);
-  if (count == 1 && args->type == AQLET_ARG_PACKED)
-    return Args::packed(required(args->value, "a packed block"), args->size);
-  thread_local std::vector<Arg> storage;
-  std::vector<Arg>& list = storage;
-  list.clear();
-  for (const aqlet_arg& arg : std::span(args, count)) list.push_back(to_arg(arg));
-  return list;
+  if (count == 1 && args->type == AQLET_ARG_PACKED) {
+    args_ = Args::packed(required(args->value, "a packed block"), args->size);
+    return;
+  }
+  if (count > few_.size()) many_.resize(count);
+  detail::ArgView* const views = many_.empty() ? few_.data() : many_.data();
+  std::transform(args, args + count, views, to_view);
+  args_ = detail::borrow(std::span<const detail::ArgView>(views, count));
 }
 
 }  // namespace aqlet::capi

@@ -1,5 +1,7 @@
 #include "bridge.hpp"
 
+#include <algorithm>
+
 #include "support/error.hpp"
 
 namespace aqlet::hip {
@@ -16,27 +18,35 @@ int64_t* allocate_signal_memory() {
                                                                                    : nullptr;
 }
 
-bool is_value_of_signal(runtime::Driver& driver, int64_t* value) {
+bool is_value_of_signal(int64_t* value) {
   const runtime::SignalHandle signal = signal_around(value);
   if (signal % alignof(abi::AmdSignal) != 0 || pointer_to<abi::AmdSignal>(signal)->kind != abi::AmdSignal::kUser)
     return false;
   constexpr int64_t kProbe = 0x5a5a;
   word(value) = kProbe;
-  return driver.load_signal(signal) == kProbe;
+  return hsa::api.hsa_signal_load_scacquire({signal}) == kProbe;
 }
 
 }  // namespace
 
+void BridgeState::lock() {
+  runtime::check_not_forked();
+  if (turn_owner_.load(std::memory_order_relaxed) == std::this_thread::get_id())
+    throw make_error(Errc::invalid_argument, "this stream has a batch open; submit that first");
+  turn_.lock();
+  turn_owner_.store(std::this_thread::get_id(), std::memory_order_relaxed);
+}
+
+void BridgeState::unlock() {
+  turn_owner_.store({}, std::memory_order_relaxed);
+  turn_.unlock();
+}
+
 Bridge BridgeState::choose(Bridge preferred) {
   if (preferred == Bridge::callbacks) return preferred;
   std::call_once(checked_, [&] {
-    const std::lock_guard lock(section_mutex_);
-    on_device(driver_.ordinal(), [&] {
-      int64_t* const first = allocate_signal_memory();
-      signals_work_ = first && is_value_of_signal(driver_, first);
-      // Freeing it now would wait for the whole device.
-      if (first) words_.push_back(first);
-    });
+    on_device(driver_.ordinal(), [&] { probe_ = allocate_signal_memory(); });
+    signals_work_ = probe_ && is_value_of_signal(probe_);
   });
   return signals_work_ ? Bridge::signals : Bridge::callbacks;
 }
@@ -52,24 +62,24 @@ BridgeState::Section BridgeState::make_section(Bridge bridge) {
     int64_t *const gate = new_word(), *const done = new_word();
     return {bridge, signal_around(gate), signal_around(done), gate, done};
   }
-  const auto new_signal = [&] { return signals_.emplace_back(driver_.create_signal(1)); };
+  const auto new_signal = [&] { return signals_.emplace_back(driver_.create_signal(runtime::Wakes::yes)); };
   return {bridge, new_signal(), new_signal(), nullptr, new_word()};
 }
 
 BridgeState::Section BridgeState::next_section(Bridge bridge) {
   std::unique_lock lock(sections_mutex_);
   // The stream has passed a section's wait once it has opened the next one's gate.
-  for (; sections_.size() > 1 && driver_.load_signal(sections_[1].gate) == 0; sections_.pop_front())
+  for (; sections_.size() > 1 && runtime::value_of(sections_[1].gate) == 0; sections_.pop_front())
     free_[static_cast<size_t>(sections_.front().bridge)].push_back(sections_.front());
   lock.unlock();
 
   std::vector<Section>& free = free_[static_cast<size_t>(bridge)];
-  if (free.empty()) free.push_back(make_section(bridge));
+  if (free.empty()) on_device(driver_.ordinal(), [&] { free.push_back(make_section(bridge)); });
   const Section section = free.back();
   driver_.store_signal(section.gate, 1);
   driver_.store_signal(section.done, 1);
   word(section.done_word) = 1;
-  open_gate_from_stream(section);
+  on_stream(driver_.ordinal(), stream_, [&] { open_gate_from_stream(section); });
   free.pop_back();
   return section;
 }
@@ -83,27 +93,26 @@ void BridgeState::open_gate_from_stream(const Section& section) const {
 }
 
 void BridgeState::begin(detail::QueueCore& queue, Bridge bridge) {
-  if (section_owner_ == std::this_thread::get_id())
-    throw make_error(Errc::invalid_argument, "this stream has a batch open already; submit that first");
-  std::unique_lock turn(section_mutex_);
-  Section section{};
+  // A failed queue throws here, before the stream has anything to wait for.
+  queue.throw_if_failed();
   // The gate goes into the stream first, or a full ring could wait for a gate that nobody is going to open.
-  on_device(driver_.ordinal(), [&] { section = next_section(bridge); }, stream_);
+  Section section = next_section(bridge);
   section.queue = queue.health().get();
   {
     const std::lock_guard lock(sections_mutex_);
     sections_.push_back(section);
   }
-  queue.submit_barrier(section.gate, 0);
-  section_owner_ = std::this_thread::get_id();
-  turn.release();
+  try {
+    queue.wait_for_foreign(section.gate);
+  } catch (const Error&) {
+    driver_.store_signal(section.done, 0);
+    throw;
+  }
 }
 
-void BridgeState::end(detail::QueueCore& queue) {
-  const std::lock_guard turn(section_mutex_, std::adopt_lock);
-  section_owner_ = std::thread::id();
+uint64_t BridgeState::end(detail::QueueCore& queue) {
   const Section section = sections_.back();
-  queue.submit_barrier(0, section.done);
+  // The stream waits first: if the queue has failed, the stream must not go on before that has been dealt with.
   if (section.bridge == Bridge::callbacks) {
     const auto clear = [](hsa_signal_value_t, void* done_word) {
       word(static_cast<int64_t*>(done_word)) = 0;
@@ -111,9 +120,22 @@ void BridgeState::end(detail::QueueCore& queue) {
     };
     AQLET_HSA(hsa_amd_signal_async_handler, {section.done}, HSA_SIGNAL_CONDITION_LT, 1, clear, section.done_word);
   }
-  on_device(
-      driver_.ordinal(),
-      [&] { AQLET_HIP(hipStreamWaitValue64, stream_, section.done_word, 0, kWaitUntilEqual, UINT64_MAX); }, stream_);
+  on_stream(driver_.ordinal(), stream_,
+            [&] { AQLET_HIP(hipStreamWaitValue64, stream_, section.done_word, 0, kWaitUntilEqual, UINT64_MAX); });
+  try {
+    return queue.fire_foreign(section.done);
+  } catch (const Error& error) {
+    // Such as a timeout for room in the ring. Nothing else would ever end the section.
+    queue.health()->fail(error);
+    throw;
+  }
+}
+
+bool BridgeState::waits_for(const runtime::Health& queue) noexcept {
+  const std::lock_guard lock(sections_mutex_);
+  return std::any_of(sections_.begin(), sections_.end(), [&](const Section& section) {
+    return section.queue == &queue && runtime::value_of(section.done) > 0;
+  });
 }
 
 void BridgeState::release_sections(const runtime::Health& failed) noexcept {
@@ -125,6 +147,7 @@ void BridgeState::release_sections(const runtime::Health& failed) noexcept {
 void BridgeState::free_signals() noexcept {
   // hipFree waits for the stream, and so for the callbacks and handlers that use these.
   for (int64_t* memory : words_) api().hipFree(memory);
+  api().hipFree(probe_);
   for (const runtime::SignalHandle signal : signals_) driver_.destroy_signal(signal);
 }
 

@@ -19,16 +19,37 @@
 
 namespace aqlet::hip {
 
-// For one stream. Thread-safe; a thread that has begun a section keeps the others out until it ends it.
+// For one stream. Thread-safe.
 class BridgeState {
  public:
+  // A thread inside hipStreamSynchronize, which a guard would make fail.
+  class Waiter {
+   public:
+    explicit Waiter(BridgeState& bridge) : bridge_(bridge) {
+      const std::lock_guard turn(bridge);
+      ++bridge.waiters_;
+    }
+    ~Waiter() { --bridge_.waiters_; }
+
+   private:
+    BridgeState& bridge_;
+  };
+
   BridgeState(Driver& driver, StreamHandle stream) : driver_(driver), stream_(stream) {}
 
-  Bridge choose(Bridge preferred);
-  void begin(detail::QueueCore& queue, Bridge bridge);
-  void end(detail::QueueCore& queue);
+  // The stream's turn, which a batch has for as long as it is open. Throws invalid_argument if this thread has it.
+  void lock();
+  void unlock();
+  bool has_waiters() const { return waiters_ != 0; }
 
-  // Lets the stream go on past the sections of a queue that will never end them. It calls nothing of HIP's.
+  Bridge choose(Bridge preferred);
+  // These need the turn. The second returns the index after the section's work.
+  void begin(detail::QueueCore& queue, Bridge bridge);
+  uint64_t end(detail::QueueCore& queue);
+
+  // These call nothing of HIP's. The second lets the stream go on past the sections of a queue that will never end
+  // them.
+  bool waits_for(const runtime::Health& queue) noexcept;
   void release_sections(const runtime::Health& failed) noexcept;
   // Call it inside on_device(), when our queues have stopped.
   void free_signals() noexcept;
@@ -49,8 +70,9 @@ class BridgeState {
   Driver& driver_;
   const StreamHandle stream_;
 
-  std::mutex section_mutex_;
-  std::atomic<std::thread::id> section_owner_;
+  std::mutex turn_;
+  std::atomic<std::thread::id> turn_owner_;
+  std::atomic<unsigned> waiters_ = 0;
   // Everything that was ever allocated, and the sections that can be used again, by bridge.
   std::vector<int64_t*> words_;
   std::vector<runtime::SignalHandle> signals_;
@@ -58,6 +80,8 @@ class BridgeState {
 
   std::once_flag checked_;
   bool signals_work_ = false;
+  // Freeing it at once would wait for the whole device.
+  int64_t* probe_ = nullptr;
 
   // In stream order. It has its own lock, because release_sections() runs on ROCr's thread.
   std::mutex sections_mutex_;

@@ -5,30 +5,49 @@
 
 #include "aqlet/hip.hpp"
 #include "bridge.hpp"
+#include "loaded_objects.hpp"
 #include "runtime/context.hpp"
 #include "runtime/process.hpp"
 #include "support/access.hpp"
-#include "support/bits.hpp"
 #include "support/error.hpp"
 
 namespace aqlet::hip {
 namespace {
 
-// For destructors, which have nobody to tell.
-void quietly(int ordinal, const std::function<void()>& calls) noexcept {
-  try {
-    on_device(ordinal, calls);
-  } catch (const std::exception&) {
-    return;
-  }
+// HIP may leave out GPUs that it does not support, so its devices and ROCr's are matched by address. Before 6.2 it
+// gives every PCI function as 0, and the partitions of one card differ in nothing else.
+hsa_agent_t gpu_at(const hsa::System& system, std::string_view address) {
+  const std::string_view known = api().is_before(6, 2) ? address.substr(0, address.rfind('.')) : address;
+  const auto matching = [&](std::vector<hsa_agent_t> gpus) {
+    std::erase_if(gpus, [&](hsa_agent_t gpu) { return !hsa::pci_address_of(gpu).starts_with(known); });
+    return gpus;
+  };
+  std::vector<hsa_agent_t> gpus = matching(system.gpus);
+  if (gpus.size() > 1) gpus = matching(system.visible_gpus());
+  if (gpus.size() == 1) return gpus[0];
+  throw make_error(Errc::no_such_device,
+                   gpus.empty() ? "HIP's device at {address} is not among the GPUs of {runtime}"
+                                : "{count} GPUs are at {address}, and {hip} does not say which of them it means; leave "
+                                  "one in HIP_VISIBLE_DEVICES, or use HIP 6.2 or later",
+                   {{"address", known}, {"runtime", system.path}, {"hip", api().version}, {"count", gpus.size()}});
 }
 
-// HIP numbers only the GPUs that HIP_VISIBLE_DEVICES leaves it, so the two are matched by address.
-size_t index_in_rocr(const hsa::System& system, std::string_view pci_address) {
-  for (size_t index = 0; index < system.gpus.size(); ++index)
-    if (hsa::Agent(system, index).info.pci_address == pci_address) return index;
-  throw make_error(Errc::no_such_device, "HIP's device at {address} is not among the GPUs of {runtime}",
-                   {{"address", pci_address}, {"runtime", system.path}});
+[[noreturn]] void end_process(const Error& error) noexcept {
+  runtime::Output::complain("error[" + std::string(to_string(error.code())) + "]: " + error.what() +
+                            "; a HIP stream waits for this work, and HIP cannot report its failure, so the process "
+                            "ends (StreamOptions::recover lets the stream go on)");
+  std::abort();
+}
+
+// Only another thread can ask the queue which kernels were in flight: this one may hold the queue's locks.
+void end_process_soon(const std::weak_ptr<detail::QueueCore>& queue, const Error& error) noexcept try {
+  runtime::start_thread("aqlet-failure", [queue, error] {
+    const auto failed = queue.lock();
+    if (failed) failed->update();
+    end_process(failed ? *failed->health()->failure() : error);
+  }).detach();
+} catch (const std::exception&) {
+  end_process(error);
 }
 
 }  // namespace
@@ -36,8 +55,8 @@ size_t index_in_rocr(const hsa::System& system, std::string_view pci_address) {
 HipCode::~HipCode() {
   // HIP's streams may still be running it.
   if (module_)
-    quietly(ordinal_, [this] {
-      api().hipDeviceSynchronize();
+    quietly_on_device(ordinal_, [this] {
+      wait_for_streams();
       api().hipModuleUnload(module_);
     });
 }
@@ -49,11 +68,11 @@ void* HipCode::function(const KernelInfo& kernel) const {
   return found;
 }
 
-Driver::Driver(std::shared_ptr<hsa::System> system, size_t index, int ordinal)
-    : hsa::Driver(std::move(system), index, {}), ordinal_(ordinal) {}
+Driver::Driver(std::shared_ptr<hsa::System> system, hsa_agent_t gpu, int ordinal)
+    : hsa::Driver(std::move(system), gpu, static_cast<size_t>(ordinal), {}), ordinal_(ordinal) {}
 
 Driver::~Driver() {
-  quietly(ordinal_, [this] {
+  quietly_on_device(ordinal_, [this] {
     for (const auto& [stream, bridge] : bridges_) bridge->free_signals();
   });
 }
@@ -64,13 +83,18 @@ Driver& Driver::of(const Device& device) {
                    {{"device", device.info().name}});
 }
 
-void Driver::wait_for_others() {
-  on_device(ordinal_, [] { check(api().hipDeviceSynchronize(), "hipDeviceSynchronize"); });
+void Driver::wait_for_others() { on_device(ordinal_, wait_for_streams); }
+
+// hipDeviceEnablePeerAccess opens all of a device's memory, and hipHostMalloc's is open to every GPU.
+std::vector<runtime::GpuId> Driver::other_users(const void* memory) const {
+  std::vector<runtime::GpuId> users;
+  if (system().gpus.size() == 1) return users;
+  for (const hsa_agent_t agent : agents_with_access(memory)) users.push_back(agent.handle);
+  return users;
 }
 
-void* Driver::allocate(runtime::MemoryKind kind, size_t size) {
-  if (kind != runtime::MemoryKind::device && kind != runtime::MemoryKind::host)
-    return hsa::Driver::allocate(kind, size);
+void* Driver::obtain(runtime::MemoryKind kind, size_t size) {
+  if (kind != runtime::MemoryKind::device && kind != runtime::MemoryKind::host) return hsa::Driver::obtain(kind, size);
   void* memory = nullptr;
   on_device(ordinal_, [&] {
     const Status status = kind == runtime::MemoryKind::host ? api().hipHostMalloc(&memory, size, kCoherentHostMemory)
@@ -88,13 +112,13 @@ void Driver::release(void* memory) noexcept {
   const bool is_hips = from_hip_.erase(memory) != 0;
   lock.unlock();
   // hipFree waits for HIP's streams, as the runtime has waited for our queues.
-  if (is_hips) return quietly(ordinal_, [memory] { api().hipFree(memory); });
+  if (is_hips) return quietly_on_device(ordinal_, [memory] { api().hipFree(memory); });
   hsa::Driver::release(memory);
 }
 
 std::unique_ptr<runtime::LoadedCode> Driver::load(const CodeObject& code) {
   const std::lock_guard lock(load_mutex_);
-  const std::vector<uint64_t> before = loaded_copies(code);
+  const std::vector<LoadedObject> before = loaded_objects(*this);
   void* module = nullptr;
   // HIP 5 takes only v4. What it refuses can still run on our own queues.
   on_device(ordinal_, [&] {
@@ -102,49 +126,19 @@ std::unique_ptr<runtime::LoadedCode> Driver::load(const CodeObject& code) {
   });
   if (!module) return hsa::Driver::load(code);
 
-  for (const uint64_t bias : loaded_copies(code))
-    if (std::count(before.begin(), before.end(), bias) == 0)
-      return std::make_unique<HipCode>(ordinal_, code, module, nullptr, bias);
-  quietly(ordinal_, [module] { api().hipModuleUnload(module); });
+  // Another thread may have loaded something through HIP meanwhile.
+  std::vector<LoadedObject> added = loaded_objects(*this);
+  std::erase_if(added, [&](const LoadedObject& loaded) {
+    return std::ranges::any_of(before, [&](const LoadedObject& old) {
+      return old.bias == loaded.bias && old.storage.data() == loaded.storage.data();
+    });
+  });
+  for (const LoadedObject& loaded : added)
+    if (added.size() == 1 || loaded.storage.data() == code.image().data())
+      return std::make_unique<HipCode>(ordinal_, code, module, nullptr, loaded.bias);
+  quietly_on_device(ordinal_, [module] { api().hipModuleUnload(module); });
   throw make_error(Errc::driver_error, "{runtime} took the code object, but ROCr does not list it",
                    {{"runtime", api().version}});
-}
-
-std::vector<uint64_t> Driver::loaded_copies(const CodeObject& code) const {
-  struct Search {
-    const Driver& driver;
-    std::span<const std::byte> image;
-    std::vector<uint64_t> biases;
-
-    uint64_t ask(hsa_loaded_code_object_t loaded, hsa_ven_amd_loader_loaded_code_object_info_t attribute) const {
-      uint64_t value = 0;
-      driver.system().loader.hsa_ven_amd_loader_loaded_code_object_get_info(loaded, attribute, &value);
-      return value;
-    }
-    void visit(hsa_loaded_code_object_t loaded) {
-      if (ask(loaded, HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_AGENT) != driver.agent().gpu.handle) return;
-      // HIP works out an image's size from its headers, which can leave out padding at the end.
-      const uint64_t size = ask(loaded, HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_CODE_OBJECT_STORAGE_MEMORY_SIZE);
-      const void* bytes =
-          pointer_to(ask(loaded, HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_CODE_OBJECT_STORAGE_MEMORY_BASE));
-      if (bytes && size != 0 && image.size() - size < 4096 && std::memcmp(bytes, image.data(), size) == 0)
-        biases.push_back(ask(loaded, HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_LOAD_DELTA));
-    }
-  } search{*this, code.image(), {}};
-
-  const auto each_executable = [](hsa_executable_t executable, void* data) {
-    // ROCr 5 also visits the places of executables that have been destroyed.
-    if (executable.handle == 0) return HSA_STATUS_SUCCESS;
-    const auto each_object = [](hsa_executable_t, hsa_loaded_code_object_t loaded, void* inner) {
-      static_cast<Search*>(inner)->visit(loaded);
-      return HSA_STATUS_SUCCESS;
-    };
-    return static_cast<Search*>(data)->driver.system().loader.hsa_ven_amd_loader_executable_iterate_loaded_code_objects(
-        executable, each_object, data);
-  };
-  hsa::check(system().loader.hsa_ven_amd_loader_iterate_executables(each_executable, &search),
-             "hsa_ven_amd_loader_iterate_executables");
-  return search.biases;
 }
 
 BridgeState& Driver::bridge_to(StreamHandle stream) {
@@ -154,33 +148,32 @@ BridgeState& Driver::bridge_to(StreamHandle stream) {
   return *bridge;
 }
 
-void Driver::release_streams(const runtime::Health& failed) noexcept {
-  const std::lock_guard lock(mutex_);
-  for (const auto& [stream, bridge] : bridges_) bridge->release_sections(failed);
+void Driver::watch(detail::QueueCore& queue, bool recover) {
+  runtime::Health& health = *queue.health();
+  health.on_failure([this, &health, weak = queue.weak_from_this(), recover](const Error& error) {
+    const std::lock_guard lock(mutex_);
+    const auto waits = [&](const auto& entry) { return entry.second->waits_for(health); };
+    // HIP hears of a memory fault or a reset by itself.
+    if (!recover && !hsa::is_lost() && std::ranges::any_of(bridges_, waits)) return end_process_soon(weak, error);
+    for (const auto& [stream, bridge] : bridges_) bridge->release_sections(health);
+  });
 }
 
 Device device(int ordinal) {
-  static std::mutex mutex;
-  static auto* const open = new std::map<int, std::weak_ptr<detail::DeviceState>>;
-  runtime::check_not_forked();
-  const std::lock_guard lock(mutex);
-  if (auto state = (*open)[ordinal].lock()) return detail::Access::make<Device>(std::move(state));
-
-  // HIP starts first, so that ROCr is the copy that HIP has loaded.
-  std::array<char, 64> address{};
-  on_device(ordinal, [&] { AQLET_HIP(hipDeviceGetPCIBusId, address.data(), address.size(), ordinal); });
-  runtime::watch_process();
-  const auto system = runtime::shared_instance<hsa::System>();
-  Device opened =
-      runtime::make_device(std::make_unique<Driver>(system, index_in_rocr(*system, address.data()), ordinal), {});
-  (*open)[ordinal] = detail::Access::state(opened);
-  return opened;
+  return runtime::open_once("hip:" + std::to_string(ordinal), [&] {
+    // HIP starts first, so that ROCr is the copy that HIP has loaded.
+    std::array<char, 64> address{};
+    on_device(ordinal, [&] { AQLET_HIP(hipDeviceGetPCIBusId, address.data(), address.size(), ordinal); });
+    runtime::watch_exit();
+    const auto system = runtime::shared_instance<hsa::System>();
+    return runtime::make_device(std::make_unique<Driver>(system, gpu_at(*system, address.data()), ordinal), {});
+  });
 }
 
 Device device_of(ihipStream_t* stream) {
   // The call below needs a HIP that has started and found a GPU.
   on_device(0, [] {});
-  const int ordinal = api().hipGetStreamDeviceId(is_per_thread(stream) ? nullptr : stream);
+  const int ordinal = api().hipGetStreamDeviceId(is_per_thread(stream) ? nullptr : without_legacy(stream));
   if (ordinal < 0)
     throw make_error(Errc::invalid_argument, "HIP does not know this stream; it may have been destroyed");
   return device(ordinal);

@@ -42,7 +42,7 @@ class HipCode : public runtime::LoadedCode {
 
 class Driver final : public hsa::Driver {
  public:
-  Driver(std::shared_ptr<hsa::System> system, size_t index, int ordinal);
+  Driver(std::shared_ptr<hsa::System> system, hsa_agent_t gpu, int ordinal);
   ~Driver() override;
 
   // Throws invalid_argument for a device that did not come from aqlet::hip.
@@ -51,18 +51,18 @@ class Driver final : public hsa::Driver {
   int ordinal() const { return ordinal_; }
   bool is_shared() const override { return true; }
   void wait_for_others() override;
-  void* allocate(runtime::MemoryKind kind, size_t size) override;
+  std::vector<runtime::GpuId> other_users(const void* memory) const override;
   void release(void* memory) noexcept override;
   std::unique_ptr<runtime::LoadedCode> load(const CodeObject& code) override;
 
-  // The load bias of every copy of this code object that is on the GPU.
-  std::vector<uint64_t> loaded_copies(const CodeObject& code) const;
-
   // It lasts as long as the driver, because only later work on the same stream can show that its signals are free.
   BridgeState& bridge_to(StreamHandle stream);
-  void release_streams(const runtime::Health& failed) noexcept;
+  // Sees to the streams that wait for `queue` if it fails, as StreamOptions::recover says.
+  void watch(detail::QueueCore& queue, bool recover);
 
  private:
+  void* obtain(runtime::MemoryKind kind, size_t size) override;
+
   const int ordinal_;
   std::mutex mutex_, load_mutex_;
   std::set<void*> from_hip_;

@@ -25,9 +25,8 @@ std::atomic<Device*> g_device;
 unsigned gpu_index(uint32_t gpu_id) { return gpu_id - kFirstGpuId; }
 bool is_gpu(uint32_t gpu_id) { return gpu_index(gpu_id) < settings().gpus; }
 
-// Later versions oblige the driver to keep event ages and to support debugging.
 int get_version(kfd_ioctl_get_version_args& args) {
-  args = {1, 11};
+  args = {1, settings().minor_version};
   return 0;
 }
 
@@ -80,14 +79,16 @@ Device& Device::open() {
 Device::Device()
     : process_(getpid()),
       machine_(sim::load_machine()),
+      gpus_(settings().gpus),
       file_("aqlet-kfd", doorbell_page(settings().gpus)),
       memory_(*machine_) {
   for (unsigned gpu = 0; gpu < settings().gpus; ++gpu) {
     sim::GpuOptions options = settings().options;
     options.index = gpu;
-    gpus_.push_back(machine_->add_gpu(options));
-    doorbells_.push_back(static_cast<uint64_t*>(file_.map(doorbell_page(gpu), kMostQueues * sizeof(uint64_t))));
-    if (!doorbells_.back()) throw std::bad_alloc();
+    gpus_[gpu].index = gpu;
+    gpus_[gpu].gpu = machine_->add_gpu(options);
+    gpus_[gpu].doorbells = static_cast<uint64_t*>(file_.map(doorbell_page(gpu), kMostQueues * sizeof(uint64_t)));
+    if (!gpus_[gpu].doorbells) throw std::bad_alloc();
   }
 }
 
@@ -100,9 +101,25 @@ int Device::create_queue(kfd_ioctl_create_queue_args& args) {
   if (id >= kMostQueues) return ENOMEM;
   const unsigned gpu = gpu_index(args.gpu_id);
   auto* const record = pointer_to<abi::AmdQueue>(args.read_pointer_address - offsetof(abi::AmdQueue, read_index));
-  queues_.emplace(id, std::make_unique<Queue>(*gpus_[gpu], gpu, *record, doorbells_[gpu] + id, events_));
+  const auto* const save_area = sends_exceptions_ ? pointer_to<SaveAreaHeader>(args.ctx_save_restore_address) : nullptr;
+  if (sends_exceptions_ && (!save_area || save_area->error_payload_address == 0)) return EINVAL;
+  queues_.emplace(id, std::make_unique<Queue>(gpus_[gpu], *record, gpus_[gpu].doorbells + id, save_area, events_));
   args.queue_id = id;
   args.doorbell_offset = doorbell_page(gpu) + id * sizeof(uint64_t);
+  return 0;
+}
+
+// Debian 12's kfd_ioctl.h is older than this call.
+int Device::enable_runtime(void* argument) {
+  struct Arguments {
+    uint64_t r_debug;
+    uint32_t mode_mask, capabilities_mask;
+  };
+  constexpr uint32_t kEnable = 1, kDriverDumpsCore = 1U << 31;
+  auto& args = *static_cast<Arguments*>(argument);
+  sends_exceptions_ = (args.mode_mask & kEnable) != 0;
+  // Or ROCr would write a core file of the GPU at each error, through the debugger's interface.
+  args.capabilities_mask = kDriverDumpsCore;
   return 0;
 }
 
@@ -141,6 +158,7 @@ int Device::ioctl(unsigned number, void* argument) {
 #define AQLET_ARGS(name) (*static_cast<kfd_ioctl_##name##_args*>(argument))
   // ROCm 5 probes for a debugger interface at every start, and does without.
   constexpr unsigned kOldDebugTrap = 0x82;
+  constexpr unsigned kRuntimeEnable = 0x25;
   switch (number) {
     case AQLET_CALL(GET_VERSION): return get_version(AQLET_ARGS(get_version));
     case AQLET_CALL(GET_CLOCK_COUNTERS): return get_clocks(AQLET_ARGS(get_clock_counters));
@@ -186,6 +204,10 @@ int Device::ioctl(unsigned number, void* argument) {
       if (!offers_cooperative_launch()) break;
       AQLET_ARGS(alloc_queue_gws).first_gws = 0;
       return 0;
+
+    case kRuntimeEnable:
+      if (!settings().has_exceptions()) break;
+      return enable_runtime(argument);
 
     case kOldDebugTrap: return EINVAL;
     default: break;

@@ -33,6 +33,7 @@ class Device {
 
   int create_queue(kfd_ioctl_create_queue_args& args);
   int update_queue(const kfd_ioctl_update_queue_args& args);
+  int enable_runtime(void* argument);
   int destroy_queue(uint32_t id);
   int release_memory(uint64_t handle);
   template <class Arguments>
@@ -40,11 +41,12 @@ class Device {
 
   const pid_t process_;
   const std::unique_ptr<sim::Machine> machine_;
-  std::vector<std::unique_ptr<sim::Gpu>> gpus_;
+  std::vector<VirtualGpu> gpus_;
   const DeviceFile file_;
-  std::vector<uint64_t*> doorbells_;
   Memory memory_;
   Events events_;
+  // ROCr has asked for its queues' exceptions.
+  std::atomic<bool> sends_exceptions_ = false;
 
   std::mutex queues_mutex_;
   std::map<uint32_t, std::unique_ptr<Queue>> queues_;

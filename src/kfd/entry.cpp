@@ -24,6 +24,12 @@ int fail(int error_number) {
 template <class Action>
 int guarded(Action&& action) noexcept {
   try {
+    settings();
+  } catch (const Error& error) {
+    print_error(error);
+    return fail(ENODEV);
+  }
+  try {
     return action();
   } catch (const Error& error) {
     report_finding(error);
@@ -43,7 +49,6 @@ int open_text(const std::string& text) {
 
 // ROCm only counts the entries of this folder.
 int open_nodes(int flags) {
-  if (settings().folder.empty()) return fail(ENOENT);
   const std::filesystem::path nodes = settings().folder / "nodes";
   std::error_code ignored;
   for (unsigned node = 0; node <= settings().gpus; ++node)

@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <span>
 
+#include "kfd/settings.hpp"
 #include "support/bits.hpp"
 
 namespace aqlet::kfd {
@@ -12,6 +13,11 @@ namespace {
 
 constexpr uint64_t kEmptyMailbox = ~uint64_t{0};
 constexpr uint32_t kFirstWithoutMailbox = 1U << 30, kForever = UINT32_MAX;
+
+// From 1.14 on, a signal event's data starts with the age that the waiter last saw, or with 0 if it keeps no ages.
+uint64_t known_age(uint32_t type, const kfd_event_data& data) {
+  return type == KFD_IOC_EVENT_SIGNAL && settings().has_event_ages() ? load_unaligned<uint64_t>(&data) : 0;
+}
 
 }  // namespace
 
@@ -43,6 +49,7 @@ int Events::destroy(uint32_t id) {
 // As in the real driver, an event that resets itself stays set only if nobody was waiting.
 void Events::fire(uint32_t id, Event& event) {
   event.signalled = !event.auto_reset || event.waiters.empty();
+  ++event.age;
   for (Waiter* waiter : event.waiters) {
     waiter->fired[id] = true;
     waiter->woken.notify_one();
@@ -75,7 +82,8 @@ int Events::wait(kfd_ioctl_wait_events_args& args) {
   Waiter waiter;
   for (const kfd_event_data& data : wanted) {
     Event& event = events_.at(data.event_id);
-    waiter.fired[data.event_id] |= event.signalled;
+    const uint64_t age = known_age(event.type, data);
+    waiter.fired[data.event_id] |= event.signalled || (age != 0 && age != event.age);
     event.signalled &= !event.auto_reset;
     event.waiters.push_back(&waiter);
   }
@@ -92,9 +100,12 @@ int Events::wait(kfd_ioctl_wait_events_args& args) {
   for (kfd_event_data& data : wanted) {
     const auto event = events_.find(data.event_id);
     if (event == events_.end()) continue;
-    std::erase(event->second.waiters, &waiter);
-    if (event->second.type == KFD_IOC_EVENT_MEMORY && waiter.fired[data.event_id])
-      data.memory_exception_data = event->second.fault;
+    Event& waited = event->second;
+    std::erase(waited.waiters, &waiter);
+    if (!waiter.fired[data.event_id]) continue;
+    if (waited.type == KFD_IOC_EVENT_MEMORY) data.memory_exception_data = waited.data.memory_exception_data;
+    if (waited.type == KFD_IOC_EVENT_HW_EXCEPTION) data.hw_exception_data = waited.data.hw_exception_data;
+    if (known_age(waited.type, data) != 0) store_unaligned(&data, waited.age);
   }
   if (waiter.lost_an_event) return EIO;
   args.wait_result = is_over() ? KFD_IOC_WAIT_RESULT_COMPLETE : KFD_IOC_WAIT_RESULT_TIMEOUT;
@@ -116,18 +127,33 @@ void Events::forget_page(const void* page) {
   if (page == page_) page_ = nullptr;
 }
 
-void Events::raise_memory_fault(uint32_t gpu_id, uint64_t address, bool is_write) {
+void Events::raise(uint32_t type, const kfd_event_data& data) {
   const std::lock_guard lock(mutex_);
   for (auto& [id, event] : events_) {
-    if (event.type != KFD_IOC_EVENT_MEMORY) continue;
-    event.fault = {};
-    event.fault.failure.NotPresent = 1;
-    event.fault.failure.ReadOnly = is_write;
-    // Hardware reports the page.
-    event.fault.va = align_down(address, 4096);
-    event.fault.gpu_id = gpu_id;
+    if (event.type != type) continue;
+    event.data = data;
     fire(id, event);
   }
+}
+
+void Events::raise_memory_fault(uint32_t gpu_id, uint64_t address, bool is_write) {
+  kfd_event_data data{};
+  kfd_hsa_memory_exception_data& fault = data.memory_exception_data;
+  fault.failure.NotPresent = 1;
+  fault.failure.ReadOnly = is_write;
+  // Hardware reports the page.
+  fault.va = align_down(address, 4096);
+  fault.gpu_id = gpu_id;
+  raise(KFD_IOC_EVENT_MEMORY, data);
+}
+
+void Events::raise_reset(uint32_t gpu_id) {
+  kfd_event_data data{};
+  data.hw_exception_data = {.reset_type = KFD_HW_EXCEPTION_WHOLE_GPU_RESET,
+                            .reset_cause = KFD_HW_EXCEPTION_GPU_HANG,
+                            .memory_lost = 1,
+                            .gpu_id = gpu_id};
+  raise(KFD_IOC_EVENT_HW_EXCEPTION, data);
 }
 
 }  // namespace aqlet::kfd

@@ -24,6 +24,7 @@ class Events {
   void read_mailboxes();
   void forget_page(const void* page);
   void raise_memory_fault(uint32_t gpu_id, uint64_t address, bool is_write);
+  void raise_reset(uint32_t gpu_id);
 
  private:
   struct Waiter {
@@ -36,11 +37,15 @@ class Events {
     uint32_t type;
     bool auto_reset;
     bool signalled = false;
-    kfd_hsa_memory_exception_data fault{};
+    // How often it has fired, plus one. A waiter that knows an older age has missed it.
+    uint64_t age = 1;
+    // What a fault or a reset hands to the waiter.
+    kfd_event_data data{};
     std::vector<Waiter*> waiters = {};
   };
 
   static void fire(uint32_t id, Event& event);
+  void raise(uint32_t type, const kfd_event_data& data);
 
   std::mutex mutex_;
   std::map<uint32_t, Event> events_;

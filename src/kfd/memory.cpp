@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <system_error>
 
@@ -64,9 +65,25 @@ int Memory::allocate(kfd_ioctl_alloc_memory_of_gpu_args& args, unsigned gpu) {
     next_offset_ += size;
   }
   if (buffer.mapping.host && buffer.mapping.address) machine_.map(buffer.mapping);
+  if (args.flags & KFD_IOC_ALLOC_MEM_FLAGS_USERPTR) share_address(buffer);
   args.handle = next_handle_++;
   buffers_.emplace(args.handle, buffer);
   return 0;
+}
+
+// A current driver has shared virtual memory, with which registered memory keeps its host address. The virtual one
+// has only this much of it, which HIP 7 relies on for __managed__ variables.
+void Memory::share_address(Buffer& buffer) {
+  const uint64_t start = address_of(buffer.mapping.host), size = buffer.mapping.size;
+  const auto is_taken = [&](const auto& entry) {
+    const sim::Mapping& other = entry.second.mapping;
+    const uint64_t seen_at = entry.second.is_shared ? address_of(other.host) : other.address;
+    return seen_at < start + size && start < seen_at + other.size;
+  };
+  if (!settings().has_exceptions() || start == buffer.mapping.address || std::ranges::any_of(buffers_, is_taken))
+    return;
+  buffer.is_shared = true;
+  machine_.map({start, buffer.mapping.host, size, 0});
 }
 
 int Memory::release(uint64_t handle) {
@@ -75,6 +92,7 @@ int Memory::release(uint64_t handle) {
   if (!found) return EINVAL;
   const Buffer& buffer = found.mapped();
   if (buffer.mapping.host && buffer.mapping.address) machine_.unmap(buffer.mapping.address);
+  if (buffer.is_shared) machine_.unmap(address_of(buffer.mapping.host));
   if (buffer.file_offset) render_node_.discard(buffer.file_offset, buffer.mapping.size);
   if (!buffer.is_vram) return 0;
   munmap(buffer.mapping.host, buffer.mapping.size);
@@ -89,6 +107,7 @@ int Memory::set_access(uint64_t handle, uint64_t gpus, bool allowed) {
   sim::Mapping& mapping = found->second.mapping;
   mapping.gpus = allowed ? mapping.gpus | gpus : mapping.gpus & ~gpus;
   if (mapping.host && mapping.address) machine_.set_access(mapping.address, mapping.gpus);
+  if (found->second.is_shared) machine_.set_access(address_of(mapping.host), mapping.gpus);
   return 0;
 }
 

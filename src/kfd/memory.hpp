@@ -54,7 +54,11 @@ class Memory {
     // 0 unless the pages are the render node's.
     uint64_t file_offset = 0;
     bool is_vram = false;
+    // Registered memory that the GPU also sees at its host address.
+    bool is_shared = false;
   };
+
+  void share_address(Buffer& buffer);
 
   sim::Machine& machine_;
   const DeviceFile render_node_;

@@ -15,8 +15,8 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "abi/virtual_device.hpp"
 #include "kfd/entry.hpp"
+#include "virtual_device/names.hpp"
 
 namespace {
 
@@ -46,8 +46,8 @@ const Entry* load_entry() {
   Dl_info self;
   char path[PATH_MAX + 32];
   if (!dladdr(&g_entry, &self) || !realpath(self.dli_fname, path)) return nullptr;
-  constexpr char kLibrary[] = "libaqlet-kfd.so";
-  std::memcpy(std::strrchr(path, '/') + 1, kLibrary, sizeof kLibrary);
+  using aqlet::virtual_device::kLibrary;
+  std::memcpy(std::strrchr(path, '/') + 1, kLibrary, std::strlen(kLibrary) + 1);
   void* const library = dlopen(path, RTLD_NOW);
   void* const function = library ? dlsym(library, "aqlet_kfd_entry") : nullptr;
   if (!function) {
@@ -65,7 +65,7 @@ bool is_virtual(const char* path) {
   if (!path || path[0] != '/') return false;
   if (starts_with(path, kRenderPathPrefix))
     return std::strtoul(path + std::strlen(kRenderPathPrefix), nullptr, 10) - kFirstRenderMinor <
-           aqlet::abi::kMostVirtualGpus;
+           aqlet::virtual_device::kMostGpus;
   return std::strcmp(path, kDevicePath) == 0 || std::strcmp(path, kModuleStatePath) == 0 ||
          starts_with(path, kTopologyPath);
 }

@@ -6,14 +6,13 @@
 
 #include <algorithm>
 #include <bit>
-#include <map>
 #include <mutex>
 #include <nlohmann/json.hpp>
 
 #include "abi/error_codes.hpp"
-#include "abi/virtual_device.hpp"
 #include "kfd/settings.hpp"
 #include "support/error.hpp"
+#include "virtual_device/names.hpp"
 
 namespace aqlet::kfd {
 namespace {
@@ -25,7 +24,6 @@ bool write_line(int descriptor, const std::string& line) {
 
 // No descriptor stays open, so the program's own are as it expects.
 bool append(const char* file, const std::string& line) {
-  if (settings().folder.empty()) return true;
   const int descriptor = open((settings().folder / file).c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
   if (descriptor < 0) return false;
   const bool written = write_line(descriptor, line);
@@ -43,28 +41,33 @@ bool is_new(const Error& error) {
 }
 
 std::string_view name_of_call(unsigned number) {
-  static const std::map<unsigned, std::string_view> kNames = {{0x06, "GET_PROCESS_APERTURES"},
-                                                              {0x1b, "GET_QUEUE_WAVE_STATE"},
-                                                              {0x1c, "GET_DMABUF_INFO"},
-                                                              {0x1d, "IMPORT_DMABUF"},
-                                                              {0x1e, "ALLOC_QUEUE_GWS"},
-                                                              {0x1f, "SMI_EVENTS"},
-                                                              {0x20, "SVM"},
-                                                              {0x22, "CRIU_OP"},
-                                                              {0x24, "EXPORT_DMABUF"},
-                                                              {0x25, "RUNTIME_ENABLE"},
-                                                              {0x26, "DBG_TRAP"},
-                                                              {0x80, "IPC_IMPORT_HANDLE"},
-                                                              {0x81, "IPC_EXPORT_HANDLE"}};
-  const auto found = kNames.find(number);
-  return found == kNames.end() ? "unknown" : found->second;
+  static constexpr std::pair<unsigned, std::string_view> kNames[] = {{0x06, "GET_PROCESS_APERTURES"},
+                                                                     {0x1b, "GET_QUEUE_WAVE_STATE"},
+                                                                     {0x1c, "GET_DMABUF_INFO"},
+                                                                     {0x1d, "IMPORT_DMABUF"},
+                                                                     {0x1e, "ALLOC_QUEUE_GWS"},
+                                                                     {0x1f, "SMI_EVENTS"},
+                                                                     {0x20, "SVM"},
+                                                                     {0x22, "CRIU_OP"},
+                                                                     {0x24, "EXPORT_DMABUF"},
+                                                                     {0x25, "RUNTIME_ENABLE"},
+                                                                     {0x26, "DBG_TRAP"},
+                                                                     {0x80, "IPC_IMPORT_HANDLE"},
+                                                                     {0x81, "IPC_EXPORT_HANDLE"}};
+  for (const auto& [known, name] : kNames)
+    if (known == number) return name;
+  return "unknown";
 }
 
 }  // namespace
 
 void report_finding(const Error& error) {
   if (!is_new(error)) return;
-  append(abi::exec::kFindingsFile, fmt::format("{}\n", static_cast<int>(error.code())));
+  append(virtual_device::kFindingsFile, fmt::format("{}\n", static_cast<int>(error.code())));
+  print_error(error);
+}
+
+void print_error(const Error& error) {
   write_line(STDERR_FILENO, fmt::format("error[{}]: {}\n", to_string(error.code()), error.what()));
 }
 
@@ -95,9 +98,10 @@ void report_packet(unsigned gpu, uint64_t queue, const sim::PacketRecord& record
                           {"workgroup", packet.workgroup},
                           {"group_segment_size", packet.group_segment_size},
                           {"private_segment_size", packet.private_segment_size},
+                          {"kernarg_address", packet.kernarg_address},
                           {"kernarg", fmt::format("{:02x}", fmt::join(record.kernarg, ""))}});
   }
-  if (!append(abi::exec::kTraceFile, event.dump() + "\n"))
+  if (!append(virtual_device::kTraceFile, event.dump() + "\n"))
     report_finding(make_error(Errc::io_error, "cannot add to the trace in {folder}; free some space there",
                               {{"folder", settings().folder.native()}}));
 }

@@ -10,6 +10,8 @@ namespace aqlet::kfd {
 
 // Each distinct one is printed once, and decides the exit status of `aqlet exec`.
 void report_finding(const Error& error);
+// For an error that cannot be recorded.
+void print_error(const Error& error);
 // Printed once, for a driver call that the virtual device does not implement.
 void report_unsupported_call(unsigned number);
 // Adds an event to the trace.

@@ -1,6 +1,7 @@
-// The virtual device that `aqlet exec` asked for, read from the environment once.
+// The virtual device of this process, read once.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 
 #include "abi/processors.hpp"
@@ -10,16 +11,21 @@
 namespace aqlet::kfd {
 
 struct Settings {
+  // From 1.13 and from 1.14 on.
+  bool has_exceptions() const { return minor_version >= 13; }
+  bool has_event_ages() const { return minor_version >= 14; }
+
+  std::filesystem::path folder;
   Target target;
-  const abi::Processor* processor = nullptr;
-  unsigned gpus = 1;
+  const abi::Processor* processor;
   // For every GPU, apart from its index.
   sim::GpuOptions options;
-  bool trace = false;
-  std::filesystem::path folder;
+  // The rest is as in virtual_device::Settings, which would bring the JSON library into every file.
+  unsigned gpus, minor_version;
+  bool trace, no_atomics, partitions;
 };
 
-// Throws invalid_argument.
+// Throws no_such_device.
 const Settings& settings();
 
 // The driver's name for a GPU is never 0, which is the CPU.

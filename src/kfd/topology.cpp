@@ -8,9 +8,9 @@
 
 #include "abi/occupancy.hpp"
 #include "abi/simulated.hpp"
-#include "abi/virtual_device.hpp"
 #include "kfd/entry.hpp"
 #include "kfd/settings.hpp"
+#include "virtual_device/names.hpp"
 
 namespace aqlet::kfd {
 namespace {
@@ -25,13 +25,14 @@ std::string properties(std::initializer_list<std::pair<std::string_view, uint64_
   return text;
 }
 
-// A PCIe link implies the atomics that device printf needs.
 std::string link(uint64_t from, uint64_t to) {
+  const uint64_t lacks =
+      settings().no_atomics ? HSA_IOLINK_FLAGS_NO_ATOMICS_32_BIT | HSA_IOLINK_FLAGS_NO_ATOMICS_64_BIT : 0;
   return properties({{"type", HSA_IOLINK_TYPE_PCIEXPRESS},
                      {"node_from", from},
                      {"node_to", to},
                      {"weight", 20},
-                     {"flags", HSA_IOLINK_FLAGS_ENABLED}});
+                     {"flags", HSA_IOLINK_FLAGS_ENABLED | lacks}});
 }
 
 void add_cpu(Files& files) {
@@ -50,6 +51,11 @@ void add_gpu(Files& files, unsigned index) {
   const uint64_t node = index + 1, simds_per_unit = abi::simds_per_unit(processor, false),
                  first_simd = 0x80000000 + node * 0x1000;
   const bool sramecc = processor.has_sramecc() && settings().target.sramecc != Feature::off;
+  // Doorbells of 64 bits carry the packet index. ROCr asks for exceptions only if the firmware can be debugged.
+  constexpr uint64_t kDebuggableFirmware = 0x20000000;
+  const uint64_t capability = HSA_CAP_DOORBELL_TYPE_2_0 << HSA_CAP_DOORBELL_TYPE_TOTALBITS_SHIFT |
+                              (sramecc ? HSA_CAP_SRAM_EDCSUPPORTED : 0) |
+                              (settings().has_exceptions() ? kDebuggableFirmware : 0);
   const std::string folder = fmt::format("/nodes/{}", node);
 
   files[folder + "/gpu_id"] = fmt::format("{}\n", kFirstGpuId + index);
@@ -57,7 +63,7 @@ void add_gpu(Files& files, unsigned index) {
       {"cpu_cores_count", 0},
       {"simd_count", sim::kSimds},
       {"mem_banks_count", 1},
-      {"caches_count", 1},
+      {"caches_count", 2},
       {"io_links_count", 1},
       {"simd_id_base", first_simd},
       {"max_waves_per_simd", processor.waves_per_simd},
@@ -71,7 +77,7 @@ void add_gpu(Files& files, unsigned index) {
       {"gfx_target_version", processor.major * 10000 + processor.minor * 100 + processor.stepping},
       {"vendor_id", 0x1002},
       {"device_id", board().pci_id},
-      {"location_id", (3 + index) << 8},
+      {"location_id", settings().partitions ? 3 << 8 | index : (3 + index) << 8},
       {"domain", 0},
       {"drm_render_minor", kFirstRenderMinor + index},
       {"num_sdma_engines", 2},
@@ -79,23 +85,26 @@ void add_gpu(Files& files, unsigned index) {
       {"num_cp_queues", 24},
       {"num_gws", offers_cooperative_launch() ? 64 : 0},
       {"max_engine_clk_fcompute", kClockMegahertz},
-      {"fw_version", 100},
+      // From 177 on gfx942, and from 24 on gfx950, ROCr expects the firmware to help it take scratch back.
+      {"fw_version", settings().target.processor == "gfx950" ? 23 : 100},
       {"sdma_fw_version", 8},
-      // Doorbells of 64 bits, which carry the packet index.
-      {"capability",
-       HSA_CAP_DOORBELL_TYPE_2_0 << HSA_CAP_DOORBELL_TYPE_TOTALBITS_SHIFT | (sramecc ? HSA_CAP_SRAM_EDCSUPPORTED : 0)},
-      {"unique_id", abi::kVirtualGpuId + index},
+      {"capability", capability},
+      {"unique_id", virtual_device::kFirstUniqueId + index},
       {"num_xcc", 1},
   });
   files[folder + "/mem_banks/0/properties"] = properties({{"heap_type", HSA_MEM_HEAP_TYPE_FB_PUBLIC},
                                                           {"size_in_bytes", kVramBytes},
                                                           {"width", 4096},
                                                           {"mem_clk_max", 1600}});
-  files[folder + "/caches/0/properties"] = properties({{"processor_id_low", first_simd},
-                                                       {"level", 1},
-                                                       {"size", 16},
-                                                       {"cache_line_size", 64},
-                                                       {"type", HSA_CACHE_TYPE_DATA | HSA_CACHE_TYPE_HSACU}});
+  const auto cache = [&](uint64_t level, uint64_t kibibytes, uint64_t line) {
+    return properties({{"processor_id_low", first_simd},
+                       {"level", level},
+                       {"size", kibibytes},
+                       {"cache_line_size", line},
+                       {"type", HSA_CACHE_TYPE_DATA | HSA_CACHE_TYPE_HSACU}});
+  };
+  files[folder + "/caches/0/properties"] = cache(1, 16, 64);
+  files[folder + "/caches/1/properties"] = cache(2, 4096, processor.l2_line);
   files[folder + "/io_links/0/properties"] = link(node, 0);
   files[fmt::format("/nodes/0/io_links/{}/properties", index)] = link(0, node);
 }

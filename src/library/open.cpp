@@ -1,6 +1,5 @@
 // Chooses the driver for a device name.
 #include <charconv>
-#include <map>
 
 #include "abi/device_name.hpp"
 #include "aqlet/version.hpp"
@@ -8,23 +7,17 @@
 #include "drivers/sim/driver.hpp"
 #include "runtime/context.hpp"
 #include "runtime/process.hpp"
-#include "support/access.hpp"
 #include "support/error.hpp"
 
 namespace aqlet {
 namespace {
 
-using detail::Access;
-
 Device open_gpu(size_t index, const DeviceOptions& options) {
-  static std::mutex mutex;
-  static auto* const open = new std::map<size_t, std::weak_ptr<detail::DeviceState>>;
-  const std::lock_guard lock(mutex);
-  if (auto state = (*open)[index].lock()) return Access::make<Device>(std::move(state));
-  Device device = runtime::make_device(
-      std::make_unique<hsa::Driver>(runtime::shared_instance<hsa::System>(), index, options), options);
-  (*open)[index] = Access::state(device);
-  return device;
+  const auto system = runtime::shared_instance<hsa::System>();
+  const hsa_agent_t gpu = system->visible_gpu(index);
+  return runtime::open_once("rocr:" + std::to_string(gpu.handle), [&] {
+    return runtime::make_device(std::make_unique<hsa::Driver>(system, gpu, index, options), options);
+  });
 }
 
 }  // namespace
@@ -51,8 +44,7 @@ std::vector<DeviceInfo> Device::list() {
     return {};
   }
   std::vector<DeviceInfo> devices;
-  devices.reserve(system->gpus.size());
-  for (size_t index = 0; index < system->gpus.size(); ++index) devices.push_back(hsa::Agent(*system, index).info);
+  for (const hsa_agent_t gpu : system->visible_gpus()) devices.push_back(hsa::Agent(*system, gpu, devices.size()).info);
   return devices;
 }
 

@@ -2,7 +2,7 @@
 //
 // Hidden arguments are how code object v5 learns its geometry; v4 reads the packet instead. A compiler declares all of
 // them whenever it cannot prove one unused, so a declaration is no reason to refuse a launch. Those for services that
-// aqlet does not offer (heap, OpenCL printf, multigrid, device enqueue) stay null, as HIP leaves most of them.
+// aqlet does not offer (heap, multigrid, device enqueue) stay null, as HIP leaves most of them.
 #pragma once
 
 #include <cstddef>
@@ -20,7 +20,7 @@ namespace aqlet::plan {
 
 // The values of the hidden arguments for which depends_on_queue() holds.
 struct QueueValues {
-  uint64_t queue = 0, hostcall_buffer = 0;
+  uint64_t queue = 0, hostcall_buffer = 0, printf_buffer = 0;
   uint32_t private_aperture = 0, lds_aperture = 0;
 };
 
@@ -95,6 +95,7 @@ void write_queue_value(const KernelPlan& plan, auto value, std::byte* block) {
 inline void write_queue_values(const KernelPlan& plan, const QueueValues& values, std::byte* block) {
   write_queue_value<ArgKind::hidden_queue_ptr>(plan, values.queue, block);
   write_queue_value<ArgKind::hidden_hostcall_buffer>(plan, values.hostcall_buffer, block);
+  write_queue_value<ArgKind::hidden_printf_buffer>(plan, values.printf_buffer, block);
   write_queue_value<ArgKind::hidden_private_base>(plan, values.private_aperture, block);
   write_queue_value<ArgKind::hidden_shared_base>(plan, values.lds_aperture, block);
 }

@@ -100,7 +100,7 @@ void KernelPlan::add_arguments() {
   block_bytes = static_cast<uint32_t>(align_up(spare + 8, 64));
   block_align = std::max(info.kernarg_align, limits.kernarg_line);
   padded_bytes = static_cast<uint32_t>(align_up(block_bytes, limits.kernarg_line));
-  ring_bytes = block_align == limits.kernarg_line ? padded_bytes : uint64_t{1} << 40;
+  ring_bytes = block_align == limits.kernarg_line ? padded_bytes : kBeyondAnyRing;
   hidden_offsets.fill(spare);
 
   for (const ArgInfo& arg : info.args) {

@@ -16,6 +16,7 @@ namespace aqlet::plan {
 
 // HIP never aligns a kernarg block to less, whatever cache line the device reports.
 constexpr uint32_t kLeastKernargLine = 128;
+constexpr uint64_t kBeyondAnyRing = uint64_t{1} << 40;
 
 struct Limits {
   const abi::Processor* processor;
@@ -78,7 +79,7 @@ struct KernelPlan {
   uint32_t block_bytes, block_align;
   // block_bytes in whole lines of the GPU's cache.
   uint32_t padded_bytes;
-  // padded_bytes, or 2^40 for an alignment above a line, which forces the launch through make_room.
+  // padded_bytes, or kBeyondAnyRing for an alignment above a line, which forces the launch through make_room.
   uint64_t ring_bytes;
   // The arguments that the caller passes: required_count of them, or all. The rest are Triton's unused scratch
   // pointers, which Triton's own launcher passes too.

@@ -89,7 +89,8 @@ template <class Config>
 
 // Everything but the header and the setup, which are published last.
 [[gnu::always_inline]] inline void write_packet_body(abi::DispatchPacket& packet, const Shape& shape,
-                                                     uint64_t kernel_object, uint64_t kernarg_address) {
+                                                     uint64_t kernel_object, uint64_t kernarg_address,
+                                                     uint64_t completion_signal) {
   static_assert(offsetof(abi::DispatchPacket, reserved0) == offsetof(abi::DispatchPacket, workgroup) + 6);
   store_unaligned(reinterpret_cast<std::byte*>(&packet) + offsetof(abi::DispatchPacket, workgroup), shape.block);
   for (unsigned axis = 0; axis < 3; ++axis) packet.grid[axis] = shape.items[axis];
@@ -98,7 +99,7 @@ template <class Config>
   packet.kernel_object = kernel_object;
   packet.kernarg_address = kernarg_address;
   packet.reserved1 = 0;
-  packet.completion_signal = 0;
+  packet.completion_signal = completion_signal;
 }
 
 }  // namespace aqlet::plan

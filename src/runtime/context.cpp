@@ -1,6 +1,9 @@
 #include "runtime/context.hpp"
 
-#include "runtime/process.hpp"
+#include <map>
+
+#include "abi/processors.hpp"
+#include "plan/kernel_plan.hpp"
 #include "runtime/queue_core.hpp"
 #include "support/access.hpp"
 #include "support/error.hpp"
@@ -9,45 +12,25 @@ namespace aqlet {
 namespace runtime {
 namespace {
 
-struct Registry {
-  std::mutex mutex;
-  std::vector<std::weak_ptr<detail::QueueCore>> queues;
-};
-
-// Never destroyed: handles in static storage may be dropped at any time.
-Registry& registry() {
-  static auto* const instance = new Registry;
-  return *instance;
+bool needs_system_acquire(const Target& target) {
+  const abi::Processor* const processor = abi::find_processor(target.processor);
+  return processor && processor->has(abi::kNeedsSystemAcquire);
 }
 
 }  // namespace
 
 Context::Context(std::unique_ptr<Driver> device_driver, const DeviceOptions& device_options)
-    : driver(std::move(device_driver)), options(device_options) {
-  if (driver->is_shared()) host_writes.add_unseen_writer();
+    : driver(std::move(device_driver)),
+      options(device_options),
+      gpu(Gpu::of(driver->facts().id)),
+      kernarg_line(std::max(driver->facts().cache_line, plan::kLeastKernargLine)),
+      always_acquires_system(needs_system_acquire(driver->info().target)),
+      signals_(*driver) {
+  if (always_acquires_system || driver->is_shared()) gpu->host_writes.add_unseen_writer();
 }
 
 Context::~Context() {
-  for (const SignalHandle signal : free_signals_) driver->destroy_signal(signal);
-}
-
-OneShot Context::take_signal() {
-  struct Loan {
-    Loan(std::shared_ptr<Context> lender, SignalHandle lent) : context(std::move(lender)), signal(lent) {}
-    ~Loan() {
-      const std::lock_guard lock(context->mutex_);
-      context->free_signals_.push_back(signal);
-    }
-    std::shared_ptr<Context> context;
-    SignalHandle signal;
-  };
-
-  const std::lock_guard lock(mutex_);
-  if (free_signals_.empty()) free_signals_.push_back(driver->create_signal(1));
-  const auto loan = make_guarded<Loan>(shared_from_this(), free_signals_.back());
-  free_signals_.pop_back();
-  driver->store_signal(loan->signal, 1);
-  return {loan, &loan->signal};
+  if (always_acquires_system || driver->is_shared()) gpu->host_writes.remove_unseen_writer();
 }
 
 void require_same_system(const Context& one, const Context& other, std::string_view what) {
@@ -56,36 +39,11 @@ void require_same_system(const Context& one, const Context& other, std::string_v
                      {{"device", one.driver->info().name}, {"other", other.driver->info().name}, {"what", what}});
 }
 
-std::shared_ptr<std::byte> allocate(const std::shared_ptr<Context>& context, MemoryKind kind, size_t size) {
-  return {static_cast<std::byte*>(context->driver->allocate(kind, size)), [context](std::byte* memory) {
+std::shared_ptr<std::byte> allocate(const std::shared_ptr<Context>& context, MemoryKind kind, size_t size,
+                                    Contents contents) {
+  return {static_cast<std::byte*>(context->driver->allocate(kind, size, contents)), [context](std::byte* memory) {
             if (may_clean_up()) context->driver->release(memory);
           }};
-}
-
-void register_queue(const std::shared_ptr<detail::QueueCore>& queue) {
-  const std::lock_guard lock(registry().mutex);
-  std::erase_if(registry().queues, [](const auto& weak) { return weak.expired(); });
-  registry().queues.push_back(queue);
-}
-
-std::vector<std::shared_ptr<detail::QueueCore>> all_queues() {
-  std::vector<std::shared_ptr<detail::QueueCore>> queues;
-  const std::lock_guard lock(registry().mutex);
-  for (const auto& weak : registry().queues)
-    if (auto queue = weak.lock()) queues.push_back(std::move(queue));
-  return queues;
-}
-
-void release_after_work(std::shared_ptr<const void> resource) noexcept {
-  for (const auto& queue : all_queues()) queue->keep_while_busy(resource);
-  resource.reset();
-}
-
-void synchronize(const Context& context, Timeout timeout) {
-  check_not_forked();
-  for (const auto& queue : all_queues())
-    if (&queue->context() == &context && !queue->failure_was_thrown()) queue->wait(timeout);
-  context.driver->wait_for_others();
 }
 
 Device make_device(std::unique_ptr<Driver> driver, const DeviceOptions& options) {
@@ -93,37 +51,35 @@ Device make_device(std::unique_ptr<Driver> driver, const DeviceOptions& options)
       make_guarded<detail::DeviceState>(make_guarded<Context>(std::move(driver), options)));
 }
 
+Device open_once(const std::string& key, const std::function<Device()>& open) {
+  static std::mutex mutex;
+  static auto* const devices = new std::map<std::string, std::weak_ptr<detail::DeviceState>>;
+  const InUse in_use;
+  const std::lock_guard lock(mutex);
+  if (auto state = (*devices)[key].lock()) return detail::Access::make<Device>(std::move(state));
+  Device device = open();
+  (*devices)[key] = detail::Access::state(device);
+  return device;
+}
+
 }  // namespace runtime
 
-namespace detail {
-
-DeviceState::~DeviceState() {
+detail::DeviceState::~DeviceState() {
+  const auto tell = [this](const std::string& text) {
+    runtime::Output::complain("closing " + context->driver->info().name + ": " + text);
+  };
+  std::vector<std::shared_ptr<QueueCore>> queues = context->gpu->queues();
+  std::erase_if(queues, [this](const auto& queue) { return &queue->context() != context.get(); });
   const runtime::Deadline deadline(context->options.drain_timeout);
-  for (const auto& queue : orphans_) queue->drain(deadline);
-  // All stop before any lets go of its resources, whose fini kernels would otherwise queue up behind abandoned work.
-  for (const auto& queue : orphans_) queue->stop();
+  for (const auto& queue : queues)
+    if (const std::optional<Error> abandoned = queue->drain(deadline)) tell(abandoned->what());
+  for (const Error& error : context->gpu->take_orphans_errors(context->driver.get()))
+    tell("nobody waited for error[" + std::string(to_string(error.code())) + "]: " + error.what());
+
+  // All stop before anything is collected, or a module's fini kernels would queue up behind abandoned work.
+  for (const auto& queue : queues) queue->abort();
+  queues.clear();
+  context->gpu->reclaimer.settle();
 }
 
-void DeviceState::adopt(std::shared_ptr<QueueCore> queue) {
-  queue->ring_doorbell();
-  {
-    const std::lock_guard lock(mutex_);
-    orphans_.push_back(std::move(queue));
-  }
-  reap();
-}
-
-void DeviceState::reap() {
-  std::vector<std::shared_ptr<QueueCore>> queues;
-  {
-    const std::lock_guard lock(mutex_);
-    queues.swap(orphans_);
-  }
-  // Outside the lock: retiring work runs the destructors of modules and buffers.
-  std::erase_if(queues, [](const auto& queue) { return queue->is_spent(); });
-  const std::lock_guard lock(mutex_);
-  orphans_.insert(orphans_.end(), queues.begin(), queues.end());
-}
-
-}  // namespace detail
 }  // namespace aqlet

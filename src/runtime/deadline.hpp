@@ -4,28 +4,29 @@
 #include <algorithm>
 #include <chrono>
 
-#include "aqlet/event.hpp"
+#include "aqlet/duration.hpp"
 
 namespace aqlet::runtime {
 
 class Deadline {
   using Clock = std::chrono::steady_clock;
+  using Nanoseconds = std::chrono::nanoseconds;
 
  public:
-  explicit Deadline(Timeout timeout) : timeout_(timeout), start_(timeout ? Clock::now() : Clock::time_point()) {}
+  // With no timeout it never passes.
+  explicit Deadline(Timeout timeout = {})
+      : limit_(std::max<Nanoseconds>(timeout.value_or(Nanoseconds::max()), Nanoseconds(0))) {}
 
-  bool passed() const { return timeout_ && Clock::now() - start_ >= *timeout_; }
-  std::chrono::nanoseconds slice() const {
-    constexpr std::chrono::nanoseconds kSlice = std::chrono::milliseconds(20), kNone(0);
-    return timeout_ ? std::clamp(std::max<std::chrono::nanoseconds>(*timeout_, kNone) - (Clock::now() - start_), kNone,
-                                 kSlice)
-                    : kSlice;
-  }
-  int64_t milliseconds() const { return timeout_ ? timeout_->count() / 1'000'000 : 0; }
+  Nanoseconds elapsed() const { return Clock::now() - start_; }
+  bool passed() const { return elapsed() >= limit_; }
+  Nanoseconds slice() const { return std::clamp(limit_ - elapsed(), Nanoseconds(0), kSlice); }
+  int64_t milliseconds() const { return limit_.count() / 1'000'000; }
 
  private:
-  Timeout timeout_;
-  Clock::time_point start_;
+  static constexpr Nanoseconds kSlice = std::chrono::milliseconds(20);
+
+  Nanoseconds limit_;
+  Clock::time_point start_ = Clock::now();
 };
 
 }  // namespace aqlet::runtime

@@ -9,37 +9,20 @@ namespace aqlet {
 namespace {
 
 using detail::Access;
-using detail::Allocation;
 using detail::DeviceState;
+using runtime::Contents;
 
-// What the handles of a queue share. When they are gone, the device takes the queue over.
+// What the handles of a queue share. When they are gone, the GPU takes the queue over.
 struct QueueOwner {
   QueueOwner(std::shared_ptr<DeviceState> owner, const QueueOptions& options)
-      : device(std::move(owner)), queue(detail::make_queue(device->context, options)) {}
-  ~QueueOwner() { device->adopt(std::move(queue)); }
+      : device(std::move(owner)), queue(runtime::make_guarded<detail::QueueCore>(device->context, options)) {
+    device->context->gpu->add_queue(queue);
+  }
+  ~QueueOwner() { device->context->gpu->adopt(std::move(queue)); }
 
   std::shared_ptr<DeviceState> device;
   std::shared_ptr<detail::QueueCore> queue;
 };
-
-Memory allocate_in(const std::shared_ptr<DeviceState>& device, size_t size, Allocation::Place place) {
-  runtime::check_not_forked();
-  const auto kind = place == Allocation::Place::host ? runtime::MemoryKind::host : runtime::MemoryKind::device;
-  // An empty buffer still has an address of its own, so that a kernel that touches it is caught.
-  const auto attempt = [&] {
-    return runtime::make_memory(device, runtime::allocate(device->context, kind, std::max<size_t>(size, 1)), size,
-                                place);
-  };
-  try {
-    return attempt();
-  } catch (const Error& error) {
-    if (error.code() != Errc::out_of_memory) throw;
-  }
-  // Dropped buffers may still be waiting for their work.
-  const runtime::Deadline deadline(device->context->options.drain_timeout);
-  for (const auto& queue : runtime::all_queues()) queue->release_kept(deadline);
-  return attempt();
-}
 
 }  // namespace
 
@@ -50,29 +33,34 @@ Module Device::load(const File& file) const {
   return Access::make<Module>(runtime::make_guarded<detail::ModuleState>(state_, file));
 }
 
-Memory Device::allocate_bytes(size_t size) const { return allocate_in(state_, size, Allocation::Place::device); }
-Memory Device::allocate_host_bytes(size_t size) const { return allocate_in(state_, size, Allocation::Place::host); }
+Memory Device::allocate_bytes(size_t size) const {
+  return runtime::allocate_buffer(state_, size, false, Contents::zeros);
+}
 
-Memory Device::initialised(const void* values, size_t size) const {
-  Memory memory = allocate_bytes(size);
-  constexpr std::byte kZero{};
-  if (values)
-    runtime::write_now(memory, values);
-  else
-    runtime::fill_now(memory, &kZero, 1);
+Memory Device::allocate_host_bytes(size_t size) const {
+  return runtime::allocate_buffer(state_, size, true, Contents::zeros);
+}
+
+Memory Device::uninitialised_bytes(size_t size) const {
+  return runtime::allocate_buffer(state_, size, false, Contents::undefined);
+}
+
+Memory Device::upload_bytes(const void* values, size_t size) const {
+  Memory memory = runtime::allocate_buffer(state_, size, false, Contents::overwritten);
+  runtime::write_now(memory, values);
   return memory;
 }
 
 Queue Device::queue(const QueueOptions& options) const {
   runtime::check_not_forked();
-  state_->reap();
+  state_->context->gpu->reclaimer.collect();
   const auto owner = runtime::make_guarded<QueueOwner>(state_, options);
   return Access::make<Queue>(std::shared_ptr<detail::QueueCore>(owner, owner->queue.get()));
 }
 
 void Device::synchronize(Timeout timeout) const {
-  runtime::synchronize(*state_->context, timeout);
-  state_->reap();
+  state_->context->gpu->synchronize(timeout);
+  state_->context->driver->wait_for_others();
 }
 
 bool Device::can_access(const Device& owner) const {
@@ -84,6 +72,11 @@ bool Device::can_access(const Device& owner) const {
 void Device::set_output(OutputSink sink) const {
   runtime::check_not_forked();
   state_->context->output.set_sink(std::move(sink));
+}
+
+void Device::collect_output() const {
+  runtime::check_not_forked();
+  state_->context->output.collect();
 }
 
 std::string Device::take_output() const {

@@ -6,10 +6,13 @@
 #include <chrono>
 #include <cstdint>
 #include <memory>
+#include <span>
+#include <vector>
 
 #include "abi/amd_queue.hpp"
 #include "aqlet/device.hpp"
 #include "runtime/health.hpp"
+#include "runtime/signal.hpp"
 
 namespace aqlet::runtime {
 
@@ -22,8 +25,23 @@ enum class MemoryKind : uint8_t {
   device_kernarg,
 };
 
-// The address of an abi::AmdSignal, as packets hold it.
-using SignalHandle = uint64_t;
+enum class Contents : uint8_t {
+  zeros,
+  // Whatever was there. The software GPU puts 0xff there, so that a use of it shows.
+  undefined,
+  // Whatever costs least, because the caller overwrites all of it.
+  overwritten,
+};
+
+// Equal for two drivers of one GPU.
+using GpuId = uint64_t;
+
+struct GpuFacts {
+  GpuId id = 0;
+  // The most waves that one queue can have resident.
+  uint32_t max_waves = 0;
+  uint32_t cache_line = 0;
+};
 
 // Destroying it unloads the code.
 class LoadedCode {
@@ -38,14 +56,19 @@ class LoadedCode {
 // Destroying it stops its waves, and no error is reported afterwards.
 class HardwareQueue {
  public:
-  struct Doorbell {
+  // How a producer hands packets over.
+  struct Port {
     void (*ring)(uint64_t handle, uint64_t packet_index) noexcept;
     uint64_t handle;
+    // The record's own, unless `ring` passes the index on.
+    uint64_t* write_index;
+    // The ring is in device memory, where the processor combines and reorders stores.
+    bool combines_writes = false;
   };
 
   virtual ~HardwareQueue() = default;
   virtual abi::AmdQueue& record() const = 0;
-  virtual Doorbell doorbell() const = 0;
+  virtual Port port() = 0;
   virtual Progress progress() const { return {}; }
 };
 
@@ -59,15 +82,16 @@ class Driver {
   virtual ~Driver() = default;
 
   virtual const DeviceInfo& info() const = 0;
-  // The most waves that one queue can have resident.
-  virtual uint32_t max_waves() const = 0;
+  virtual GpuFacts facts() const = 0;
   // True if somebody else, such as HIP, may write this device's memory without aqlet seeing it.
   virtual bool is_shared() const { return false; }
   // Waits for that somebody's work.
   virtual void wait_for_others() {}
+  // The GPUs to which that somebody has opened an allocation.
+  virtual std::vector<GpuId> other_users(const void* /*memory*/) const { return {}; }
 
   // Aligned to 4096 bytes for kernargs, and to 256 otherwise. `size` is not 0. Throws out_of_memory.
-  virtual void* allocate(MemoryKind kind, size_t size) = 0;
+  virtual void* allocate(MemoryKind kind, size_t size, Contents contents) = 0;
   virtual void release(void* memory) noexcept = 0;
   // Makes the host's writes to device_kernarg memory, which end just before `end`, reach the device.
   virtual void flush_kernargs(std::byte* end) noexcept = 0;
@@ -75,36 +99,31 @@ class Driver {
   // Whether the two can use each other's signals and host memory.
   virtual bool same_system(const Driver& other) const = 0;
   virtual bool can_access(const Driver& owner) const = 0;
-  // `users` is everybody who is to have access, this driver included.
-  virtual void share(void* memory, std::span<Driver* const> users) = 0;
+  // False only if no GPU of the system could use this address.
+  virtual bool is_reachable(const void* address) const = 0;
+  // Adds `peer` to those that have access.
+  virtual void share(void* memory, const Driver& peer) = 0;
 
   // Blocking transfers between device memory and any host memory.
   virtual void write(void* device, const void* host, size_t size) = 0;
   virtual void read(void* host, const void* device, size_t size) = 0;
   virtual void fill(void* device, uint32_t word, size_t words) = 0;
-  // Both ends of these are memory that the device can reach. The second starts when `after` is 0, and then takes 1
-  // from `done`.
-  virtual void copy_now(CopyEnd destination, CopyEnd source, size_t size) = 0;
-  virtual void copy(CopyEnd destination, CopyEnd source, size_t size, SignalHandle after, SignalHandle done) = 0;
+  // A blocking copy whose ends are both memory that the device can reach.
+  virtual void copy(CopyEnd destination, CopyEnd source, size_t size) = 0;
 
   virtual std::unique_ptr<LoadedCode> load(const CodeObject& code) = 0;
 
-  virtual SignalHandle create_signal(int64_t value) = 0;
+  virtual SignalHandle create_signal(Wakes wakes) = 0;
   virtual void destroy_signal(SignalHandle signal) noexcept = 0;
-  // With acquire and release order.
-  virtual int64_t load_signal(SignalHandle signal) noexcept = 0;
+  // With release order.
   virtual void store_signal(SignalHandle signal, int64_t value) noexcept = 0;
-  // Sleeps until the value is at most `value`, for up to `slice`. It may return early.
-  virtual void wait_signal(SignalHandle signal, int64_t value, std::chrono::nanoseconds slice) noexcept = 0;
-  // The same, until the value is any other than `value`.
-  virtual void wait_signal_change(SignalHandle signal, int64_t value, std::chrono::nanoseconds slice) noexcept = 0;
+  // For a signal that wakes: sleeps while its value is `seen`, for up to `slice`. It may return early.
+  virtual void sleep_on_signal(SignalHandle signal, int64_t seen, std::chrono::nanoseconds slice) noexcept = 0;
   // When the packet that completed this signal ended, on a clock that all devices of a system share.
   virtual std::chrono::nanoseconds completion_time(SignalHandle signal) = 0;
 
   // Errors and findings go to `health`, which outlives the queue.
   virtual std::unique_ptr<HardwareQueue> create_queue(uint32_t slots, Health& health) = 0;
-  // True if the device will do nothing more for this process, as after a memory fault on real hardware.
-  virtual bool is_lost() const { return false; }
 };
 
 // What both drivers refuse in the same words.

@@ -4,14 +4,18 @@
 
 namespace aqlet {
 
-bool Event::ready() const {
-  runtime::check_not_forked();
-  return state_->queue->has_fired(*state_->signal);
-}
+using detail::QueueCore;
+
+bool Event::ready() const { return wait_for(Duration()); }
 
 void Event::wait(Timeout timeout) const {
   runtime::check_not_forked();
-  state_->queue->wait_for(*state_->signal, timeout);
+  state_->queue->wait(*state_, timeout, QueueCore::OnTimeout::fail);
+}
+
+bool Event::wait_for(Duration limit) const {
+  runtime::check_not_forked();
+  return state_->queue->wait(*state_, limit, QueueCore::OnTimeout::give_up);
 }
 
 std::chrono::nanoseconds Event::since(const Event& start) const {

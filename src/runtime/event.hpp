@@ -3,13 +3,19 @@
 
 #include <memory>
 
-#include "runtime/context.hpp"
+#include "runtime/signal.hpp"
 
 namespace aqlet::detail {
 
+class QueueCore;
+
 struct EventState {
+  // It shares the ownership of the queue's handle.
   std::shared_ptr<QueueCore> queue;
-  runtime::OneShot signal;
+  // 1 until the event's packet has completed.
+  runtime::SharedSignal signal;
+  // The index after that packet.
+  uint64_t end;
 };
 
 }  // namespace aqlet::detail

@@ -29,39 +29,98 @@ std::string_view cause_of(abi::QueueStatus status) {
 
 }  // namespace
 
-void Health::fail(const Error& error) {
-  const std::lock_guard lock(mutex_);
-  if (!failure_) failure_ = error;
+void Health::fail_locked(const Error& error) {
+  if (failure_) return;
+  failure_ = {error};
+  has_news_ = true;
   failed_.store(true, std::memory_order_release);
-  if (on_failure_) std::exchange(on_failure_, {})();
+  if (on_failure_) std::exchange(on_failure_, {})(error);
 }
 
-void Health::on_failure(std::function<void()> action) {
+void Health::fail(const Error& error) {
+  const std::lock_guard lock(mutex_);
+  fail_locked(error);
+}
+
+void Health::end() {
+  const std::lock_guard lock(mutex_);
+  if (failure_) return;
+  fail_locked(make_error(Errc::queue_error, "the queue was stopped, and its work abandoned; create a new one"));
+  failure_->heard = failure_acknowledged_ = true;
+}
+
+void Health::abort() {
+  end();
+  const std::lock_guard lock(mutex_);
+  failure_->heard = failure_acknowledged_ = true;
+  findings_.clear();
+}
+
+void Health::on_failure(std::function<void(const Error&)> action) {
   const std::lock_guard lock(mutex_);
   on_failure_ = std::move(action);
 }
 
 void Health::add_finding(const Error& finding) {
   const std::lock_guard lock(mutex_);
-  const auto repeats = [&](const Error& earlier) { return abi::same_finding(earlier, finding); };
-  if (findings_.size() < kMostFindings && std::none_of(findings_.begin(), findings_.end(), repeats))
-    findings_.push_back(finding);
+  const auto repeats = [&](const Entry& earlier) { return abi::same_finding(earlier.error, finding); };
+  if (findings_.size() == kMostFindings || std::any_of(findings_.begin(), findings_.end(), repeats)) return;
+  findings_.push_back({finding});
+  has_news_ = true;
 }
 
 std::optional<Error> Health::failure() const {
   const std::lock_guard lock(mutex_);
-  return failure_;
+  return failure_ ? std::optional(failure_->error) : std::nullopt;
 }
 
-bool Health::has_findings() const {
+std::vector<Error> Health::errors_for(Asker asker) {
   const std::lock_guard lock(mutex_);
-  return !findings_.empty();
+  std::vector<Error> errors;
+  // Nobody is left to acknowledge these, so they go through take_unheard().
+  if (!has_owner_) return errors;
+  const auto tell = [&](Entry& entry) {
+    errors.push_back(entry.error);
+    entry.heard = true;
+  };
+  if (failure_ && (asker == Asker::owner || (asker == Asker::bystander && !failure_acknowledged_))) tell(*failure_);
+  std::for_each(findings_.begin(), findings_.end(), tell);
+  if (asker == Asker::owner) {
+    failure_acknowledged_ = failure_.has_value();
+    findings_.clear();
+  }
+  return errors;
 }
 
-std::vector<Error> Health::take_findings() {
+void Health::lose_owner() {
   const std::lock_guard lock(mutex_);
-  named_ = 0;
-  return std::exchange(findings_, {});
+  has_owner_ = false;
+  std::erase_if(findings_, [](const Entry& entry) { return entry.heard; });
+}
+
+bool Health::has_unheard() const {
+  const std::lock_guard lock(mutex_);
+  return (failure_ && !failure_->heard) || !findings_.empty();
+}
+
+std::vector<Error> Health::take_unheard() {
+  const std::lock_guard lock(mutex_);
+  std::vector<Error> errors;
+  if (failure_ && !std::exchange(failure_->heard, true)) errors.push_back(failure_->error);
+  for (const Entry& entry : std::exchange(findings_, {})) errors.push_back(entry.error);
+  return errors;
+}
+
+void Health::set_busy_test(std::function<bool()> test) {
+  const std::lock_guard lock(mutex_);
+  busy_test_ = std::move(test);
+}
+
+bool Health::is_busy() const {
+  std::unique_lock lock(mutex_);
+  const std::function<bool()> test = busy_test_;
+  lock.unlock();
+  return test && test();
 }
 
 Error queue_status_error(abi::QueueStatus status) {
@@ -75,6 +134,13 @@ Error memory_fault_error(uint64_t address) {
                     "a kernel accessed address {address} ({address:x}), which the GPU has no access to; check the "
                     "pointers and sizes that it was given, or run it on a sim: device to see the instruction",
                     {{"address", address}});
+}
+
+Error reset_error(std::string_view cause) {
+  return make_error(Errc::queue_error,
+                    "the driver has reset the GPU because of {cause}, and its memory is lost; start the program again, "
+                    "and see dmesg for the reason",
+                    {{"cause", cause}});
 }
 
 }  // namespace aqlet::runtime

@@ -15,69 +15,48 @@ using detail::Access;
 using detail::Allocation;
 
 bool can_reach(const runtime::Context& context, const Memory& memory) {
-  const auto users = Access::state(memory)->users();
-  return std::any_of(users.begin(), users.end(), [&](const auto& user) { return user.get() == &context; });
+  const auto gpus = Access::state(memory)->gpus();
+  return std::count(gpus.begin(), gpus.end(), context.gpu) != 0;
 }
 
 // The wait ends with a system-scope release, which is what makes the kernels' results visible to a transfer.
 void wait_for_users(const Memory& memory) {
   runtime::check_not_forked();
-  for (const auto& user : Access::state(memory)->users()) runtime::synchronize(*user);
+  for (const auto& gpu : Access::state(memory)->gpus()) gpu->synchronize();
+  for (const auto& user : Access::state(memory)->users()) user->driver->wait_for_others();
 }
 
 void note_written(const Memory& memory) {
-  for (const auto& user : Access::state(memory)->users()) user->host_writes.note_write();
+  for (const auto& user : Access::state(memory)->users()) user->gpu->host_writes.note_write();
+}
+
+void fill_now(const Memory& memory, const void* pattern, size_t pattern_size) {
+  constexpr size_t kStagingBytes = 1 << 20;
+  const size_t size = memory.size_bytes();
+  const auto repeated = [&](size_t length) {
+    std::vector<std::byte> bytes(length);
+    for (size_t at = 0; at < length; at += pattern_size) std::memcpy(&bytes[at], pattern, pattern_size);
+    return bytes;
+  };
+
+  // The device fills whole aligned words by itself. Anything else is uploaded.
+  size_t done = 0;
+  if (!memory.on_host() && size >= 4 && address_of(memory.data()) % 4 == 0) {
+    const std::vector<std::byte> sample = repeated(4 * pattern_size);
+    if (std::equal(sample.begin() + 4, sample.end(), sample.begin()) && (4 % pattern_size == 0 || size % 4 == 0)) {
+      Access::state(memory)->owner().driver->fill(memory.data(), load_unaligned<uint32_t>(sample.data()), size / 4);
+      note_written(memory);
+      done = size / 4 * 4;
+    }
+  }
+  const std::vector<std::byte> staging = repeated(std::min<size_t>(size - done, round_up(kStagingBytes, pattern_size)));
+  for (; done < size; done += staging.size())
+    runtime::write_now(memory.slice_bytes(done, std::min(staging.size(), size - done)), staging.data());
 }
 
 }  // namespace
 
-namespace detail {
-
-Allocation::Allocation(std::shared_ptr<DeviceState> device, std::shared_ptr<std::byte> bytes, Place place)
-    : device_(std::move(device)), bytes_(std::move(bytes)), place_(place), users_{device_->context} {
-  if (place_ == Place::host) owner().host_writes.add_unseen_writer();
-}
-
-Allocation::~Allocation() {
-  if (place_ == Place::host || users_.size() > 1)
-    for (const auto& user : users_) user->host_writes.remove_unseen_writer();
-  // A module sees to its own memory.
-  if (place_ != Place::module) runtime::release_after_work(std::move(bytes_));
-}
-
-std::vector<std::shared_ptr<runtime::Context>> Allocation::users() const {
-  const std::lock_guard lock(mutex_);
-  return users_;
-}
-
-void Allocation::share_with(const std::shared_ptr<runtime::Context>& peer) {
-  const std::lock_guard lock(mutex_);
-  if (std::count(users_.begin(), users_.end(), peer) != 0) return;
-  runtime::require_same_system(owner(), *peer, "memory");
-  if (place_ == Place::module || (place_ == Place::device && !peer->driver->can_access(*owner().driver)))
-    throw make_error(Errc::unsupported, "{peer} cannot access {what} of {device}; copy it through a host buffer",
-                     {{"peer", peer->driver->info().name},
-                      {"what", place_ == Place::module ? "the globals" : "the memory"},
-                      {"device", owner().driver->info().name}});
-
-  std::vector<runtime::Driver*> drivers = {peer->driver.get()};
-  for (const auto& user : users_) drivers.push_back(user->driver.get());
-  owner().driver->share(start(), drivers);
-  // From now on each of them may write it without the others' queues knowing.
-  if (place_ != Place::host && users_.size() == 1) owner().host_writes.add_unseen_writer();
-  peer->host_writes.add_unseen_writer();
-  users_.push_back(peer);
-}
-
-}  // namespace detail
-
 namespace runtime {
-
-Memory make_memory(const std::shared_ptr<detail::DeviceState>& device, std::shared_ptr<std::byte> bytes, size_t size,
-                   Allocation::Place place) {
-  void* const start = bytes.get();
-  return Access::make<Memory>(make_guarded<Allocation>(device, std::move(bytes), place), start, size);
-}
 
 void check_copy(const Context& copier, const Memory& destination, const Memory& source) {
   const uint64_t size = source.size_bytes(), to = address_of(destination.data()), from = address_of(source.data());
@@ -103,30 +82,6 @@ void write_now(const Memory& memory, const void* source) {
   else
     Access::state(memory)->owner().driver->write(memory.data(), source, memory.size_bytes());
   note_written(memory);
-}
-
-void fill_now(const Memory& memory, const void* pattern, size_t pattern_size) {
-  constexpr size_t kStagingBytes = 1 << 20;
-  const size_t size = memory.size_bytes();
-  const auto repeated = [&](size_t length) {
-    std::vector<std::byte> bytes(length);
-    for (size_t at = 0; at < length; at += pattern_size) std::memcpy(&bytes[at], pattern, pattern_size);
-    return bytes;
-  };
-
-  // The device fills whole aligned words by itself. Anything else is uploaded.
-  size_t done = 0;
-  if (!memory.on_host() && size >= 4 && address_of(memory.data()) % 4 == 0) {
-    const std::vector<std::byte> sample = repeated(4 * pattern_size);
-    if (std::equal(sample.begin() + 4, sample.end(), sample.begin()) && (4 % pattern_size == 0 || size % 4 == 0)) {
-      Access::state(memory)->owner().driver->fill(memory.data(), load_unaligned<uint32_t>(sample.data()), size / 4);
-      note_written(memory);
-      done = size / 4 * 4;
-    }
-  }
-  const std::vector<std::byte> staging = repeated(std::min<size_t>(size - done, round_up(kStagingBytes, pattern_size)));
-  for (; done < size; done += staging.size())
-    write_now(memory.slice_bytes(done, std::min(staging.size(), size - done)), staging.data());
 }
 
 }  // namespace runtime
@@ -161,7 +116,7 @@ void Memory::fill_with(const void* pattern, size_t pattern_size) const {
     throw make_error(Errc::invalid_argument, "a pattern of {pattern_size} bytes does not divide a buffer of {size}",
                      {{"pattern_size", pattern_size}, {"size", size_}});
   wait_for_users(*this);
-  runtime::fill_now(*this, pattern, pattern_size);
+  fill_now(*this, pattern, pattern_size);
 }
 
 void Memory::copy_from(const Memory& source) const {
@@ -171,7 +126,7 @@ void Memory::copy_from(const Memory& source) const {
   wait_for_users(source);
   wait_for_users(*this);
   if (size_ == 0) return;
-  copier.driver->copy_now(runtime::end_of(*this), runtime::end_of(source), size_);
+  copier.driver->copy(runtime::end_of(*this), runtime::end_of(source), size_);
   note_written(*this);
 }
 

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <mutex>
+#include <span>
 #include <vector>
 
 #include "aqlet/memory.hpp"
@@ -15,20 +16,24 @@ class Allocation {
   enum class Place : uint8_t { device, host, module };
 
   // `bytes` owns the memory, or the module that holds it.
-  Allocation(std::shared_ptr<DeviceState> device, std::shared_ptr<std::byte> bytes, Place place);
+  Allocation(std::shared_ptr<DeviceState> device, std::shared_ptr<std::byte> bytes, size_t size, Place place);
   ~Allocation();
 
   runtime::Context& owner() const { return *device_->context; }
   std::byte* start() const { return bytes_.get(); }
+  size_t size() const { return size_; }
   Place place() const { return place_; }
 
   // The owner first, then the devices that it has been shared with.
   std::vector<std::shared_ptr<runtime::Context>> users() const;
+  // Those devices' GPUs, and any that somebody else has opened it to.
+  std::vector<std::shared_ptr<runtime::Gpu>> gpus() const;
   void share_with(const std::shared_ptr<runtime::Context>& peer);
 
  private:
   const std::shared_ptr<DeviceState> device_;
   std::shared_ptr<std::byte> bytes_;
+  const size_t size_;
   const Place place_;
   mutable std::mutex mutex_;
   std::vector<std::shared_ptr<runtime::Context>> users_;
@@ -40,13 +45,19 @@ namespace aqlet::runtime {
 
 Memory make_memory(const std::shared_ptr<detail::DeviceState>& device, std::shared_ptr<std::byte> bytes, size_t size,
                    detail::Allocation::Place place);
+// New memory for a user. If there is too little, it waits for dropped buffers that would make enough.
+Memory allocate_buffer(const std::shared_ptr<detail::DeviceState>& device, size_t size, bool on_host,
+                       Contents contents);
+
+// The live allocations into which an aligned word of `bytes` points, or just past which. For what outlives a call, and
+// would otherwise keep only an address.
+std::vector<std::shared_ptr<detail::Allocation>> allocations_named_in(std::span<const std::byte> bytes);
 
 // Throws invalid_argument unless `copier` can copy the one to the other.
 void check_copy(const Context& copier, const Memory& destination, const Memory& source);
 inline CopyEnd end_of(const Memory& memory) { return {memory.data(), memory.on_host()}; }
 
-// These wait for nothing, which is right for memory that no kernel has seen yet.
+// Waits for nothing, which is right for memory that no kernel has seen yet.
 void write_now(const Memory& memory, const void* source);
-void fill_now(const Memory& memory, const void* pattern, size_t pattern_size);
 
 }  // namespace aqlet::runtime

@@ -1,9 +1,9 @@
 #include "runtime/module.hpp"
 
-#include "abi/target.hpp"
 #include "object/code_object.hpp"
 #include "plan/launch_plan.hpp"
 #include "runtime/memory.hpp"
+#include "runtime/queue_core.hpp"
 #include "support/access.hpp"
 #include "support/error.hpp"
 
@@ -33,7 +33,7 @@ Program::Program(std::shared_ptr<runtime::Context> context, CodeObject code,
                  std::unique_ptr<runtime::LoadedCode> loaded)
     : context_(std::move(context)), code_(std::move(code)), loaded_(std::move(loaded)) {
   fill_in_variables();
-  context_->host_writes.note_write();
+  context_->gpu->host_writes.note_write();
   run_all(KernelRole::init, {});
 }
 
@@ -41,17 +41,13 @@ Program::~Program() {
   try {
     run_all(KernelRole::fini, context_->options.drain_timeout);
   } catch (const Error& error) {
-    // A destructor has nobody to throw to.
-    context_->output.write(OutputStream::err, std::string("a fini kernel failed: ") + error.what() + "\n");
+    runtime::Output::complain(std::string("a fini kernel failed: ") + error.what());
   }
 }
 
 const KernelState& Program::kernel(const KernelInfo& info) {
-  if (const auto found = kernels_.find(&info); found != kernels_.end()) return found->second;
-  const DeviceInfo& device = context_->driver->info();
-  const plan::Limits limits{&abi::processor_of(device.target), device.max_lds};
   const uint64_t descriptor = address_of(place_of(info.descriptor_address));
-  return kernels_.emplace(&info, KernelState{{info, limits}, descriptor, context_.get(), loaded_.get()}).first->second;
+  return kernels_.try_emplace(&info, info, descriptor, *context_, *loaded_, code_).first->second;
 }
 
 // HIP moves a managed variable to memory that the host shares. Ours stays in the image, since Memory copies anyway.
@@ -89,11 +85,10 @@ void Program::run_all(KernelRole role, Timeout timeout) {
   if (loaded_->initialises_itself()) return;
   for (const KernelInfo& info : code_.kernels()) {
     if (info.role != role) continue;
-    const auto queue = make_queue(context_, {.slots = 64, .kernarg_bytes = 1 << 20, .timeout = timeout});
-    queue->launch_any(kernel(info), {.groups = 1, .block = 1, .lds = 0}, {}, QueueCore::Mode::ring);
-    // Stopped here in any case, because the queue's log points into this program.
-    const std::unique_ptr<QueueCore, void (*)(QueueCore*)> stopper(queue.get(), [](QueueCore* used) { used->stop(); });
-    queue->wait({});
+    // The GPU's list leaves it out, so that nobody else waits for it or is told of its errors.
+    QueueCore queue(context_, {.slots = 64, .kernarg_bytes = 1 << 20, .timeout = timeout});
+    queue.launch_any(kernel(info), {.groups = 1, .block = 1, .lds = 0}, {}, QueueCore::Mode::ring);
+    queue.wait({}, QueueCore::OnTimeout::fail);
   }
 }
 
@@ -109,7 +104,7 @@ ModuleState::ModuleState(std::shared_ptr<DeviceState> device, File file, std::un
 
 ModuleState::~ModuleState() {
   for (std::shared_ptr<Program>& loaded : programs_)
-    if (loaded) runtime::release_after_work(std::move(loaded));
+    if (loaded) device_->context->release_after_work(std::move(loaded));
 }
 
 Program& ModuleState::program(size_t index) {

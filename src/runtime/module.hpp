@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "object/lookup.hpp"
-#include "runtime/queue_core.hpp"
+#include "runtime/kernel_state.hpp"
 
 namespace aqlet::detail {
 

@@ -42,7 +42,7 @@ void Batch::launch(const Kernel& kernel, const Launch& config, const Args& args)
 }
 
 void Batch::submit() noexcept {
-  if (runtime::may_clean_up()) Access::state(queue_)->ring_doorbell();
+  if (!runtime::g_forked) Access::state(queue_)->ring_doorbell();
 }
 
 void Queue::submit(const Recording& recording, std::span<const Setting> settings) const {
@@ -60,20 +60,26 @@ void Queue::copy(const Memory& destination, const Memory& source) const {
 }
 
 Event Queue::mark() const {
-  const runtime::OneShot signal = usable(state_).context().take_signal();
-  state_->signal(signal);
-  return Access::make<Event>(std::make_shared<const detail::EventState>(detail::EventState{state_, signal}));
+  runtime::SharedSignal signal = usable(state_).context().take_signal(1, runtime::Wakes::yes);
+  const uint64_t end = state_->mark(signal);
+  return Access::make<Event>(
+      std::make_shared<const detail::EventState>(detail::EventState{state_, std::move(signal), end}));
 }
 
 void Queue::after(const Event& event) const {
   const detail::EventState& other = *Access::state(event);
   runtime::require_same_system(usable(state_).context(), other.queue->context(), "an event");
-  state_->after({other.signal, other.queue->health()});
+  state_->after(other);
 }
 
-void Queue::wait(Timeout timeout) const { usable(state_).wait(timeout); }
+void Queue::wait(Timeout timeout) const { usable(state_).wait(timeout, QueueCore::OnTimeout::fail); }
+bool Queue::wait_for(Duration limit) const { return usable(state_).wait(limit, QueueCore::OnTimeout::give_up); }
 bool Queue::idle() const { return usable(state_).idle(); }
 Progress Queue::progress() const { return usable(state_).progress(); }
-void Queue::abort() const { usable(state_).stop(); }
+
+void Queue::abort() const {
+  usable(state_).abort();
+  state_->context().gpu->reclaimer.collect();
+}
 
 }  // namespace aqlet

@@ -2,6 +2,9 @@
 
 #include <set>
 
+#include "abi/descriptor.hpp"
+#include "runtime/memory.hpp"
+#include "runtime/queue/submitter.hpp"
 #include "runtime/recording.hpp"
 #include "support/access.hpp"
 #include "support/error.hpp"
@@ -10,9 +13,10 @@ namespace aqlet {
 namespace detail {
 namespace {
 
+// Spread over all 32 bits, so that a Parameter's bytes look like no ordinary data.
 uint32_t next_recording_id() {
   static std::atomic<uint32_t> last = 0;
-  return ++last;
+  return ++last * 0x9e3779b1;
 }
 
 // The least that the ABI allows.
@@ -30,7 +34,7 @@ uint64_t append(std::vector<std::byte>& images, std::span<const std::byte> block
 
 uint32_t RecordingState::index_of(const std::variant<Parameter, std::string_view>& parameter) const {
   if (const auto* handle = std::get_if<Parameter>(&parameter)) {
-    if (handle->recording == id && handle->index < parameters.size()) return handle->index;
+    if (is_own(Access::state(*handle))) return Access::state(*handle).index;
     throw make_error(Errc::invalid_argument, "a parameter of another recording was used; each recording has its own");
   }
   const std::string_view name = std::get<std::string_view>(parameter);
@@ -46,27 +50,28 @@ class RecorderState {
  public:
   explicit RecorderState(std::shared_ptr<DeviceState> device) : recording_(runtime::make_guarded<RecordingState>()) {
     recording_->id = next_recording_id();
+    recording_->image_align = device->context->kernarg_line;
     recording_->device = std::move(device);
   }
 
   const std::shared_ptr<DeviceState>& device() const { return recording_->device; }
 
   Parameter add_parameter(std::string_view name, const ParameterValue& initial) {
-    ParameterRecord record{std::string(name), initial};
-    if (const Arg* arg = std::get_if<Arg>(&initial.get())) {
-      if (arg->type() == ValueType::local) refuse(name, "cannot be a __local block");
-      record.bytes = std::make_unique<std::byte[]>(arg->size());
-      std::memcpy(record.bytes.get(), arg->data(), arg->size());
-      record.initial = Arg(arg->type(), record.bytes.get(), arg->size());
-    }
+    const Value value = value_of(initial);
+    if (const auto* arg = std::get_if<ArgView>(&value); arg && arg->type() == ValueType::local)
+      refuse(name, "cannot be a __local block");
     const auto index = static_cast<uint32_t>(recording_->parameters.size());
     if (!recording_->by_name.emplace(name, index).second) refuse(name, "is declared twice");
-    recording_->parameters.push_back(std::move(record));
-    return {recording_->id, index};
+    recording_->parameters.push_back({std::string(name), initial});
+    // The copy shares the bytes of a large value with `initial`.
+    recording_->initial_values.push_back(value);
+    if (const auto* arg = std::get_if<ArgView>(&value); arg && arg->size() <= abi::kMaxKernargBytes)
+      keep_buffers_in({static_cast<const std::byte*>(arg->data()), arg->size()});
+    return Access::make<Parameter>(ParameterId{recording_->id, index});
   }
 
-  void keep(const Memory& memory) {
-    if (kept_.insert(Access::state(memory).get()).second) recording_->buffers.push_back(memory);
+  void keep(const std::shared_ptr<Allocation>& buffer) {
+    if (kept_.insert(buffer.get()).second) recording_->buffers.push_back(buffer);
   }
 
   void add_launch(const Kernel& handle, const Launch& config, const LaunchParameters& parameters,
@@ -77,26 +82,26 @@ class RecorderState {
     if (parameters.groups) initial<Dim3>(*parameters.groups, "is not a grid; declare it with a Dim3");
     if (parameters.items) initial<Dim3>(*parameters.items, "is not a grid; declare it with a Dim3");
     if (parameters.lds) initial<DynamicLds>(*parameters.lds, "is not an LDS size; declare it with a DynamicLds");
-    const Launch launch = with_parameters(
-        config, parameters, [&](uint32_t index) -> auto& { return recording_->parameters[index].initial; });
+    const Launch launch = with_parameters(config, parameters, recording_->initial_values);
 
     plan::Shape shape = plan::shape_of(plan, launch);
     const uint32_t lds_before_locals = shape.total_lds;
     std::vector<std::byte> block(plan.block_bytes);
     std::vector<LocalBlock> locals;
+    const std::vector<ArgView> values = initial_values(args);
     shape.total_lds =
-        plan::write_any_arguments(plan, plan::source_of(initial_values(args)), shape.total_lds, block.data(), &locals);
+        plan::write_any_arguments(plan, plan::source_of(borrow(values)), shape.total_lds, block.data(), &locals);
     if (parameters.lds && !locals.empty())
-      refuse(recording_->parameters[parameters.lds->index].name, "would move the kernel's __local blocks");
-    check_patch_sizes(plan, args);
+      refuse(recording_->parameters[index_of(*parameters.lds)].name, "would move the kernel's __local blocks");
+    for (size_t i = 0; i < args.size(); ++i) check_value(plan, i, args[i], values[i]);
 
     // Nothing is refused from here on.
-    const SpecialStep special{recording_->steps.size(), launch, parameters, shape.total_lds - lds_before_locals};
+    const SpecialStep special{recording_->steps.size(), &kernel, launch, parameters,
+                              shape.total_lds - lds_before_locals};
+    keep_buffers_in(block);
     if (!special.changes_shape()) plan::write_geometry(plan, launch, shape, block.data());
     const bool is_special = special.changes_shape() || plan.needs_queue;
-    const bool in_ring = is_special || std::any_of(args.begin(), args.end(), [](const RecordedArg& arg) {
-                           return std::holds_alternative<Parameter>(arg);
-                         });
+    const bool in_ring = is_special || std::any_of(args.begin(), args.end(), parameter_in);
     // A replay writes all its images before their packets, so they may share cache lines. Only a special launch needs
     // the packer's spare bytes.
     if (!is_special) block.resize(align_up(std::max(plan.info.kernarg_size, 1U), kSegmentAlign));
@@ -114,7 +119,8 @@ class RecorderState {
 
   Recording finish() {
     if (!fixed_images_.empty()) {
-      recording_->fixed = runtime::allocate(device()->context, runtime::MemoryKind::kernarg, fixed_images_.size());
+      recording_->fixed = runtime::allocate(device()->context, runtime::MemoryKind::kernarg, fixed_images_.size(),
+                                            runtime::Contents::overwritten);
       std::memcpy(recording_->fixed.get(), fixed_images_.data(), fixed_images_.size());
     }
     for (Step& step : recording_->steps)
@@ -128,62 +134,86 @@ class RecorderState {
                      {{"parameter", name}, {"problem", problem}});
   }
 
+  static const Parameter* parameter_in(const RecordedArg& arg) { return std::get_if<Parameter>(&Access::state(arg)); }
+
   template <class Kind>
   const Kind& initial(Parameter parameter, std::string_view otherwise) const {
-    const ParameterRecord& record = recording_->parameters[recording_->index_of(parameter)];
-    if (const Kind* value = std::get_if<Kind>(&record.initial.get())) return *value;
-    refuse(record.name, otherwise);
+    const uint32_t index = recording_->index_of(parameter);
+    if (const Kind* value = std::get_if<Kind>(&recording_->initial_values[index])) return *value;
+    refuse(recording_->parameters[index].name, otherwise);
   }
 
-  std::vector<Arg> initial_values(std::span<const RecordedArg> args) const {
-    std::vector<Arg> values;
+  std::vector<ArgView> initial_values(std::span<const RecordedArg> args) const {
+    std::vector<ArgView> values;
     for (const RecordedArg& arg : args) {
-      if (const auto* parameter = std::get_if<Parameter>(&arg))
-        values.push_back(initial<Arg>(*parameter, "is a grid or an LDS size, not an argument"));
+      if (const Parameter* parameter = parameter_in(arg))
+        values.push_back(initial<ArgView>(*parameter, "is a grid or an LDS size, not an argument"));
       else
-        values.push_back(std::holds_alternative<Arg>(arg) ? std::get<Arg>(arg) : std::get<Memory>(arg));
+        values.push_back(view_of(std::get<Arg>(Access::state(arg))));
     }
     return values;
   }
 
-  // A patch is a plain copy, so it cannot round a float to 16 bits as a launch does.
-  void check_patch_sizes(const plan::KernelPlan& plan, std::span<const RecordedArg> args) const {
-    for (size_t i = 0; i < args.size(); ++i)
-      if (const auto* parameter = std::get_if<Parameter>(&args[i]))
-        if (initial<Arg>(*parameter, "").size() != plan.explicit_args[i]->size)
-          refuse(recording_->parameters[parameter->index].name,
-                 "is a 16-bit float; declare it with Arg::f16 or Arg::bf16");
+  // What a single launch has no time to check. The planner has accepted the value.
+  void check_value(const plan::KernelPlan& plan, size_t index, const RecordedArg& given, ArgView value) const {
+    const ArgInfo& arg = *plan.explicit_args[index];
+    if (value.type() == ValueType::local) return;
+    // A patch is a plain copy, so it cannot round a float to 16 bits as a launch does.
+    if (const Parameter* parameter = parameter_in(given); parameter && value.size() != arg.size)
+      refuse(recording_->parameters[index_of(*parameter)].name,
+             "is a 16-bit float; declare it with Arg::f16 or Arg::bf16");
+
+    const auto* const bytes = static_cast<const std::byte*>(value.data());
+    for (size_t at = 0; at + sizeof(ParameterId) <= value.size(); at += alignof(ParameterId))
+      if (const auto id = load_unaligned<ParameterId>(bytes + at); recording_->is_own(id))
+        refuse(recording_->parameters[id.index].name,
+               "lies inside a struct, where no submit could set it; make the whole struct the parameter");
+
+    // Words inside a larger struct are left alone: they may be padding, or host addresses that no kernel follows.
+    const bool is_pointer =
+        value.type() == ValueType::pointer || (value.type() == ValueType::bytes && arg.kind == ArgKind::global_buffer);
+    if (is_pointer && value.bits != 0 && !device()->context->driver->is_reachable(pointer_to(value.bits)))
+      throw make_error(Errc::argument_value,
+                       "argument {argument} of kernel '{kernel}' is the address {address:x}, which no GPU can reach; "
+                       "pass a buffer, or an integer if the kernel never follows it",
+                       {{"argument", index}, {"kernel", plan.info.name}, {"address", value.bits}});
+  }
+
+  void keep_buffers_in(std::span<const std::byte> bytes) {
+    for (const auto& buffer : runtime::allocations_named_in(bytes)) keep(buffer);
   }
 
   void add_patches(const plan::KernelPlan& plan, std::span<const RecordedArg> args, uint64_t image) {
     for (size_t i = 0; i < args.size(); ++i) {
-      if (const auto* memory = std::get_if<Memory>(&args[i])) keep(*memory);
-      const auto* parameter = std::get_if<Parameter>(&args[i]);
+      const Parameter* const parameter = parameter_in(args[i]);
       if (!parameter) continue;
       const ArgInfo& arg = *plan.explicit_args[i];
-      recording_->patches.push_back({image + arg.offset, parameter->index, arg.size});
-      ParameterRecord& record = recording_->parameters[parameter->index];
-      if (arg.divisibility - 1 <= record.low_bits) continue;
-      record.strictest_kernel = &plan;
-      record.strictest_argument = i;
-      record.low_bits = arg.divisibility - 1;
+      recording_->patches.push_back({image + arg.offset, index_of(*parameter), arg.size});
+      ParameterRecord& record = recording_->parameters[index_of(*parameter)];
+      const plan::Promises promises = record.promises | plan::Promises::of(arg);
+      if (std::exchange(record.promises, promises) != promises) record.promising.emplace_back(&plan, i);
     }
   }
 
   void add_step(const KernelState& kernel, const Launch& launch, const plan::Shape& shape, uint64_t offset,
                 bool in_ring) {
     RecordingState& recording = *recording_;
-    if (launch.acquire == Scope::automatic)
-      recording.first_automatic = std::min(recording.first_automatic, recording.steps.size());
-    recording.uses_hostcall |= kernel.plan.declares(ArgKind::hidden_hostcall_buffer);
+    const auto index = static_cast<uint32_t>(recording.steps.size());
+    uint32_t header = runtime::dispatch_header(launch);
+    if (launch.acquire == Scope::automatic && device()->context->always_acquires_system)
+      header += runtime::kWidenAcquire;
+    else if (launch.acquire == Scope::automatic)
+      recording.first_automatic = std::min<size_t>(recording.first_automatic, index);
 
     abi::DispatchPacket packet{};
-    plan::write_packet_body(packet, shape, kernel.kernel_object, 0);
-    Step step{dispatch_header(launch), {}, offset, in_ring ? UINT64_MAX : 0, &kernel.plan};
+    plan::write_packet_body(packet, shape, kernel.kernel_object, 0, 0);
+    Step step{header, {}, offset, in_ring ? UINT64_MAX : 0, &kernel.plan};
     std::memcpy(step.body, reinterpret_cast<const std::byte*>(&packet) + 4, sizeof step.body);
     recording.steps.push_back(step);
+    const StepStart before = recording.starts.back();
     recording.starts.push_back({recording.images.size(), static_cast<uint32_t>(recording.patches.size()),
-                                static_cast<uint32_t>(recording.specials.size())});
+                                static_cast<uint32_t>(recording.specials.size()), before.prints + kernel.prints,
+                                launch.barrier ? index : before.last_barrier});
   }
 
   const std::shared_ptr<RecordingState> recording_;
@@ -196,7 +226,9 @@ class RecorderState {
 using detail::Access;
 
 size_t Recording::size() const noexcept { return state_->steps.size(); }
-Parameter Recording::parameter(std::string_view name) const { return {state_->id, state_->index_of(name)}; }
+Parameter Recording::parameter(std::string_view name) const {
+  return Access::make<Parameter>(detail::ParameterId{state_->id, state_->index_of(name)});
+}
 
 Recorder::Recorder(const Device& device) : state_(std::make_unique<detail::RecorderState>(Access::state(device))) {}
 Recorder::Recorder(Recorder&&) noexcept = default;
@@ -204,13 +236,15 @@ Recorder& Recorder::operator=(Recorder&&) noexcept = default;
 Recorder::~Recorder() = default;
 
 Parameter Recorder::parameter(std::string_view name, const ParameterValue& initial) {
+  runtime::check_not_forked();
   return state_->add_parameter(name, initial);
 }
 
-void Recorder::keep(const Memory& memory) { state_->keep(memory); }
+void Recorder::keep(const Memory& memory) { state_->keep(Access::state(memory)); }
 
 void Recorder::launch(const Kernel& kernel, const Launch& launch, const LaunchParameters& parameters,
                       std::span<const RecordedArg> args) {
+  runtime::check_not_forked();
   state_->add_launch(kernel, launch, parameters, args);
 }
 

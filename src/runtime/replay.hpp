@@ -21,24 +21,18 @@ class Replay {
   uint64_t image_start(size_t first) const { return align_down(recording.starts[first].image, recording.image_align); }
   uint64_t image_bytes(size_t first, size_t end) const {
     const uint64_t last = recording.starts[end].image;
-    return last == recording.starts[first].image ? 0 : align_up(last, 64) - image_start(first);
+    return last == recording.starts[first].image ? 0 : align_up(last, recording.image_align) - image_start(first);
   }
-  // Copies and patches the images of the steps [first, end) to `block`.
-  void write_images(size_t first, size_t end, const plan::QueueValues& queue, std::byte* block) const;
-  const plan::Shape& shape_of_special(size_t index) const { return scratch_.shapes[index]; }
+  // Copies and patches the images of the steps [first, end) to `block`, apart from the queue's values.
+  void write_images(size_t first, size_t end, std::byte* block) const;
+  const plan::Shape& shape_of_special(size_t index) const { return scratch_->shapes[index]; }
 
   const RecordingState& recording;
 
  private:
-  // Each thread keeps one between submits, so that a steady replay allocates nothing.
-  struct Scratch {
-    std::vector<ParameterValue> values;
-    std::vector<plan::Shape> shapes;
-  };
-  static Scratch& spare_scratch();
   void apply(const Setting& setting);
 
-  Scratch scratch_;
+  std::unique_ptr<ReplayScratch> scratch_;
 };
 
 }  // namespace aqlet::detail

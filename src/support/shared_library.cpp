@@ -6,18 +6,12 @@
 #include <cstdlib>
 
 #include "support/error.hpp"
+#include "support/link_map.hpp"
 
 namespace aqlet {
 namespace {
 
 namespace fs = std::filesystem;
-
-fs::path path_of(const link_map* map) {
-  std::error_code failure;
-  // The program itself has no name in the loader's list.
-  const fs::path name = *map->l_name ? map->l_name : "/proc/self/exe", real = fs::canonical(name, failure);
-  return failure ? name : real;
-}
 
 // Null if the file does not exist. One that exists and does not load is an error, not a reason to take another.
 void* open_if_present(const fs::path& path) {
@@ -32,14 +26,8 @@ void* open_if_present(const fs::path& path) {
 
 }  // namespace
 
-fs::path file_holding(const void* address) {
-  Dl_info info;
-  link_map* map = nullptr;
-  return dladdr1(address, &info, reinterpret_cast<void**>(&map), RTLD_DL_LINKMAP) && map ? path_of(map) : fs::path();
-}
-
 SharedLibrary SharedLibrary::sibling(const char* name) {
-  const fs::path beside = file_holding(reinterpret_cast<void*>(&path_of)).replace_filename(name);
+  const fs::path beside = file_holding(reinterpret_cast<void*>(&open_if_present)).replace_filename(name);
   if (void* handle = open_if_present(beside)) return SharedLibrary(handle);
   throw make_error(Errc::no_such_device,
                    "{library} is missing; build aqlet with LLVM 22 installed, and install all of it",
@@ -73,7 +61,7 @@ void SharedLibrary::missing(const char* name) const {
 
 fs::path SharedLibrary::path() const {
   link_map* map = nullptr;
-  return dlinfo(handle_, RTLD_DI_LINKMAP, &map) == 0 ? path_of(map) : fs::path();
+  return dlinfo(handle_, RTLD_DI_LINKMAP, &map) == 0 ? path_of(*map) : fs::path();
 }
 
 std::string SharedLibrary::version() const {

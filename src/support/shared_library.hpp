@@ -40,7 +40,4 @@ class SharedLibrary {
   void* handle_;
 };
 
-// The real path of the library or program that holds `address`; empty if none does.
-std::filesystem::path file_holding(const void* address);
-
 }  // namespace aqlet

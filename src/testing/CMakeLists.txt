@@ -1,3 +1,3 @@
-aqlet_add_room(testing testing.cpp)
+aqlet_add_room(testing hip.cpp testing.cpp)
 target_link_libraries(aqlet_testing_headers INTERFACE aqlet_abi_headers)
-target_link_libraries(aqlet_testing PRIVATE aqlet_drivers)
+target_link_libraries(aqlet_testing PRIVATE aqlet_hip)

@@ -1,7 +1,7 @@
 #include "testing/testing.hpp"
 
 #include "abi/device_name.hpp"
-#include "drivers/hsa/system.hpp"
+#include "drivers/hsa/api.hpp"
 #include "drivers/sim/driver.hpp"
 #include "drivers/sim/system.hpp"
 #include "runtime/memory.hpp"
@@ -26,13 +26,11 @@ LibraryInfo rocr_library() { return {hsa::library().path(), hsa::library_version
 
 uint64_t kernel_object(const Kernel& kernel) { return Access::state(kernel)->kernel_object; }
 void submit_packet(const Queue& queue, const abi::PacketSlot& packet) { Access::state(queue)->submit_raw(packet); }
-uint64_t queue_address(const Queue& queue) { return Access::state(queue)->queue_values().queue; }
+uint64_t queue_address(const Queue& queue) { return Access::state(queue)->record_address(); }
 
 Signal::Signal(const Device& device, int64_t value)
-    : device_(device), signal_(Access::state(device)->context->take_signal()) {
-  store(value);
-}
-int64_t Signal::load() const { return Access::state(device_)->context->driver->load_signal(*signal_); }
+    : device_(device), signal_(Access::state(device)->context->take_signal(value, runtime::Wakes::yes)) {}
+int64_t Signal::load() const { return runtime::value_of(*signal_); }
 void Signal::store(int64_t value) const { Access::state(device_)->context->driver->store_signal(*signal_, value); }
 
 Memory allocate_kernargs(const Device& device, size_t size) {

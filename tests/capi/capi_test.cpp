@@ -73,12 +73,168 @@ TEST(CHeader, IsPlainC99AndItsCodesAreThoseOfCxx) {
   EXPECT_EQ(declared, known);
 }
 
-// Programs have these sizes compiled in. A struct may grow, and its first size must then still be accepted.
-TEST(CHeader, StructsKeepTheSizesOfTheFirstRelease) {
-  EXPECT_THAT((std::array{sizeof(aqlet_arg), sizeof(aqlet_setting), sizeof(aqlet_launch), sizeof(aqlet_device_options),
-                          sizeof(aqlet_queue_options), sizeof(aqlet_device_properties), sizeof(aqlet_kernel_properties),
-                          sizeof(aqlet_arg_properties), sizeof(aqlet_plan)}),
-              testing::ElementsAre(24, 40, 160, 40, 32, 80, 104, 72, 56));
+// Programs have these compiled in. With no padding, the last field of the first release pins those before it.
+TEST(CHeader, StructsKeepTheOffsetsOfTheFirstRelease) {
+  EXPECT_EQ(sizeof(aqlet_arg), 24);
+  EXPECT_EQ(sizeof(aqlet_setting), 40);
+  EXPECT_THAT(
+      (std::array{offsetof(aqlet_launch, lds_bytes), offsetof(aqlet_launch, flags),
+                  offsetof(aqlet_launch, lds_parameter), offsetof(aqlet_device_options, flags),
+                  offsetof(aqlet_queue_options, flags), offsetof(aqlet_device_properties, code_object_version),
+                  offsetof(aqlet_code_object_properties, version), offsetof(aqlet_lds_variable, align),
+                  offsetof(aqlet_kernel_properties, dynamic_lds_align), offsetof(aqlet_arg_properties, divisibility),
+                  offsetof(aqlet_plan, private_size), offsetof(aqlet_occupancy, limited_by)}),
+      testing::ElementsAre(104, 124, 152, 32, 24, 76, 48, 32, 100, 68, 52, 16));
+}
+
+// A struct as a program of the first release has it. What follows it is neither read nor written.
+template <class Struct, size_t Size>
+class FirstRelease {
+ public:
+  FirstRelease() {
+    words_.fill(kOther);
+    std::fill_n(words_.begin(), Size / 8, 0);
+    words_[0] = Size;
+  }
+  ~FirstRelease() {
+    EXPECT_EQ(words_[0], Size);
+    EXPECT_THAT(std::span(words_).subspan(Size / 8), testing::Each(kOther));
+  }
+  Struct* operator->() { return reinterpret_cast<Struct*>(words_.data()); }
+  operator Struct*() { return operator->(); }
+
+ private:
+  static constexpr uint64_t kOther = 0xeeeeeeeeeeeeeeee;
+  std::array<uint64_t, sizeof(Struct) / 8 + 1> words_;
+};
+
+TEST_F(C, TakesEveryStructInItsFirstSize) {
+  FirstRelease<aqlet_device_options, 40> device_options;
+  FirstRelease<aqlet_queue_options, 32> queue_options;
+  FirstRelease<aqlet_device_properties, 80> properties;
+  FirstRelease<aqlet_kernel_properties, 104> kernel;
+  FirstRelease<aqlet_arg_properties, 72> arg;
+  FirstRelease<aqlet_launch, 160> launch;
+  FirstRelease<aqlet_plan, 56> plan;
+  FirstRelease<aqlet_occupancy, 24> occupancy;
+  FirstRelease<aqlet_lds_variable, 40> variable;
+  aqlet_device* device = nullptr;
+  aqlet_queue* queue = nullptr;
+  OK(aqlet_device_open("sim:gfx942", device_options, &device));
+  OK(aqlet_queue_create(device, queue_options, &queue));
+  OK(aqlet_device_get_properties(device, properties));
+  EXPECT_STREQ(properties->name, "sim:gfx942");
+  aqlet_queue_release(queue), aqlet_device_release(device);
+
+  const aqlet_kernel_info* const info = aqlet_kernel_get_info(add_);
+  const aqlet_arg args[] = {buffer(out_), integer(five_)};
+  for (int axis = 0; axis < 3; ++axis) launch->groups[axis] = launch->block[axis] = 2;
+  OK(aqlet_kernel_info_properties(info, kernel));
+  OK(aqlet_kernel_info_arg(info, 1, arg));
+  OK(aqlet_plan_launch(info, "gfx90a", launch, args, 2, plan, nullptr, 0));
+  OK(aqlet_get_occupancy(info, "gfx90a", 64, 0, occupancy));
+  EXPECT_THAT((std::array{kernel->wave_size, arg->offset, plan->items[2], occupancy->waves_per_simd}),
+              testing::ElementsAre(64, 8, 4, 8));
+  EXPECT_EQ(aqlet_kernel_info_lds_variable(info, 0, variable), AQLET_ERROR_INVALID_ARGUMENT) << "it has none";
+}
+
+TEST_F(C, LoadsFilesAndSharesBuffers) {
+  const std::string bytes = read_file(compile("test/runtime.hip"));
+  aqlet_file *opened = nullptr, *copied = nullptr, *selected = nullptr;
+  aqlet_module* module = nullptr;
+  OK(aqlet_file_open(compile("test/runtime.hip").c_str(), &opened));
+  OK(aqlet_file_from_memory(bytes.data(), bytes.size(), &copied));
+  OK(aqlet_file_select(copied, aqlet_file_code_object_count(opened) - 1, &selected));
+  FirstRelease<aqlet_code_object_properties, 56> code;
+  OK(aqlet_file_code_object(selected, 0, code));
+  EXPECT_EQ(code->image_size, bytes.size());
+  OK(aqlet_module_load(device_, selected, &module));
+  for (aqlet_file* file : {opened, copied, selected}) aqlet_file_release(file);
+  aqlet_module_release(module);
+
+  size_t gpus = 99;
+  int can = 0;
+  aqlet_device* peer = nullptr;
+  aqlet_buffer* raw = nullptr;
+  aqlet_recorder* recorder = nullptr;
+  OK(aqlet_gpu_count(&gpus));
+  EXPECT_THAT(aqlet_version(), testing::MatchesRegex("[0-9]+\\.[0-9]+\\.[0-9]+"));
+  OK(aqlet_device_open(std::getenv("AQLET_TEST_DEVICE") && gpus > 1 ? "gpu:1" : "sim:gfx90a", nullptr, &peer));
+  OK(aqlet_device_can_access(peer, device_, &can));
+  EXPECT_EQ(can, 1);
+  OK(aqlet_buffer_uninitialised(device_, 8, &raw));
+  OK(aqlet_buffer_share(raw, peer));
+  OK(aqlet_buffer_write(raw, 4, &five_, 4));
+  EXPECT_THAT((std::array<size_t, 2>{aqlet_buffer_size(raw), word(raw, 1)}), testing::ElementsAre(8, 5));
+  OK(aqlet_recorder_create(device_, &recorder));
+  OK(aqlet_recorder_keep(recorder, raw));
+  aqlet_recorder_release(recorder), aqlet_buffer_release(raw), aqlet_device_release(peer);
+}
+
+TEST_F(C, ATimeThatHasRunOutExpiresAtOnce) {
+  aqlet_kernel* held = nullptr;
+  aqlet_event* event = nullptr;
+  const aqlet_arg args[] = {buffer(out_), buffer(out_), integer(five_)};
+  OK(aqlet_module_kernel(module_, "wait_then_store", &held));
+  OK(aqlet_queue_launch(queue_, held, &one_, args, 3));
+  OK(aqlet_queue_mark(queue_, &event));
+  EXPECT_EQ(aqlet_queue_wait(queue_, -2), AQLET_ERROR_TIMEOUT);
+  EXPECT_EQ(aqlet_event_wait(event, INT64_MIN), AQLET_ERROR_TIMEOUT);
+  EXPECT_EQ(aqlet_device_synchronize(device_, -1000), AQLET_ERROR_TIMEOUT);
+  int finished = 1, fired = 1;
+  uint64_t done = 9, total = 9;
+  OK(aqlet_queue_wait_for(queue_, 1000, &finished));
+  OK(aqlet_event_wait_for(event, 1000, &fired));
+  OK(aqlet_queue_progress(queue_, &done, &total));
+  EXPECT_EQ(finished + fired + done, 0);
+  OK(aqlet_queue_abort(queue_));
+  EXPECT_EQ(aqlet_event_wait(event, AQLET_DEFAULT_TIMEOUT), AQLET_ERROR_QUEUE_ERROR);
+  aqlet_event_release(event), aqlet_kernel_release(held);
+}
+
+TEST_F(C, WithoutThePluginAnArgumentHasNoFacts) {
+  aqlet_arg_properties arg = AQLET_INIT(aqlet_arg_properties);
+  OK(aqlet_kernel_info_arg(aqlet_kernel_get_info(add_), 0, &arg));
+  EXPECT_THAT((std::array{arg.has_facts, arg.element, arg.may_read, arg.may_write, arg.may_escape}),
+              testing::ElementsAre(0, AQLET_ELEMENT_UNKNOWN, 1, 1, 1));
+}
+
+TEST(COptions, ChecksMayBeAList) {
+  aqlet_device_options options = AQLET_INIT(aqlet_device_options);
+  aqlet_device* device = nullptr;
+  options.check_list = "bounds,no-such-check";
+  EXPECT_EQ(aqlet_device_open("sim:gfx90a", &options, &device), AQLET_ERROR_INVALID_ARGUMENT);
+  options.check_list = "bounds,lds-race";
+  OK(aqlet_device_open("sim:gfx90a", &options, &device));
+  aqlet_device_release(device);
+}
+
+// The handler runs after the thread's own objects have been destroyed, and their memory given to the program.
+class CDuringExit : public C {
+ protected:
+  void launch_and_fail() const {
+    const aqlet_arg args[] = {buffer(out_), integer(five_)};
+    if (aqlet_queue_launch(queue_, add_, &one_, args, 2) || !aqlet_queue_launch(queue_, add_, &one_, args, 1)) _exit(1);
+  }
+  [[noreturn]] void exit_with_a_handler() const {
+    static const CDuringExit* const self = this;
+    launch_and_fail();
+    std::atexit([] {
+      std::vector<std::string> reused;
+      for (size_t size = 16; size < 600; ++size) reused.emplace_back(size, 'x');
+      self->launch_and_fail();
+      for (const std::string& text : reused)
+        if (text.find_first_not_of('x') != std::string::npos) _exit(2);
+      _exit(aqlet_error_code(aqlet_last_error()) == AQLET_ERROR_ARGUMENT_COUNT ? static_cast<int>(word(self->out_))
+                                                                               : 3);
+    });
+    std::exit(0);
+  }
+};
+
+TEST_F(CDuringExit, LaunchesAndErrorsWork) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(exit_with_a_handler(), testing::ExitedWithCode(10), "");
 }
 
 TEST_F(C, LaunchesInEveryForm) {

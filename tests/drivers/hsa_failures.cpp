@@ -20,7 +20,7 @@ std::set<std::string_view> g_failed;
 const std::map<std::string_view, std::string_view> kGivesBack = {
     {"hsa_shut_down", "hsa_init"},
     {"hsa_queue_destroy", "hsa_queue_create"},
-    {"hsa_signal_destroy", "hsa_signal_create"},
+    {"hsa_signal_destroy", "hsa_amd_signal_create"},
     {"hsa_amd_memory_pool_free", "hsa_amd_memory_pool_allocate"},
     {"hsa_executable_destroy", "hsa_executable_create_alt"},
     {"hsa_code_object_reader_destroy", "hsa_code_object_reader_create_from_memory"}};
@@ -32,7 +32,8 @@ void wrap(Result (*&function)(Parameters...), std::string_view function_name, Ta
     static const auto real = function;
     static const std::string_view name = function_name;
     function = [](Parameters... parameters) {
-      if (!kGivesBack.contains(name) && name != "hsa_status_string" && ++g_calls == g_failing_call) {
+      if (!kGivesBack.contains(name) && name != "hsa_status_string" && name != "hsa_queue_inactivate" &&
+          ++g_calls == g_failing_call) {
         g_failed.insert(name);
         return g_calls % 2 ? HSA_STATUS_ERROR : HSA_STATUS_ERROR_OUT_OF_RESOURCES;
       }
@@ -44,8 +45,9 @@ void wrap(Result (*&function)(Parameters...), std::string_view function_name, Ta
 }
 
 uint32_t do_everything(const File& file) {
-  const Device device = runtime::make_device(
-      std::make_unique<hsa::Driver>(runtime::shared_instance<hsa::System>(), 0, DeviceOptions()), {});
+  const auto system = runtime::shared_instance<hsa::System>();
+  const Device device =
+      runtime::make_device(std::make_unique<hsa::Driver>(system, system->visible_gpu(0), 0, DeviceOptions()), {});
   const Kernel add = device.load(file).kernel("add");
   const auto value = device.zeros<uint32_t>(1), other = device.upload(std::array<uint32_t, 1>{1});
   const Queue queue = device.queue({.slots = 64, .kernarg_bytes = 4096, .device_kernargs = true});

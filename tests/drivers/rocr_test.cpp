@@ -11,13 +11,14 @@ namespace {
 using testing::AllOf;
 using testing::HasSubstr;
 
-Outcome run_tests(const Rocm& rocm, const char* program, const std::string& filter,
-                  const std::string& target = "gfx90a") {
+Outcome run_tests(const Rocm& rocm, const char* program, const std::string& filter, const Words& options = {},
+                  Environment environment = {}) {
+  environment["AQLET_TEST_DEVICE"] = "gpu:0";
   Outcome outcome = exec(rocm, {build_dir() / "tests/bin" / program, "--gtest_filter=" + filter},
-                         {"--gpus", "2", "--target", target}, {{"AQLET_TEST_DEVICE", "gpu:0"}});
+                         Words{"--gpus", "3"} + options, environment);
   EXPECT_THAT(outcome.out, AllOf(testing::ContainsRegex("PASSED  . [1-9]"), testing::Not(HasSubstr("FAILED"))))
-      << rocm.name() << "\n"
-      << outcome.err;
+      << rocm.name() << ", " << filter << "\n"
+      << outcome;
   return outcome;
 }
 
@@ -37,18 +38,50 @@ TEST(Rocr, LaunchesOnEveryTargetThatItKnows) {
   for (const Rocm& rocm : rocm_releases())
     for (const std::string& target : rocm.targets())
       if (target != "gfx90a")
-        EXPECT_EQ(
-            run_tests(rocm, "runtime_tests", full_run() ? "-Fatal*" : "Launches.Portable*:Launches.Recursion*", target)
-                .status,
-            0)
+        EXPECT_EQ(run_tests(rocm, "runtime_tests", full_run() ? "-Fatal*" : "Launches.Portable*:Launches.Recursion*",
+                            {"--target", target})
+                      .status,
+                  0)
             << target;
 }
 
-TEST(Rocr, FaultsReachTheCallerAndDoNotAbort) {
+TEST(Rocr, RunsTheStressTest) {
   for (const Rocm& rocm : rocm_releases())
-    for (const char* test :
-         {"Fatal.AFailedAssert*", "Fatal.DeviceMalloc*", "FatalFault.ATrap*", "FatalFault.AMemoryFault*"})
-      EXPECT_EQ(run_tests(rocm, "runtime_tests", test).status, 1) << "exec reports the finding too";
+    run_tests(rocm, "stress_tests", "*", {}, {{"AQLET_STRESS_OPERATIONS", full_run() ? "300000" : "30000"}});
+}
+
+// From 1.13 on, a queue's errors take another route through ROCr.
+TEST(Rocr, FaultsReachTheCallerAndDoNotAbortWithAnOldOrANewDriver) {
+  for (const Rocm& rocm : rocm_releases()) {
+    for (const char* driver : {"1.11", "1.14"}) {
+      for (const char* tests : {"Fatal.AFailedAssert*:FatalFault.ATrap*:FatalFault.ABadPacket*", "FatalFault.AFault*",
+                                "Fatal.DeviceMalloc*", "FatalFault.AMemoryFault*"})
+        EXPECT_EQ(run_tests(rocm, "runtime_tests", tests, {"--driver", driver}).status, 1)
+            << "exec reports the finding";
+      run_tests(rocm, "on_rocr_tests", "*.AfterOneFault*", {"--driver", driver});
+    }
+    // ROCr 5 does not listen for resets.
+    if (rocm.major >= 6) run_tests(rocm, "runtime_tests", "FatalReset.*", {"--inject", "reset-at:nothing"});
+  }
+}
+
+TEST(Rocr, SharesTheProcessWithOthers) {
+  const Path tool = build_dir() / "tests/bin/libcounting_tool.so";
+  for (const Rocm& rocm : rocm_releases()) {
+    EXPECT_EQ(run_tests(rocm, "on_rocr_tests", "*.Transfers*:*.Sharing*:*.ASecondCopy*").status, 0);
+    run_tests(rocm, "on_rocr_tests", "*.ATool*", {}, {{"HSA_TOOLS_LIB", tool}, {"AQLET_TEST_TOOL", tool}});
+  }
+}
+
+TEST(Rocr, ALinkWithoutAtomicsIsKnown) {
+  const Words without = {"--driver", "no-atomics"};
+  for (const Rocm& rocm : rocm_releases()) run_tests(rocm, "on_rocr_tests", "*.WithoutAtomics*", without);
+  EXPECT_THAT(exec({}, {aqlet_command(), "doctor"}, without).out, HasSubstr("no PCIe atomics"));
+}
+
+// Only ROCr 7 reads the variable.
+TEST(Rocr, TheRingMayLieInDeviceMemory) {
+  run_tests(rocm_releases().back(), "runtime_tests", "Launches.BothRings*", {}, {{"HSA_ALLOCATE_QUEUE_DEV_MEM", "1"}});
 }
 
 TEST(Rocr, EachCallMayFail) {
@@ -86,6 +119,20 @@ TEST(Rocr, VisibleDevicesAreRenumbered) {
     EXPECT_EQ(outcome.status, 3);
     EXPECT_THAT(outcome.err, HasSubstr("ROCR_VISIBLE_DEVICES"));
   }
+}
+
+TEST(Rocr, HipsVariablesChooseAmongWhatRocrShows) {
+  const auto addresses = [](const Environment& environment) {
+    const std::string out = exec({}, {aqlet_command(), "doctor"}, {"--gpus", "3"}, environment).out;
+    const std::regex address("at 0000:0(\\d):");
+    std::string buses;
+    for (auto match = std::sregex_iterator(out.begin(), out.end(), address); match != std::sregex_iterator(); ++match)
+      buses += (*match)[1];
+    return buses;
+  };
+  EXPECT_EQ(addresses({{"HIP_VISIBLE_DEVICES", "2,0"}, {"CUDA_VISIBLE_DEVICES", "1"}}), "53");
+  EXPECT_EQ(addresses({{"CUDA_VISIBLE_DEVICES", "1,7,0"}, {"ROCR_VISIBLE_DEVICES", "1,2"}}), "5");
+  EXPECT_EQ(addresses({{"HIP_VISIBLE_DEVICES", "-1"}}), "");
 }
 
 }  // namespace

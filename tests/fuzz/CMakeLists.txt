@@ -10,7 +10,7 @@ if(NOT AQLET_FUZZ)
 endif()
 
 # These few files spare the fuzzer a build of the whole runtime and its drivers.
-set(readers src/runtime/device_printf.cpp tools/cli/arg_spec.cpp tools/cli/npy.cpp tools/cli/scalar_type.cpp
+set(readers src/runtime/services/device_printf.cpp tools/cli/arg_spec.cpp tools/cli/npy.cpp tools/cli/scalar_type.cpp
     tools/common/input_file.cpp tools/common/numbers.cpp)
 list(TRANSFORM readers PREPEND ${PROJECT_SOURCE_DIR}/)
 add_executable(aqlet-fuzz ${readers})

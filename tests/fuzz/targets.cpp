@@ -15,7 +15,7 @@
 #include "object/name_index.hpp"
 #include "object/triton.hpp"
 #include "object/variables.hpp"
-#include "runtime/device_printf.hpp"
+#include "runtime/services/device_printf.hpp"
 #include "samples.hpp"
 #include "seeds.hpp"
 

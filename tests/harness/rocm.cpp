@@ -48,11 +48,17 @@ Path device_libraries() {
 // HIP 5.2 crashes on some kernels from a later clang, so v4 comes from the clang of its own time.
 Words hip_compiler(const std::string& target, int version) {
   const bool is_old = version == 4 && (target == "gfx90a" || target == "gfx1030");
-  // Only clang 22 knows gfx950, and it has dropped three names that HIP 5.2's headers use.
-  const Words compiler = target == "gfx950"
-                             ? Words{"clang++-22", "-D__AMDGCN_WAVEFRONT_SIZE=64", "-D__llvm_amdgcn_rcp_f16(x)=(1/(x))",
-                                     "-D__llvm_amdgcn_rcp_2f16(x)=(1/(x))"}
-                             : Words{is_old ? "clang++-15" : "clang++-19"};
+  // Only clang 22 knows gfx950, and it has dropped three names and a library that HIP 5.2's headers use.
+  const Words compiler = target == "gfx950" ? Words{"clang++-22",
+                                                    "-D__AMDGCN_WAVEFRONT_SIZE=64",
+                                                    "-D__llvm_amdgcn_rcp_f16(x)=(1/(x))",
+                                                    "-D__llvm_amdgcn_rcp_2f16(x)=(1/(x))",
+                                                    "-Xclang",
+                                                    "-mlink-builtin-bitcode",
+                                                    "-Xclang",
+                                                    system_device_libraries() / "hip.bc",
+                                                    "-Wno-linker-warnings"}
+                                            : Words{is_old ? "clang++-15" : "clang++-19"};
   return compiler +
          Words{"-std=c++20",
                "-O2",
@@ -64,8 +70,11 @@ Words hip_compiler(const std::string& target, int version) {
 
 }  // namespace
 
+Path Rocm::library(const std::string& name) const { return prefix / fmt::format("lib/lib{}.so.{}", name, major); }
+
 Words Rocm::targets() const {
-  return major < 6 ? Words{"gfx90a", "gfx1030"} : Words{"gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201"};
+  if (major < 6) return {"gfx90a", "gfx1030"};
+  return Words{"gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201"} + (major < 7 ? Words{} : Words{"gfx950"});
 }
 std::vector<int> Rocm::versions() const { return major < 6 ? std::vector{4, 5} : std::vector{4, 5, 6}; }
 
@@ -74,9 +83,10 @@ std::vector<Rocm> rocm_releases() {
   const char* const given = std::getenv("AQLET_TEST_ROCM");
   std::istringstream prefixes(given ? given : "");
   for (std::string prefix; std::getline(prefixes, prefix, ':');) {
-    if (!fs::exists(Path(prefix) / "lib/libamdhip64.so"))
-      throw std::runtime_error("AQLET_TEST_ROCM: there is no HIP under " + prefix);
-    releases.push_back({prefix, fs::exists(Path(prefix) / "lib/libamdhip64.so.5") ? 5 : 6});
+    Rocm rocm{prefix, 7};
+    while (rocm.major >= 5 && !fs::exists(rocm.library("amdhip64"))) --rocm.major;
+    if (rocm.major < 5) throw std::runtime_error("AQLET_TEST_ROCM: there is no HIP under " + prefix);
+    releases.push_back(rocm);
   }
   return releases;
 }
@@ -89,7 +99,10 @@ Outcome aqlet(const Words& arguments, const Environment& environment) {
 
 Outcome exec(const Rocm& rocm, const Words& command, const Words& options, Environment environment) {
   environment["ROCM_PATH"] = rocm.prefix;
-  return aqlet(Words{"exec"} + options + Words{"--"} + command, environment);
+  // tools/rocm leaves this with a release that needs a newer C library.
+  const Path enter = rocm.prefix / "enter";
+  const Words there = enter.is_absolute() && fs::exists(enter) ? Words{enter} : Words{};
+  return run(there + Words{aqlet_command(), "exec"} + options + Words{"--"} + command, environment);
 }
 
 Path compile_with_hip(const Path& source, const std::string& target, int version) {
@@ -98,30 +111,36 @@ Path compile_with_hip(const Path& source, const std::string& target, int version
       hip_compiler(target, version) + Words{"-xhip", "--cuda-device-only", "--no-gpu-bundle-output", file}, {file});
 }
 
-Path build_hip_program(const std::vector<Path>& sources, const Rocm& rocm, const std::string& target,
-                       const Words& flags) {
-  std::vector<Path> headers;
+Path compile_hip_unit(const Path& source, const Rocm& rocm, const std::string& target, const Words& flags) {
+  std::vector<Path> inputs;
   for (const Path& folder : {source_dir() / "include", source_dir() / "tests/hip"})
     for (const auto& entry : fs::recursive_directory_iterator(folder))
-      if (entry.path().extension() == ".hpp" || entry.path().extension() == ".h") headers.push_back(entry.path());
-  std::sort(headers.begin(), headers.end());
+      if (entry.path().extension() == ".hpp" || entry.path().extension() == ".h") inputs.push_back(entry.path());
+  std::sort(inputs.begin(), inputs.end());
+  inputs.push_back(source_dir() / source);
+  return cached_output(
+      hip_compiler(target, rocm.hip_version()) + flags +
+          Words{"-xhip", "-fPIC", "-Wall", "-Werror", "-I", source_dir() / "include", "-c", inputs.back()},
+      inputs);
+}
 
-  Words link = {"g++", "-Wl,--as-needed"};
+Path link_hip_program(const std::vector<Path>& objects, const Rocm& rocm, const Words& flags) {
+  Words link = Words{"g++", "-Wl,--as-needed"} + flags + Words(objects.begin(), objects.end());
+  const Path ours = build_dir() / "lib";
+  link = link + Words{"-L", ours, "-Wl,-rpath," + ours.string(), "-laqlet", "-pthread"};
+  if (rocm.prefix.empty()) return cached_output(link + Words{"-lamdhip64"}, objects);
+  // The release's own C library must stay out of the link, so its folder is not searched.
+  return cached_output(link + Words{rocm.library("amdhip64"), rocm.library("hiprtc"), "-Wl,--allow-shlib-undefined",
+                                    "-Wl,-rpath," + (rocm.prefix / "lib").string()},
+                       objects);
+}
+
+Path build_hip_program(const std::vector<Path>& sources, const Rocm& rocm, const std::string& target,
+                       const Words& flags) {
   std::vector<Path> objects;
-  for (const Path& source : sources) {
-    std::vector<Path> inputs = headers;
-    inputs.push_back(source_dir() / source);
-    objects.push_back(cached_output(
-        hip_compiler(target, rocm.hip_version()) + flags +
-            Words{"-xhip", "-fPIC", "-Wall", "-Werror", "-I", source_dir() / "include", "-c", inputs.back()},
-        inputs));
-    link.push_back(objects.back());
-  }
-  for (const Path& folder : {build_dir() / "lib", rocm.prefix / "lib"})
-    if (folder.is_absolute()) link = link + Words{"-L", folder, "-Wl,-rpath," + folder.string()};
-  // ROCm 6 has hiprtc in a library of its own.
-  if (fs::exists(rocm.prefix / "lib/libhiprtc.so")) link.emplace_back("-lhiprtc");
-  return cached_output(link + Words{"-lamdhip64", "-laqlet", "-pthread"}, objects);
+  objects.reserve(sources.size());
+  for (const Path& source : sources) objects.push_back(compile_hip_unit(source, rocm, target, flags));
+  return link_hip_program(objects, rocm);
 }
 
 Path triton_sample(const std::string& target, const std::string& name, const Path& folder) {

@@ -15,6 +15,8 @@ struct Rocm {
   int major = 5;
 
   std::string name() const { return prefix.empty() ? "the system's ROCm" : prefix.string(); }
+  // For a release under a prefix, as in library("amdhip64").
+  Path library(const std::string& name) const;
   // Those of the simulated targets that it knows, and the code object versions that its ROCr loads.
   Words targets() const;
   std::vector<int> versions() const;
@@ -35,6 +37,9 @@ Path compile_with_hip(const Path& source, const std::string& target = "gfx90a", 
 // A whole program, linked with that release's HIP and with libaqlet. Relative paths start from the source folder.
 Path build_hip_program(const std::vector<Path>& sources, const Rocm& rocm, const std::string& target = "gfx90a",
                        const Words& flags = {});
+// Its two steps.
+Path compile_hip_unit(const Path& source, const Rocm& rocm, const std::string& target, const Words& flags);
+Path link_hip_program(const std::vector<Path>& objects, const Rocm& rocm, const Words& flags = {});
 
 // Assembles one of the samples in harness/triton into `folder`, with its side files, and returns its NAME.json.
 Path triton_sample(const std::string& target, const std::string& name, const Path& folder);

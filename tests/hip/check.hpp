@@ -3,6 +3,7 @@
 
 #include <hip/hip_runtime.h>
 
+#include <aqlet/error.hpp>
 #include <cstdio>
 #include <cstdlib>
 #include <map>
@@ -53,4 +54,27 @@ inline hipStream_t new_stream() {
   hipStream_t stream = nullptr;
   HIP_OK(hipStreamCreateWithFlags(&stream, hipStreamNonBlocking));
   return stream;
+}
+
+inline int* pinned_flag() {
+  int* flag = nullptr;
+  HIP_OK(hipHostMalloc(&flag, sizeof(int)));
+  *flag = 0;
+  return flag;
+}
+
+inline int hip_major() {
+  int version = 0;
+  HIP_OK(hipRuntimeGetVersion(&version));
+  return version / 10'000'000;
+}
+
+template <class Action>
+aqlet::Error error_of(Action&& action) {
+  try {
+    action();
+  } catch (const aqlet::Error& error) {
+    return error;
+  }
+  CHECK(!"an error was thrown");
 }

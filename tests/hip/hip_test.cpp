@@ -12,25 +12,77 @@ using testing::AllOf;
 using testing::EndsWith;
 using testing::HasSubstr;
 
-void expect_inside_hip(const std::string& scenarios, int status = 0) {
+Outcome run_scenarios(const Rocm& rocm, const Path& program, const std::string& scenarios, const Words& options = {},
+                      const Environment& environment = {}) {
+  const Path code = compile("test/runtime.hip", {.clang = rocm.major < 6 ? 15 : 22, .version = rocm.hip_version()});
+  return exec(rocm, {build_hip_program({"tests/hip" / program}, rocm), scenarios, code}, Words{"--gpus", "2"} + options,
+              environment);
+}
+
+void expect_to_pass(const Path& program, const std::string& scenarios, int status = 0, const Words& options = {}) {
   for (const Rocm& rocm : rocm_releases()) {
-    const Path code = compile("test/runtime.hip", {.clang = rocm.major < 6 ? 15 : 22, .version = rocm.hip_version()});
-    const Outcome outcome =
-        exec(rocm, {build_hip_program({"tests/hip/inside_hip.hip"}, rocm), scenarios, code}, {"--gpus", "2"});
+    const Outcome outcome = run_scenarios(rocm, program, scenarios, options);
     EXPECT_EQ(outcome.status, status) << rocm.name() << "\n" << outcome;
     EXPECT_THAT(outcome.out, EndsWith(scenarios.substr(scenarios.rfind(',') + 1) + ": ok\n"));
   }
 }
+
+void expect_inside_hip(const std::string& scenarios) { expect_to_pass("inside_hip.hip", scenarios); }
 
 TEST(InsideHip, LaunchesGoThroughHipWithOurChecks) { expect_inside_hip("launch,variables,refusals,capture,c"); }
 TEST(InsideHip, TheBridgeKeepsStreamOrderAndNothingElseDoes) {
   expect_inside_hip("order-by-signals,order-by-callbacks,no-order-without-bridge,batch");
 }
 TEST(InsideHip, TheLastErrorAndTheCurrentDeviceStay) { expect_inside_hip("state"); }
-TEST(InsideHip, AFailedQueueReleasesTheStream) { expect_inside_hip("trap", 1); }
 TEST(InsideHip, StartUpAndShutdownWorkInEitherOrder) {
   expect_inside_hip("first");
   expect_inside_hip("last");
+}
+
+TEST(BesideHip, DropsCapturesAndOtherLoadersLoseNothing) {
+  expect_to_pass("beside_hip.hip", "dropped,foreign-image,legacy,graph,pending");
+}
+TEST(BesideHip, ABatchGivesHipsResultOrAnError) { expect_to_pass("beside_hip.hip", "open-batch,turns"); }
+TEST(BesideHip, AStreamMayAskToOutliveAFailedBatch) { expect_to_pass("beside_hip.hip", "recover", 1); }
+TEST(BesideHip, APartitionIsNeverMistakenForAnother) {
+  expect_to_pass("beside_hip.hip", "partitions", 0, {"--driver", "partitions"});
+}
+
+TEST(BesideHip, AProgramThatChecksOnlyHipLearnsOfEveryFailure) {
+  for (const Rocm& rocm : rocm_releases()) {
+    for (const std::string scenario : {"own-fault", "batch-trap", "batch-fault", "batch-reset"}) {
+      // ROCr 5 does not listen for resets.
+      if (scenario == "batch-reset" && rocm.major < 6) continue;
+      const Outcome outcome =
+          run_scenarios(rocm, "beside_hip.hip", scenario,
+                        scenario == "batch-reset" ? Words{"--inject", "reset-at:nothing"} : Words{});
+      SCOPED_TRACE(testing::Message() << rocm.name() << ", " << scenario << "\n" << outcome);
+      EXPECT_THAT(outcome.err, testing::Not(HasSubstr("not true")));
+      if (scenario == "batch-trap")
+        EXPECT_THAT(outcome.err, AllOf(HasSubstr("in flight, oldest first: trap"), HasSubstr("the process ends")));
+      else
+        EXPECT_THAT(outcome.out + outcome.err, testing::ContainsRegex("HIP tells|Memory access fault|HW Exception"));
+    }
+  }
+}
+
+TEST(BesideHip, TheVersionDoesNotComeFromTheFileName) {
+  const TempDir dir;
+  std::filesystem::copy(output_of({"sh", "-c", "printf %s $(realpath $(g++ -print-file-name=libamdhip64.so))"}),
+                        dir / "libamdhip64.so");
+  EXPECT_THAT(exec({}, {aqlet_command(), "doctor"}, {}, {{"LD_PRELOAD", dir / "libamdhip64.so"}}).out,
+              testing::ContainsRegex("HIP 5\\.2\\.[0-9]+ at " + dir.path().string()));
+}
+
+TEST(BesideHip, AKernelIsTheCopyThatHipHasRegistered) {
+  for (const Rocm& rocm : rocm_releases()) {
+    const auto unit = [&](const char* number) {
+      return compile_hip_unit("tests/hip/namesakes.hip", rocm, "gfx90a", {std::string("-DUNIT=") + number});
+    };
+    const Path library = link_hip_program({unit("2")}, rocm, {"-shared"});
+    const Outcome outcome = exec(rocm, {link_hip_program({unit("0"), unit("1"), library}, rocm), "copies"});
+    EXPECT_EQ(outcome.out, "copies: ok\n") << rocm.name() << "\n" << outcome;
+  }
 }
 
 Outcome run_unmodified(const Rocm& rocm, const std::string& scenarios, const Words& options = {},

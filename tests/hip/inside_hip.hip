@@ -33,23 +33,6 @@ namespace {
 
 constexpr aqlet::Launch kOne{.groups = 1, .block = 1};
 
-template <class Action>
-aqlet::Error error_of(Action&& action) {
-  try {
-    action();
-  } catch (const aqlet::Error& error) {
-    return error;
-  }
-  CHECK(!"an error was thrown");
-}
-
-int* pinned_flag() {
-  int* flag = nullptr;
-  HIP_OK(hipHostMalloc(&flag, sizeof(int)));
-  *flag = 0;
-  return flag;
-}
-
 void launches_through_hip() {
   const hipStream_t raw = new_stream();
   const aqlet::hip::Stream stream(raw);
@@ -130,7 +113,7 @@ bool keeps_order(std::optional<Bridge> bridge) {
 void synchronize_covers_a_batch() {
   for (const Bridge bridge : {Bridge::signals, Bridge::callbacks}) {
     const hipStream_t raw = new_stream();
-    const aqlet::hip::Stream stream(raw, {.bridge = bridge, .queue = {.slots = 64}});
+    const aqlet::hip::Stream stream(raw, {.bridge = bridge, .queue = {.slots = 64}, .guard_batches = hip_major() >= 6});
     const aqlet::Module module = stream.device().load(g_words[0]);
     unsigned* const value = device_array<unsigned>(2);
     int* const flag = pinned_flag();
@@ -217,22 +200,25 @@ void has_a_c_interface() {
   aqlet_launch launch = AQLET_INIT(aqlet_launch);
   for (int axis = 0; axis < 3; ++axis) launch.groups[axis] = launch.block[axis] = 1;
   CHECK(!aqlet_hip_device_of(raw, &device) && !aqlet_hip_kernel(device, reinterpret_cast<const void*>(step), &kernel));
-  CHECK(!aqlet_hip_stream_wrap(raw, AQLET_HIP_BRIDGE_SIGNALS, nullptr, &stream) &&
+  CHECK(!aqlet_hip_stream_wrap(raw, AQLET_HIP_BRIDGE_CALLBACKS | AQLET_HIP_UNGUARDED_BATCHES, nullptr, &stream) &&
         !aqlet_hip_stream_launch(stream, kernel, &launch, args, 3));
   CHECK(!aqlet_hip_stream_batch(stream, &batch) && !aqlet_batch_launch(batch, kernel, &launch, args, 3) &&
         !aqlet_batch_submit(batch));
   CHECK(!aqlet_hip_stream_wait(stream) && fetch(value) == 12);
+
+  uint32_t bridge = 0;
+  aqlet_device* first = nullptr;
+  aqlet_recorder* recorder = nullptr;
+  aqlet_recording* recording = nullptr;
+  CHECK(!aqlet_hip_stream_bridge(stream, &bridge) && bridge == AQLET_HIP_BRIDGE_CALLBACKS);
+  CHECK(!aqlet_hip_device(0, &first) && !aqlet_recorder_create(first, &recorder) &&
+        !aqlet_recorder_launch(recorder, kernel, &launch, args, 3) && !aqlet_recorder_finish(recorder, &recording));
+  CHECK(!aqlet_hip_stream_submit(stream, recording, nullptr, 0) && !aqlet_hip_stream_wait(stream) &&
+        fetch(value) == 39);
+  aqlet_recording_release(recording), aqlet_recorder_release(recorder), aqlet_device_release(first);
   aqlet_device_release(device);
   aqlet_hip_stream_release(stream);
   aqlet_kernel_release(kernel);
-}
-
-void releases_the_stream_after_a_trap() {
-  const hipStream_t raw = new_stream();
-  const aqlet::hip::Stream stream(raw);
-  stream.batch().launch(stream.device().load(g_words[0]).kernel("trap"), kOne);
-  HIP_OK(hipStreamSynchronize(raw));
-  CHECK(error_of([&] { stream.wait(); }).code() == Errc::trap);
 }
 
 // aqlet starts ROCr before HIP does, and stops while HIP goes on.
@@ -250,7 +236,7 @@ std::optional<aqlet::hip::Stream> g_stream;
 std::optional<aqlet::Kernel> g_kernel;
 
 void stops_last() {
-  g_stream.emplace(new_stream());
+  g_stream.emplace(new_stream(), aqlet::hip::StreamOptions{.guard_batches = false});
   g_kernel = g_stream->device().load(g_words[0]).kernel("nothing");
   g_stream->batch().launch(*g_kernel, kOne);
   g_stream->wait();
@@ -269,7 +255,6 @@ int main(int count, char** words) {
                         {"capture", works_with_graph_capture},
                         {"state", leaves_hips_state_alone},
                         {"c", has_a_c_interface},
-                        {"trap", releases_the_stream_after_a_trap},
                         {"first", starts_first},
                         {"last", stops_last}},
                        count, words);

@@ -22,11 +22,9 @@ void in_a_module() {
 }
 
 void in_the_program() {
-  spend<<<1, 1>>>(device_array<unsigned>(1));
-  HIP_OK(hipDeviceSynchronize());
   const aqlet::Device device = aqlet::hip::device(0);
-  spend_once(device, aqlet::hip::kernel(device, spend), 21);
-  CHECK(budget[1] == 20);
+  spend_once(device, aqlet::hip::kernel(device, spend), 22);
+  CHECK(budget[1] == 21);
 }
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <bit>
 #include <cstdlib>
+#include <deque>
+#include <thread>
 
 namespace aqlet::test {
 namespace {
@@ -9,7 +11,9 @@ namespace {
 using runtime::CopyEnd;
 using runtime::SignalHandle;
 
-int64_t& value_of(SignalHandle signal) { return *pointer_to<int64_t>(signal); }
+std::atomic_ref<int64_t> word_of(SignalHandle signal) {
+  return std::atomic_ref(pointer_to<abi::AmdSignal>(signal)->value);
+}
 
 struct Code : runtime::LoadedCode {
   explicit Code(FakeGpu& owner) : gpu(owner) { ++gpu.loaded; }
@@ -21,25 +25,25 @@ struct Code : runtime::LoadedCode {
 struct FakeQueue : runtime::HardwareQueue {
   explicit FakeQueue(FakeGpu& owner) : gpu(owner) {}
   abi::AmdQueue& record() const override { return gpu.record; }
-  Doorbell doorbell() const override {
+  Port port() override {
     return {[](uint64_t owner, uint64_t index) noexcept { pointer_to<FakeGpu>(owner)->doorbells.push_back(index); },
-            address_of(&gpu)};
+            address_of(&gpu), &gpu.record.write_index};
   }
   FakeGpu& gpu;
 };
 
 class FakeDriver : public runtime::Driver {
  public:
-  explicit FakeDriver(FakeGpu& gpu) : gpu_(gpu) {
+  FakeDriver(FakeGpu& gpu, const char* processor, uint32_t cache_line) : gpu_(gpu), cache_line_(cache_line) {
     info_.name = "fake";
-    info_.target = {"gfx90a"};
+    info_.target = {processor};
     info_.max_lds = 65536;
     info_.code_object_version = 5;
   }
 
   const DeviceInfo& info() const override { return info_; }
-  uint32_t max_waves() const override { return 2; }
-  void* allocate(runtime::MemoryKind, size_t size) override {
+  runtime::GpuFacts facts() const override { return {address_of(this), 2, cache_line_}; }
+  void* allocate(runtime::MemoryKind, size_t size, runtime::Contents) override {
     ++gpu_.allocations;
     return std::memset(std::aligned_alloc(4096, align_up(size, 4096)), 0xee, size);
   }
@@ -54,27 +58,29 @@ class FakeDriver : public runtime::Driver {
   }
   bool same_system(const Driver& other) const override { return &other == this; }
   bool can_access(const Driver&) const override { return false; }
-  void share(void*, std::span<Driver* const>) override {}
+  bool is_reachable(const void*) const override { return true; }
+  void share(void*, const Driver&) override {}
   void write(void* device, const void* host, size_t size) override { std::memcpy(device, host, size); }
   void read(void* host, const void* device, size_t size) override { std::memcpy(host, device, size); }
   void fill(void* device, uint32_t word, size_t words) override {
     std::fill_n(static_cast<uint32_t*>(device), words, word);
   }
-  void copy_now(CopyEnd to, CopyEnd from, size_t size) override { std::memcpy(to.address, from.address, size); }
-  void copy(CopyEnd, CopyEnd, size_t, SignalHandle, SignalHandle done) override { --value_of(done); }
+  void copy(CopyEnd to, CopyEnd from, size_t size) override { std::memcpy(to.address, from.address, size); }
   std::unique_ptr<runtime::LoadedCode> load(const CodeObject&) override { return std::make_unique<Code>(gpu_); }
 
-  SignalHandle create_signal(int64_t value) override { return address_of(&signals_.emplace_back(value)); }
+  // Every signal interrupts, so that every wait comes here.
+  SignalHandle create_signal(runtime::Wakes) override {
+    signals_.emplace_back().event_mailbox = 1;
+    return address_of(&signals_.back());
+  }
   void destroy_signal(SignalHandle) noexcept override {}
-  int64_t load_signal(SignalHandle signal) noexcept override { return value_of(signal); }
-  void store_signal(SignalHandle signal, int64_t value) noexcept override { value_of(signal) = value; }
-  void wait_signal(SignalHandle, int64_t, std::chrono::nanoseconds) noexcept override {
-    if (gpu_.stalled) return;
+  void store_signal(SignalHandle signal, int64_t value) noexcept override { word_of(signal) = value; }
+  void sleep_on_signal(SignalHandle, int64_t, std::chrono::nanoseconds) noexcept override {
+    if (std::this_thread::get_id() != thread_ || gpu_.stalled) return std::this_thread::yield();
     // It finishes the oldest packets only, so that the ring stays nearly full.
     gpu_.fetch(4);
     gpu_.complete();
   }
-  void wait_signal_change(SignalHandle, int64_t, std::chrono::nanoseconds) noexcept override {}
   std::chrono::nanoseconds completion_time(SignalHandle) override { return {}; }
 
   std::unique_ptr<runtime::HardwareQueue> create_queue(uint32_t slots, runtime::Health& health) override {
@@ -88,7 +94,9 @@ class FakeDriver : public runtime::Driver {
  private:
   FakeGpu& gpu_;
   DeviceInfo info_;
-  std::deque<int64_t> signals_;
+  const uint32_t cache_line_;
+  const std::thread::id thread_ = std::this_thread::get_id();
+  std::deque<abi::AmdSignal> signals_;
 };
 
 }  // namespace
@@ -108,7 +116,7 @@ void FakeGpu::complete() {
     const abi::DispatchPacket& packet = fetched[completed];
     if (abi::type_of(packet.header) == abi::PacketType::dispatch)
       arguments.push_back(load_unaligned<std::array<uint32_t, 4>>(pointer_to(packet.kernarg_address)));
-    if (packet.completion_signal) --value_of(packet.completion_signal);
+    if (packet.completion_signal) --word_of(packet.completion_signal);
   }
 }
 
@@ -120,8 +128,8 @@ std::vector<abi::DispatchPacket> FakeGpu::dispatches() const {
   return found;
 }
 
-Device open_fake(FakeGpu& gpu) {
-  return runtime::make_device(std::make_unique<FakeDriver>(gpu), {.drain_timeout = {}});
+Device open_fake(FakeGpu& gpu, const char* processor, uint32_t cache_line) {
+  return runtime::make_device(std::make_unique<FakeDriver>(gpu, processor, cache_line), {.drain_timeout = {}});
 }
 
 }  // namespace aqlet::test

@@ -1,7 +1,7 @@
 // A device that does nothing until a test tells it to, so that the test sees every packet and every doorbell.
 #pragma once
 
-#include <deque>
+#include <atomic>
 #include <vector>
 
 #include "abi/packet.hpp"
@@ -9,7 +9,7 @@
 
 namespace aqlet::test {
 
-// For one thread, and one queue.
+// For the thread that makes it, and one queue. The runtime's own threads may only free things.
 struct FakeGpu {
   // Frees up to `count` slots at once, as firmware may, without completing their packets.
   void fetch(size_t count = SIZE_MAX);
@@ -24,7 +24,8 @@ struct FakeGpu {
   std::vector<abi::DispatchPacket> fetched;
   // The first 16 bytes of each dispatch's kernargs, as they are when it completes.
   std::vector<std::array<uint32_t, 4>> arguments;
-  int allocations = 0, loaded = 0, flushes = 0;
+  std::atomic<int> allocations = 0, loaded = 0;
+  int flushes = 0;
   runtime::Health* health = nullptr;
 
   abi::AmdQueue record{};
@@ -33,6 +34,6 @@ struct FakeGpu {
 };
 
 // `gpu` outlives the device.
-Device open_fake(FakeGpu& gpu);
+Device open_fake(FakeGpu& gpu, const char* processor = "gfx90a", uint32_t cache_line = 64);
 
 }  // namespace aqlet::test

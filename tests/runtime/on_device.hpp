@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdlib>
+#include <thread>
 
 #include "aqlet/aqlet.hpp"
 #include "harness/errors.hpp"
@@ -24,6 +25,13 @@ inline std::string device_name() {
 }
 inline bool on_rocr() { return device_name().starts_with("gpu:"); }
 inline Device second_device() { return Device::open(on_rocr() ? "gpu:1" : device_name()); }
+
+// For what another thread brings about. The limit only ends a test that has failed.
+template <class Condition>
+bool eventually(Condition&& condition) {
+  for (int attempt = 0; attempt < 60'000 && !condition(); ++attempt) std::this_thread::sleep_for(1ms);
+  return condition();
+}
 
 class OnDevice : public testing::Test {
  protected:

@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "harness/bytes.hpp"
-#include "runtime/device_printf.hpp"
+#include "runtime/services/device_printf.hpp"
 
 namespace aqlet::test {
 namespace {

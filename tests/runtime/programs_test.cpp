@@ -51,14 +51,62 @@ TEST_F(Programs, PrintfGoesToTheSink) {
   }
 }
 
-TEST_F(Programs, AHostileFormatIsHarmlessAndOutputCollectsWithoutASink) {
+TEST_F(Programs, WithoutASinkPrintfGoesToStandardOutput) {
+  const Kernel greet = with_hip("greet");
+  testing::internal::CaptureStdout();
+  queue_.launch(greet, kOne, 1);
+  queue_.wait();
+  EXPECT_THAT(testing::internal::GetCapturedStdout(), testing::StartsWith("item 0 of 1: "));
+}
+
+TEST_F(Programs, AHostileFormatIsHarmlessAndOutputCanBeCollected) {
+  device_.collect_output();
   queue_.launch(with_hip("hostile"), kOne, out_);
   EXPECT_THAT(out_.download(), Each(0));
   EXPECT_EQ(device_.take_output(), "x%n|%99999999d|%s %s %s\n");
   EXPECT_EQ(device_.take_output(), "");
 }
 
+TEST_F(Programs, BufferedPrintfIsPrintedAfterEachLaunchAndEachReplay) {
+  device_.collect_output();
+  const Kernel say = load(device_, "test/buffered_printf.hip", {.flags = {"-mprintf-kind=buffered"}}).kernel("say");
+  const auto format = device_.upload("not constant: %d\n");
+  Recorder recorder(device_);
+  for (const int number : {3, 4}) recorder.launch(say, kOne, number, nullptr);
+  queue_.launch(say, kOne, 1, format);
+  queue_.launch(say, kOne, 2, nullptr);
+  queue_.submit(recorder.finish());
+  queue_.wait();
+  EXPECT_EQ(device_.take_output(), "1: text 0.5\nnot constant: 1\n2: text 0.5\n3: text 0.5\n4: text 0.5\n");
+}
+
+TEST_F(Programs, OpenClPrintfIsPrinted) {
+  device_.collect_output();
+  const Path code = compile_text(R"(
+      __attribute__((used)) global char* __printf_alloc(uint bytes) {
+        global uint* header = ((global uint* constant*)__builtin_amdgcn_implicitarg_ptr())[9];
+        header[0] += bytes;
+        return (global char*)(header + 2) + header[0] - bytes;
+      }
+      kernel void say(int n) { printf("%d %s %.1f %v2hld\n", n, "words", 0.5f, (int2)(n, 8)); })",
+                                 ".cl", {.target = device_.info().target.processor});
+  queue_.launch(device_.load(code).kernel("say"), kOne, 7);
+  queue_.wait();
+  EXPECT_EQ(device_.take_output(), "7 words 0.5 7,8\n");
+}
+
+TEST_F(Programs, BothLayoutsOfHostcallAreServedOnOneQueue) {
+  device_.collect_output();
+  const Kernel phased = load(device_, "test/phased_hostcall.hip").kernel("say");
+  queue_.launch(phased, kOne, uint64_t{1});
+  queue_.launch(with_hip("hostile"), kOne, out_);
+  queue_.launch(phased, kOne, uint64_t{2});
+  queue_.wait();
+  EXPECT_THAT(device_.take_output(), AllOf(testing::StartsWith("1\nx"), testing::EndsWith("\n2\n")));
+}
+
 TEST_F(Programs, AnUnreachedPrintfCostsNothing) {
+  device_.collect_output();
   queue_.launch(with_hip("greet"), kOne, 0);
   queue_.launch(with_hip("check_positive"), kOne, 1);
   queue_.wait();
@@ -69,6 +117,7 @@ TEST_F(Programs, AnUnreachedPrintfCostsNothing) {
 using Fatal = Programs;
 
 TEST_F(Fatal, AFailedAssertIsATrapWithItsText) {
+  device_.collect_output();
   queue_.launch(with_hip("check_positive"), kOne, -1);
   EXPECT_THAT(expect_error(Errc::trap, [&] { queue_.wait(); }).what(),
               AllOf(HasSubstr("check_positive"), HasSubstr("value > 0")));

@@ -63,9 +63,7 @@ TEST_F(Packets, ADispatchHasEveryFieldAndOneDoorbell) {
   EXPECT_THAT(packet.grid, ElementsAre(256, 1, 1));
   EXPECT_EQ(packet.group_segment_size, 100);
   EXPECT_EQ(packet.kernel_object, 0x10000 + store_.info().descriptor_address);
-  EXPECT_EQ(packet.reserved0 | packet.reserved1 | packet.completion_signal | packet.private_segment_size |
-                packet.kernarg_address % 64,
-            0);
+  EXPECT_EQ(packet.reserved0 | packet.reserved1 | packet.private_segment_size | packet.kernarg_address % 128, 0);
   const std::vector<std::byte> planned = store_.plan({.groups = 4, .block = 64, .lds = 100}, {nullptr, 7}).kernarg;
   EXPECT_EQ(std::memcmp(pointer_to(packet.kernarg_address), planned.data(), planned.size()), 0) << "the pool is dirty";
 }
@@ -147,7 +145,58 @@ TEST_F(Packets, TheAcquireStaysSystemScopeWhileTheHostCanWriteUnseen) {
   EXPECT_THAT(headers(), ElementsAre(kSystem, kSystem, kSystem, kAgent));
   pinned.reset();
   launch(), launch();
-  EXPECT_THAT(headers(), ElementsAre(kBarrier, kSystem, kAgent));
+  EXPECT_THAT(headers(), ElementsAre(kSystem, kAgent));
+}
+
+// An agent-scope acquire leaves L2 as it is there, and HIP widens every launch too.
+TEST(Gfx12Packets, EveryAutomaticAcquireIsSystemScope) {
+  FakeGpu gpu;
+  const Device device = open_fake(gpu, "gfx1201");
+  const Kernel nothing = device.load(compile("test/runtime.hip", {.target = "gfx1201"})).kernel("nothing");
+  Recorder recorder(device);
+  for (int i = 0; i < 2; ++i) recorder.launch(nothing, {.groups = 1, .block = 1});
+  const Queue queue = device.queue();
+  for (int i = 0; i < 2; ++i) queue.launch(nothing, {.groups = 1, .block = 1});
+  queue.submit(recorder.finish());
+  queue.wait();
+  EXPECT_THAT(gpu.dispatches(),
+              AllOf(testing::SizeIs(4), testing::Each(testing::Field(&abi::DispatchPacket::header, kSystem))));
+}
+
+// A kernel that cached a line would hide what the host then writes into the rest of it for the next launch.
+TEST(KernargBlocks, NoTwoShareACacheLine) {
+  for (const uint32_t line : {64U, 256U}) {
+    FakeGpu gpu;
+    const Device device = open_fake(gpu, "gfx90a", line);
+    const Kernel add = device.load(compile("test/runtime.hip", {.version = 4})).kernel("add");
+    Recorder recorder(device);
+    recorder.launch(add, {.groups = 1, .block = 1}, nullptr, recorder.parameter("amount", 1));
+    const Recording recording = recorder.finish();
+    const Queue queue = device.queue();
+    for (int i = 0; i < 3; ++i) {
+      queue.launch(add, {.groups = 1, .block = 1}, nullptr, i);
+      queue.submit(recording);
+    }
+    queue.wait();
+    const uint64_t unit = std::max(line, 128U);
+    uint64_t free_from = 0;
+    for (const abi::DispatchPacket& packet : gpu.dispatches()) {
+      EXPECT_EQ(packet.kernarg_address % unit, 0);
+      EXPECT_GE(packet.kernarg_address, free_from);
+      free_from = align_up(packet.kernarg_address + add.info().kernarg_size, unit);
+    }
+  }
+}
+
+TEST_F(Packets, DropsAndQuestionsAndAFullQuarterAddNoPacket) {
+  open({.slots = 64});
+  for (uint32_t i = 0; i < 40; ++i) {
+    launch(i, {.barrier = false});
+    device_.allocate<int>(1);
+    EXPECT_FALSE(queue_->idle());
+  }
+  EXPECT_EQ(gpu_.record.write_index, 40);
+  expect_counted_up_to(40);
 }
 
 TEST_F(Packets, ASystemScopeReleaseComesBeforeEveryWaitAndCopy) {
@@ -161,9 +210,9 @@ TEST_F(Packets, ASystemScopeReleaseComesBeforeEveryWaitAndCopy) {
   launch();
   queue_->copy(other, buffer);
   launch();
-  EXPECT_THAT(headers(), ElementsAre(kSystem, kBarrier, kBarrier, kBarrier, kSystem));
+  EXPECT_THAT(headers(), ElementsAre(kSystem, kBarrier, kBarrier, kSystem));
   queue_->mark();
-  EXPECT_THAT(headers(), ElementsAre(kBarrier, kBarrier));
+  EXPECT_THAT(headers(), ElementsAre(kBarrier));
 }
 
 TEST_F(Packets, TheCallerMayChooseTheFencesAndDropTheBarrierBit) {

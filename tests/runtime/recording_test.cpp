@@ -57,6 +57,27 @@ TEST_F(Recordings, ABadSettingSubmitsNothing) {
   EXPECT_THAT(out_.download(), Each(0));
 }
 
+TEST_F(Recordings, AParameterInsideAStructIsRefused) {
+  struct {
+    uint64_t first;
+    Parameter real;
+    uint64_t rest[2];
+  } const value{0, recorder_.parameter("real", 1.0), {}};
+  EXPECT_THAT(expect_error(Errc::invalid_argument,
+                           [&] { recorder_.launch(kernel("mixed"), kOne, out_, false, value, 0LL, Arg::f16(0)); })
+                  .what(),
+              HasSubstr("'real'"));
+}
+
+TEST_F(Recordings, APointerThatNoGpuCanReachIsRefused) {
+  std::vector<uint32_t> on_heap(1);
+  expect_error(Errc::argument_value, [&] { recorder_.launch(kernel("store"), kOne, on_heap.data(), 1); });
+  for (const void* fine : {static_cast<void*>(out_.data() + 256), static_cast<void*>(flag_.data()),
+                           module_.global("counter").data(), static_cast<void*>(nullptr)})
+    recorder_.launch(kernel("store"), kOne, fine, 1);
+  EXPECT_EQ(recorder_.finish().size(), 4);
+}
+
 TEST_F(Recordings, ARefusedLaunchIsNotRecorded) {
   const Parameter wide = recorder_.parameter("wide", 1.0), grid = recorder_.parameter("grid", Dim3(1));
   expect_error(Errc::argument_size, [&] { recorder_.launch(kernel("add"), kOne, out_, wide); });

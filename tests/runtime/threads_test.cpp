@@ -45,6 +45,41 @@ TEST_F(Threads, EightOnASmallQueueLoseRepeatAndReorderNothing) {
   for (const uint32_t value : std::span(entries).subspan(1)) ASSERT_EQ(value & 0xffff, next.at(value >> 16)++);
 }
 
+TEST_F(Threads, NothingComesBetweenThePiecesOfALongReplay) {
+  const Queue small = device_.queue({.slots = 64});
+  const auto tally = device_.zeros<uint32_t>(10);
+  in_parallel(3, [&](uint32_t thread) {
+    Recorder recorder(device_);
+    const Parameter first = recorder.parameter("first", 0U);
+    for (uint32_t i = 0; i < (thread == 0 ? 1 : 200); ++i)
+      recorder.launch(kernel("count_step"), kOne, tally, thread, first, i);
+    const Recording recording = recorder.finish();
+    for (uint32_t done = 0; done < 2000; done += recording.size()) small.submit(recording, {{first, done}});
+  });
+  EXPECT_THAT(tally.download(), ElementsAre(2000, 2000, 2000, 0, 0, 0, 0, 0, 0, testing::_));
+}
+
+TEST_F(Threads, ALargeSubmitIsServedWhileOthersKeepTheRingFull) {
+  const Queue small = device_.queue({.slots = 64});
+  const Kernel add = kernel("add");
+  Recorder recorder(device_);
+  for (int i = 0; i < 32; ++i) recorder.launch(add, kOne, out_, 0);
+  const Recording half_the_ring = recorder.finish();
+  constexpr int kMostLaunches = 20'000;
+  std::atomic<int> launches = 0, launches_when_served = 0;
+  in_parallel(5, [&](uint32_t thread) {
+    if (thread != 0) {
+      while (launches_when_served == 0 && ++launches < kMostLaunches)
+        small.launch(add, {.groups = 4, .block = 64}, out_, 0);
+      return;
+    }
+    while (launches < 200) std::this_thread::yield();
+    for (int i = 0; i < 5; ++i) small.submit(half_the_ring);
+    launches_when_served = launches.load();
+  });
+  EXPECT_LT(launches_when_served, kMostLaunches);
+}
+
 TEST_F(Threads, HandlesComeAndGoWhileOthersLaunch) {
   const File file = module_.file();
   in_parallel(4, [&](uint32_t thread) {

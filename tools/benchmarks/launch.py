@@ -20,11 +20,17 @@ def saxpy(target: str, version: int) -> Path:
     return compile_kernel("saxpy", target, version, bundled=True)
 
 
+def entered(environment: dict[str, str]) -> list[str | Path]:
+    """tools/rocm leaves this with a release that needs a newer C library."""
+    enter = Path(environment.get("ROCM_PATH", "")) / "enter"
+    return [enter] if enter.is_absolute() and enter.exists() else []
+
+
 def times(on_gpu: bool, kernel: Path, environment: dict[str, str]) -> Result:
     """Each figure is the median of several processes, which differ in where their memory lies."""
 
     def one(mode: str, device: list[str | Path]) -> Result:
-        return result_of([*([] if on_gpu else [*device, "--"]), PROGRAM, mode, kernel], environment)
+        return result_of([*([] if on_gpu else [*entered(environment), *device, "--"]), PROGRAM, mode, kernel], environment)
 
     runs = [{**one("time", RETIRING), **one("time-bridge", EXECUTING)} for _ in range(PROCESSES)]
     result = {key: statistics.median(run[key] for run in runs) if key.endswith("_ns") else value for key, value in runs[0].items()}
@@ -36,7 +42,7 @@ def times(on_gpu: bool, kernel: Path, environment: dict[str, str]) -> Result:
 
 def instructions(mode: str, kernel: Path, environment: dict[str, str]) -> dict[str, int]:
     with tempfile.TemporaryDirectory() as folder:
-        output_of([*RETIRING, "--", "valgrind", "--tool=callgrind", "--instr-atstart=no", "--collect-atstart=no",
+        output_of([*entered(environment), *RETIRING, "--", "valgrind", "--tool=callgrind", "--instr-atstart=no", "--collect-atstart=no",
                    "--fair-sched=yes", f"--callgrind-out-file={folder}/dump", PROGRAM, mode, kernel], environment)
         counts = {}
         for dump in sorted(Path(folder).glob("dump.*")):
@@ -54,7 +60,7 @@ def on_virtual_device(rocm: str, version: int) -> Result:
 
 def other_releases() -> list[str]:
     given = os.environ.get("AQLET_TEST_ROCM")
-    return [prefix for prefix in given.split(":") if prefix] if given is not None else [str(path) for path in BUILD.glob("rocm-*")]
+    return [prefix for prefix in given.split(":") if prefix] if given is not None else [str(path) for path in sorted(BUILD.glob("rocm/*"))]
 
 
 def run(on_gpu: bool) -> Result:

@@ -2,7 +2,7 @@
 
 import argparse
 import json
-from typing import Callable
+from collections.abc import Callable
 
 import launch
 import load

@@ -6,7 +6,7 @@ aqlet_link_llvm(aqlet_cli ${AQLET_LLVM} support)
 
 add_executable(aqlet-command main.cpp conform.cpp doctor.cpp exec.cpp inspect.cpp launch_options.cpp plan.cpp run.cpp
                views.cpp)
-target_link_libraries(aqlet-command PRIVATE aqlet_cli aqlet_conform CLI11::CLI11)
+target_link_libraries(aqlet-command PRIVATE aqlet_cli aqlet_conform aqlet_virtual_device_headers CLI11::CLI11)
 aqlet_link_llvm(aqlet-command ${AQLET_LLVM} support)
 target_link_options(aqlet-command PRIVATE LINKER:--gc-sections LINKER:--as-needed LINKER:--exclude-libs,ALL)
 set_target_properties(aqlet-command PROPERTIES OUTPUT_NAME aqlet)

@@ -47,7 +47,7 @@ int run(const RunOptions& options);
 
 struct ExecOptions {
   std::string target = std::string(abi::kDefaultSimulated), gpus = "1", check = DeviceOptions().checks.text();
-  Text trace = {}, timeout = {}, inject = {};
+  Text trace = {}, timeout = {}, inject = {}, driver = {};
   bool retire_only = false;
   std::vector<std::string> command = {};
 };

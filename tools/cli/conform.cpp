@@ -6,7 +6,6 @@
 #include <map>
 #include <set>
 
-#include "abi/virtual_device.hpp"
 #include "cli/commands.hpp"
 #include "cli/output_file.hpp"
 #include "common/input_file.hpp"
@@ -18,6 +17,7 @@
 #include "support/error.hpp"
 #include "support/shared_library.hpp"
 #include "testing/testing.hpp"
+#include "virtual_device/settings.hpp"
 
 namespace aqlet::cli {
 namespace {
@@ -173,8 +173,8 @@ int check_conformance(const ConformOptions& options) {
   if (settings.via_hip && settings.device.starts_with("sim:")) return run_under_exec(options, settings);
 
   Report report{probe_device(settings), settings, options.compiler.value_or("prebuilt"), {}};
-  if (const char* planted = std::getenv(abi::exec::kFault); planted && settings.device.starts_with("gpu:"))
-    report.settings.fault = planted;
+  if (const auto folder = virtual_device::folder(); folder && settings.device.starts_with("gpu:"))
+    report.settings.fault = virtual_device::read_settings(*folder).fault;
   notice("Device: " + display_device(report.device.info) + (settings.via_hip ? ", through HIP" : ""));
 
   const PrivateFolder scratch;

@@ -80,12 +80,13 @@ std::string look_at_simulator() {
 
 std::string describe(const DeviceInfo& gpu) {
   const abi::Processor* const known = abi::find_processor(gpu.target.processor);
-  return fmt::format("{}, {} at {}{}: {} compute units, {} MiB, {} bytes of LDS, {}, code objects v3 to v{}",
+  return fmt::format("{}, {} at {}{}: {} compute units, {} MiB, {} bytes of LDS, {}, code objects v3 to v{}{}",
                      gpu.product, gpu.target.id(), gpu.pci_address, gpu.simulated ? " (simulated)" : "",
                      gpu.compute_units, gpu.memory_bytes >> 20, gpu.max_lds,
                      known ? fmt::format("waves of {}, blocks of up to {}", known->wave_size, abi::kMaxBlockSize)
                            : "a processor that needs a newer aqlet",
-                     gpu.code_object_version);
+                     gpu.code_object_version,
+                     gpu.host_atomics ? "" : ", no PCIe atomics (so printf and assert work only if buffered)");
 }
 
 Json gpu_json(const DeviceInfo& gpu) {
@@ -97,7 +98,8 @@ Json gpu_json(const DeviceInfo& gpu) {
           {"compute_units", gpu.compute_units},
           {"memory_bytes", gpu.memory_bytes},
           {"max_lds", gpu.max_lds},
-          {"code_object_version", gpu.code_object_version}};
+          {"code_object_version", gpu.code_object_version},
+          {"host_atomics", gpu.host_atomics}};
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 // aqlet exec: runs a program with the virtual KFD preloaded, and collects what its processes report.
 #include <fmt/format.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/JSON.h>
 
 #include <algorithm>
 #include <cstring>
@@ -9,7 +11,6 @@
 
 #include "abi/error_codes.hpp"
 #include "abi/target.hpp"
-#include "abi/virtual_device.hpp"
 #include "cli/commands.hpp"
 #include "cli/output_file.hpp"
 #include "common/child_process.hpp"
@@ -18,13 +19,14 @@
 #include "common/private_folder.hpp"
 #include "common/terminal.hpp"
 #include "support/error.hpp"
-#include "support/shared_library.hpp"
+#include "support/link_map.hpp"
+#include "testing/testing.hpp"
+#include "virtual_device/settings.hpp"
 
 namespace aqlet::cli {
 namespace {
 
 namespace fs = std::filesystem;
-namespace names = abi::exec;
 
 void set_variable(const char* name, const std::string& value) { setenv(name, value.c_str(), 1); }
 
@@ -74,38 +76,70 @@ void offer_cxx_library(const fs::path& folder) {
   extend_variable("LD_LIBRARY_PATH", ':', folder);
 }
 
-void set_environment(const ExecOptions& options, const fs::path& folder) {
+void choose_driver(const std::string& list, virtual_device::Settings& settings) {
+  using virtual_device::kNewestMinorVersion, virtual_device::kOldestMinorVersion;
+  for (const llvm::StringRef word : llvm::split(list, ',')) {
+    unsigned minor = 0;
+    if (word == "no-atomics")
+      settings.no_atomics = true;
+    else if (word == "partitions")
+      settings.partitions = true;
+    else if (word.starts_with("1.") && llvm::to_integer(word.drop_front(2), minor, 10) &&
+             minor >= kOldestMinorVersion && minor <= kNewestMinorVersion)
+      settings.minor_version = minor;
+    else
+      bad_value(word, "--driver",
+                fmt::format("a version from 1.{} to 1.{}, no-atomics or partitions", kOldestMinorVersion,
+                            kNewestMinorVersion));
+  }
+}
+
+virtual_device::Settings settings_from(const ExecOptions& options) {
   const uint64_t gpus = parse_count(options.gpus, "--gpus");
-  if (gpus < 1 || gpus > abi::kMostVirtualGpus)
-    bad_value(options.gpus, "--gpus", fmt::format("from 1 to {}", abi::kMostVirtualGpus));
-  const Target target = abi::simulated_target(options.target);
-  set_variable(names::kTarget, target.id());
-  set_variable(names::kGpus, std::to_string(gpus));
-  set_variable(names::kChecks, Checks(options.check).text());
-  set_variable(names::kDeadlineNanoseconds,
-               std::to_string(options.timeout ? parse_duration(*options.timeout, "--timeout").count() : 0));
-  set_variable(names::kRetireOnly, options.retire_only ? "1" : "0");
-  set_variable(names::kTrace, options.trace ? "1" : "0");
-  set_variable(names::kFault, options.inject.value_or(""));
-  set_variable(names::kFolder, folder);
-  extend_variable("LD_PRELOAD", ':', listable_library("libaqlet-preload.so", folder));
-  extend_variable("HSA_TOOLS_LIB", ' ', listable_library("libaqlet-kfd.so", folder));
+  if (gpus < 1 || gpus > virtual_device::kMostGpus)
+    bad_value(options.gpus, "--gpus", fmt::format("from 1 to {}", virtual_device::kMostGpus));
+  virtual_device::Settings settings{
+      .target = abi::simulated_target(options.target).id(),
+      .gpus = static_cast<unsigned>(gpus),
+      .checks = Checks(options.check).text(),
+      .deadline_nanoseconds = options.timeout ? parse_duration(*options.timeout, "--timeout").count() : 0,
+      .retire_only = options.retire_only,
+      .fault = options.inject.value_or(""),
+      .trace = options.trace.has_value()};
+  if (options.driver) choose_driver(*options.driver, settings);
+  // The software GPU refuses a fault that it does not know.
+  if (options.inject) testing::open_with_fault("sim:" + settings.target, {}, settings.fault);
+  return settings;
+}
+
+void set_environment(const virtual_device::Settings& settings, const fs::path& folder) {
+  save_file(folder / virtual_device::kSettingsFile, nlohmann::json(settings).dump());
+  set_variable(virtual_device::kFolderVariable, folder);
+  extend_variable("LD_PRELOAD", ':', listable_library(virtual_device::kPreloadLibrary, folder));
+  extend_variable("HSA_TOOLS_LIB", ' ', listable_library(virtual_device::kLibrary, folder));
   offer_cxx_library(folder);
-  notice(fmt::format("Device: {} simulated {} behind a virtual driver{}", gpus, target.id(),
-                     options.retire_only ? ", which retires kernels without running them" : ""));
+  notice(fmt::format("Device: {} simulated {} behind a virtual driver{}", settings.gpus, settings.target,
+                     settings.retire_only ? ", which retires kernels without running them" : ""));
 }
 
 void write_trace(const fs::path& events, const fs::path& destination) {
   OutputFile file(destination);
-  std::string text = "{\"displayTimeUnit\": \"ns\", \"otherData\": {\"simulated\": true}, \"traceEvents\": [";
-  std::ifstream in(events);
-  // A process that was killed may have left half a line.
-  const char* separator = "\n";
-  for (std::string line; std::getline(in, line) && !in.eof(); separator = ",\n") {
-    text.append(separator).append(line);
-    if (text.size() > 1 << 20) file.write(std::exchange(text, {}));
-  }
-  file.write(text + "\n]}\n");
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  llvm::json::OStream out(stream);
+  out.object([&] {
+    out.attribute("displayTimeUnit", "ns");
+    out.attribute("otherData", llvm::json::Object{{"simulated", true}});
+    out.attributeArray("traceEvents", [&] {
+      std::ifstream in(events);
+      // A process that was killed may have left half a line.
+      for (std::string line; std::getline(in, line) && !in.eof();) {
+        out.rawValue("\n" + line);
+        if (text.size() > 1 << 20) file.write(std::exchange(text, {}));
+      }
+    });
+  });
+  file.write(text + "\n");
   file.commit();
 }
 
@@ -116,12 +150,12 @@ int exec(const ExecOptions& options) {
     throw make_error(Errc::invalid_argument, "name a program, as in: aqlet exec -- rocminfo");
   if (options.trace) OutputFile::check_writable(*options.trace);
   const PrivateFolder folder;
-  set_environment(options, folder.path());
+  set_environment(settings_from(options), folder.path());
   const int status = run_to_end(options.command);
-  if (options.trace) write_trace(folder.path() / names::kTraceFile, *options.trace);
+  if (options.trace) write_trace(folder.path() / virtual_device::kTraceFile, *options.trace);
 
   int worst = 0;
-  std::ifstream findings(folder.path() / names::kFindingsFile);
+  std::ifstream findings(folder.path() / virtual_device::kFindingsFile);
   for (int code = 0; findings >> code;) worst = std::max(worst, abi::exit_status(static_cast<Errc>(code)));
   return worst ? worst : status;
 }

@@ -107,6 +107,8 @@ void add_exec(CLI::App& app, Action& action, ExecOptions& options) {
   add(command, "--trace", "PATH", options.trace, "Write every packet as Chrome trace JSON, which Perfetto opens");
   add(command, "--timeout", "SECONDS", options.timeout, "Stop any kernel that runs longer");
   add(command, "--inject", "FAULT", options.inject, "Plant one of `aqlet conform --list-faults` in the device");
+  add(command, "--driver", "LIST", options.driver,
+      "The driver's version, 1.11 to 1.14 (default); no-atomics; partitions");
   command->add_flag("--retire-only", options.retire_only, "Complete kernels without running them, to time the host");
   command->add_option("PROGRAM", options.command, "After --: the program and its arguments")->type_name("");
   command->footer(R"(ROCM_PATH chooses the ROCm release. The status is the program's, or 1 after a finding.

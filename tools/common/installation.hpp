@@ -5,7 +5,7 @@
 #include <string>
 
 #include "aqlet/version.hpp"
-#include "support/shared_library.hpp"
+#include "support/link_map.hpp"
 
 namespace aqlet::cli {
 

@@ -19,7 +19,7 @@
 #include "common/signals.hpp"
 #include "conform/trial.hpp"
 #include "support/error.hpp"
-#include "support/shared_library.hpp"
+#include "support/link_map.hpp"
 #include "testing/testing.hpp"
 
 namespace aqlet::conform {

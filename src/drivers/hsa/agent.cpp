@@ -2,24 +2,17 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
+#include <bit>
 
 #include "abi/target.hpp"
-#include "abi/virtual_device.hpp"
 #include "support/bits.hpp"
 #include "support/error.hpp"
+#include "virtual_device/names.hpp"
 
 namespace aqlet::hsa {
 namespace {
-
-using Name = std::array<char, 256>;
-
-template <class Value>
-Value ask(hsa_agent_t agent, int attribute) {
-  Value value{};
-  AQLET_HSA(hsa_agent_get_info, agent, static_cast<hsa_agent_info_t>(attribute), &value);
-  return value;
-}
 
 struct Pool {
   hsa_amd_memory_pool_t handle{};
@@ -51,7 +44,7 @@ const Pool* find_pool(const std::vector<Pool>& pools, uint32_t with, uint32_t wi
 }
 
 Target target_of(hsa_agent_t gpu) {
-  Name name{};
+  std::array<char, 256> name{};
   AQLET_HSA(hsa_isa_get_info_alt, ask<hsa_isa_t>(gpu, HSA_AGENT_INFO_ISA), HSA_ISA_INFO_NAME, name.data());
   if (const std::optional<Target> target = abi::split_target(name.data())) return *target;
   throw make_error(Errc::unsupported, "ROCr names the GPU's instruction set '{isa}', which is no target ID",
@@ -69,16 +62,26 @@ std::vector<hsa_agent_t> cpus_by_preference(const System& system, hsa_agent_t gp
   return cpus;
 }
 
+// As CLR asks it: every hop from the GPU to the host's memory must carry both widths.
+bool has_atomics(hsa_agent_t gpu, hsa_amd_memory_pool_t host_pool) {
+  uint32_t hops = 0;
+  AQLET_HSA(hsa_amd_agent_memory_pool_get_info, gpu, host_pool, HSA_AMD_AGENT_MEMORY_POOL_INFO_NUM_LINK_HOPS, &hops);
+  if (hops == 0) return true;
+  std::vector<hsa_amd_memory_pool_link_info_t> links(hops);
+  AQLET_HSA(hsa_amd_agent_memory_pool_get_info, gpu, host_pool, HSA_AMD_AGENT_MEMORY_POOL_INFO_LINK_INFO, links.data());
+  return std::all_of(links.begin(), links.end(),
+                     [](const auto& link) { return link.atomic_support_32bit && link.atomic_support_64bit; });
+}
+
 }  // namespace
 
-Agent::Agent(const System& system, size_t index) {
-  if (index >= system.gpus.size())
-    throw make_error(Errc::no_such_device, "there is no gpu:{index}: ROCr shows {count} GPUs{hint}",
-                     {{"index", index},
-                      {"count", system.gpus.size()},
-                      {"hint", std::getenv("ROCR_VISIBLE_DEVICES") ? ", and ROCR_VISIBLE_DEVICES is set" : ""}});
-  gpu = system.gpus[index];
+std::string pci_address_of(hsa_agent_t gpu) {
+  const auto location = ask<uint32_t>(gpu, HSA_AMD_AGENT_INFO_BDFID);
+  return fmt::format("{:04x}:{:02x}:{:02x}.{:x}", ask<uint32_t>(gpu, HSA_AMD_AGENT_INFO_DOMAIN),
+                     bit_field(location, 8, 8), bit_field(location, 3, 5), location & 7);
+}
 
+Agent::Agent(const System& system, hsa_agent_t agent, size_t index) : gpu(agent) {
   constexpr uint32_t kKernarg = HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_KERNARG_INIT;
   for (const hsa_agent_t candidate : cpus_by_preference(system, gpu)) {
     const std::vector<Pool> pools = pools_of(candidate);
@@ -102,20 +105,20 @@ Agent::Agent(const System& system, size_t index) {
   for (const Pool& pool : pools)
     if (pool.segment == HSA_AMD_SEGMENT_GROUP) info.max_lds = static_cast<uint32_t>(pool.size);
 
-  const auto location = ask<uint32_t>(gpu, HSA_AMD_AGENT_INFO_BDFID);
   info.name = fmt::format("gpu:{}", index);
-  info.product = ask<Name>(gpu, HSA_AMD_AGENT_INFO_PRODUCT_NAME).data();
+  info.product = ask_text(gpu, HSA_AMD_AGENT_INFO_PRODUCT_NAME);
   info.target = target_of(gpu);
-  info.simulated = std::string_view(ask<Name>(gpu, HSA_AMD_AGENT_INFO_UUID).data())
-                       .starts_with(fmt::format("GPU-{:x}", abi::kVirtualGpuId >> 24));
+  info.simulated =
+      ask_text(gpu, HSA_AMD_AGENT_INFO_UUID).starts_with(fmt::format("GPU-{:x}", virtual_device::kFirstUniqueId >> 24));
   info.compute_units = ask<uint32_t>(gpu, HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT);
   info.code_object_version = system.code_object_version;
-  info.pci_address = fmt::format("{:04x}:{:02x}:{:02x}.{:x}", ask<uint32_t>(gpu, HSA_AMD_AGENT_INFO_DOMAIN),
-                                 bit_field(location, 8, 8), bit_field(location, 3, 5), location & 7);
+  info.pci_address = pci_address_of(gpu);
+  info.host_atomics = has_atomics(gpu, host_pool);
   info.runtime_path = system.path;
   info.runtime_version = system.version;
 
   max_waves = info.compute_units * ask<uint32_t>(gpu, HSA_AMD_AGENT_INFO_MAX_WAVES_PER_CU);
+  cache_line = std::bit_ceil(ask<uint32_t>(gpu, HSA_AMD_AGENT_INFO_CACHELINE_SIZE));
   least_slots = ask<uint32_t>(gpu, HSA_AGENT_INFO_QUEUE_MIN_SIZE);
   most_slots = ask<uint32_t>(gpu, HSA_AGENT_INFO_QUEUE_MAX_SIZE);
   hdp_flush = ask<hsa_amd_hdp_flush_t>(gpu, HSA_AMD_AGENT_INFO_HDP_FLUSH).HDP_MEM_FLUSH_CNTL;

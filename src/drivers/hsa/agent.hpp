@@ -7,8 +7,8 @@
 namespace aqlet::hsa {
 
 struct Agent {
-  // `index` counts the GPUs that ROCr shows. Throws no_such_device.
-  Agent(const System& system, size_t index);
+  // `index` is the N of its name, gpu:N. Throws no_such_device.
+  Agent(const System& system, hsa_agent_t agent, size_t index);
 
   // Whether `other` can be given access to this GPU's own memory.
   bool is_reachable_from(hsa_agent_t other) const;
@@ -16,9 +16,12 @@ struct Agent {
   hsa_agent_t gpu{}, cpu{};
   hsa_amd_memory_pool_t device_pool{}, host_pool{}, kernarg_pool{};
   DeviceInfo info;
-  uint32_t max_waves = 0, least_slots = 0, most_slots = 0;
+  uint32_t max_waves = 0, cache_line = 0, least_slots = 0, most_slots = 0;
   // The register that flushes the host's writes into device memory; null if there is none.
   volatile uint32_t* hdp_flush = nullptr;
 };
+
+// As in "0000:03:00.0".
+std::string pci_address_of(hsa_agent_t gpu);
 
 }  // namespace aqlet::hsa

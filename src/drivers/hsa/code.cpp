@@ -9,6 +9,11 @@ class Executable : public runtime::LoadedCode {
  public:
   explicit Executable(CodeObject code) : code_(std::move(code)) {}
   ~Executable() override {
+    // A freeze may have been left behind in it.
+    if (is_lost()) {
+      runtime::keep_for_ever(new (std::nothrow) CodeObject(code_));
+      return;
+    }
     if (executable_.handle) api.hsa_executable_destroy(executable_);
     if (reader_.handle) api.hsa_code_object_reader_destroy(reader_);
   }
@@ -22,7 +27,9 @@ class Executable : public runtime::LoadedCode {
     hsa_loaded_code_object_t loaded{};
     explain(api.hsa_executable_load_agent_code_object(executable_, driver.agent().gpu, reader_, nullptr, &loaded),
             driver);
-    AQLET_HSA(hsa_executable_freeze, executable_, nullptr);
+    // Freezing copies the code to the GPU.
+    check(unless_lost([executable = executable_] { return api.hsa_executable_freeze(executable, nullptr); }),
+          "hsa_executable_freeze");
     check(driver.system().loader.hsa_ven_amd_loader_loaded_code_object_get_info(
               loaded, HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_LOAD_DELTA, &bias_),
           "hsa_ven_amd_loader_loaded_code_object_get_info");
@@ -56,6 +63,7 @@ class Executable : public runtime::LoadedCode {
 
 std::unique_ptr<runtime::LoadedCode> Driver::load(const CodeObject& code) {
   refuse_if_lost();
+  require_one_rocr();
   auto executable = std::make_unique<Executable>(code);
   executable->load(*this);
   return executable;

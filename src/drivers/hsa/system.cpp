@@ -3,41 +3,16 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <fstream>
 #include <map>
+#include <sstream>
 
-#include "runtime/process.hpp"
+#include "drivers/hsa/faults.hpp"
 #include "support/error.hpp"
-#include "support/shared_library.hpp"
 
 namespace aqlet::hsa {
 namespace {
-
-struct Faults {
-  std::mutex mutex;
-  std::vector<System::Watch> watches;
-  std::map<uint64_t, Error> by_agent;
-};
-
-// Never destroyed: a handler cannot be taken back from ROCr.
-Faults& faults() {
-  static auto* const instance = new Faults;
-  return *instance;
-}
-
-// ROCr aborts the process unless a handler returns success. Handlers also see HIP's faults, which stay HIP's.
-hsa_status_t on_system_event(const hsa_amd_event_t* event, void*) noexcept {
-  if (event->event_type != HSA_AMD_GPU_MEMORY_FAULT_EVENT) return HSA_STATUS_ERROR;
-  const uint64_t agent = event->memory_fault.agent.handle;
-  const Error error = runtime::memory_fault_error(event->memory_fault.virtual_address);
-  const std::lock_guard lock(faults().mutex);
-  faults().by_agent.emplace(agent, error);
-  bool claimed = false;
-  for (const System::Watch& watch : faults().watches)
-    if (watch.agent.handle == agent) claimed |= watch.claims && watch.health->busy(*watch.queue);
-  for (const System::Watch& watch : faults().watches)
-    if (watch.agent.handle == agent) watch.health->fail(error);
-  return claimed ? HSA_STATUS_SUCCESS : HSA_STATUS_ERROR;
-}
 
 std::string_view why_no_driver() {
   if (access("/dev/kfd", F_OK) != 0) return "there is no /dev/kfd, so this machine has no AMD GPU or no amdgpu driver";
@@ -45,54 +20,48 @@ std::string_view why_no_driver() {
   return "run `aqlet doctor` for details";
 }
 
+// From 6.4 on, ROCr shuts down only halfway unless every GPU's firmware supports the debugger, and never starts again.
+bool can_start_again() {
+  constexpr uint64_t kDebuggableFirmware = 0x20000000;
+  for (unsigned node = 0;; ++node) {
+    std::ifstream file("/sys/devices/virtual/kfd/kfd/topology/nodes/" + std::to_string(node) + "/properties");
+    if (!file) return true;
+    std::map<std::string, uint64_t> properties;
+    for (std::string name; file >> name;) file >> properties[name];
+    if (properties["simd_count"] != 0 && (properties["capability"] & kDebuggableFirmware) == 0) return false;
+  }
+}
+
+// The variable by which HIP chooses among ROCr's GPUs, or null. An empty one counts as not set.
+const char* choosing_variable() {
+  for (const char* name : {"HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"})
+    if (const char* value = std::getenv(name); value && *value) return name;
+  return nullptr;
+}
+
 }  // namespace
 
-const SharedLibrary& library() {
-  static constexpr const char* kNames[] = {"libhsa-runtime64.so.1"};
-  static const SharedLibrary loaded = SharedLibrary::from_rocm(kNames);
-  return loaded;
-}
-
-std::string library_version() { return "ROCr " + library().version(); }
-
-Api api;
-
-void load_api() {
-  static const bool loaded = [] {
-#define AQLET_BIND(name) library().bind(api.name, #name);
-    AQLET_HSA_FUNCTIONS(AQLET_BIND)
-#undef AQLET_BIND
-    return true;
-  }();
-  std::ignore = loaded;
-}
-
-std::string describe(hsa_status_t status) {
-  const char* text = nullptr;
-  if (api.hsa_status_string(status, &text) != HSA_STATUS_SUCCESS || !text) return "status " + std::to_string(status);
-  const std::string_view full = text;
-  return std::string(full.substr(0, full.find(':')));
-}
-
-void check(hsa_status_t status, const char* call) {
-  if (status == HSA_STATUS_SUCCESS) return;
-  throw make_error(status == HSA_STATUS_ERROR_OUT_OF_RESOURCES ? Errc::out_of_memory : Errc::driver_error,
-                   "{call} failed with {cause}",
-                   {{"call", call}, {"cause", describe(status)}, {"status", int{status}}});
-}
+std::string ask_text(hsa_agent_t agent, int attribute) { return ask<std::array<char, 256>>(agent, attribute).data(); }
 
 System::Reference::Reference() {
   load_api();
+  require_one_rocr();
   if (const hsa_status_t status = api.hsa_init(); status != HSA_STATUS_SUCCESS)
     throw make_error(
         Errc::no_such_device, "ROCr ({library}) did not start ({cause}): {remedy}",
         {{"library", library().path().native()}, {"cause", describe(status)}, {"remedy", why_no_driver()}});
 }
 
-System::Reference::~Reference() { api.hsa_shut_down(); }
+// ROCr would wait for ever for the queues of a lost GPU.
+System::Reference::~Reference() {
+  if (is_lost() || !can_start_again())
+    runtime::keep_for_ever(new (std::nothrow) runtime::InUse);
+  else
+    api.hsa_shut_down();
+}
 
 System::System() : path(library().path()), version(library_version()) {
-  runtime::watch_process();
+  runtime::watch_exit();
   AQLET_HSA(hsa_system_get_info, HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY, &ticks_per_second_);
   AQLET_HSA(hsa_system_get_major_extension_table, HSA_EXTENSION_AMD_LOADER, 1, sizeof loader, &loader);
 
@@ -104,12 +73,11 @@ System::System() : path(library().path()), version(library_version()) {
   std::vector<hsa_agent_t> agents;
   AQLET_HSA(hsa_iterate_agents, collect<hsa_agent_t>, &agents);
   for (const hsa_agent_t agent : agents) {
-    hsa_device_type_t type{};
-    AQLET_HSA(hsa_agent_get_info, agent, HSA_AGENT_INFO_DEVICE, &type);
+    const auto type = ask<hsa_device_type_t>(agent, HSA_AGENT_INFO_DEVICE);
     if (type == HSA_DEVICE_TYPE_CPU) cpus.push_back(agent);
     if (type == HSA_DEVICE_TYPE_GPU) gpus.push_back(agent);
   }
-  AQLET_HSA(hsa_amd_register_system_event_handler, on_system_event, nullptr);
+  listen_for_faults();
 }
 
 uint64_t System::ticks(std::chrono::nanoseconds duration) const {
@@ -120,20 +88,33 @@ std::chrono::nanoseconds System::duration(uint64_t ticks) const {
   return std::chrono::nanoseconds(static_cast<int64_t>(static_cast<long double>(ticks) * 1e9L / ticks_per_second_));
 }
 
-void System::watch(const Watch& watch) {
-  const std::lock_guard lock(faults().mutex);
-  faults().watches.push_back(watch);
+// As in CLR: the list has numbers and the starts of UUIDs, skips repeats, and ends at the first word that names no GPU.
+std::vector<hsa_agent_t> System::visible_gpus() const {
+  const char* const variable = choosing_variable();
+  if (!variable) return gpus;
+  std::vector<hsa_agent_t> chosen;
+  std::istringstream words(std::getenv(variable));
+  for (std::string word; std::getline(words, word, ',');) {
+    size_t index = 0;
+    while (index < gpus.size() && word != std::to_string(index) &&
+           !(word.starts_with("GPU-") && ask_text(gpus[index], HSA_AMD_AGENT_INFO_UUID).starts_with(word)))
+      ++index;
+    if (index == gpus.size()) break;
+    if (std::none_of(chosen.begin(), chosen.end(), [&](hsa_agent_t gpu) { return gpu.handle == gpus[index].handle; }))
+      chosen.push_back(gpus[index]);
+  }
+  return chosen;
 }
 
-void System::unwatch(const runtime::Health* health) {
-  const std::lock_guard lock(faults().mutex);
-  std::erase_if(faults().watches, [&](const Watch& watch) { return watch.health == health; });
-}
-
-std::optional<Error> System::fault_of(hsa_agent_t agent) {
-  const std::lock_guard lock(faults().mutex);
-  const auto found = faults().by_agent.find(agent.handle);
-  return found == faults().by_agent.end() ? std::nullopt : std::optional(found->second);
+hsa_agent_t System::visible_gpu(size_t index) const {
+  const std::vector<hsa_agent_t> visible = visible_gpus();
+  if (index < visible.size()) return visible[index];
+  std::string hint;
+  for (const char* name : {"ROCR_VISIBLE_DEVICES", choosing_variable()})
+    if (const char* value = name ? std::getenv(name) : nullptr)
+      hint += std::string(", and ") + name + " is '" + value + "'";
+  throw make_error(Errc::no_such_device, "there is no gpu:{index}: {count} GPUs are visible{hint}",
+                   {{"index", index}, {"count", visible.size()}, {"hint", hint}});
 }
 
 }  // namespace aqlet::hsa

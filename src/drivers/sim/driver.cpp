@@ -4,16 +4,17 @@
 
 #include "abi/error_codes.hpp"
 #include "abi/target.hpp"
-#include "drivers/sim/copy_engine.hpp"
+#include "drivers/sim/system.hpp"
 #include "object/code_object.hpp"
 #include "runtime/context.hpp"
 #include "runtime/process.hpp"
 #include "support/access.hpp"
-#include "support/shared_library.hpp"
+#include "support/link_map.hpp"
 
 namespace aqlet::sim {
 namespace {
 
+using runtime::Contents;
 using runtime::CopyEnd;
 using runtime::MemoryKind;
 using runtime::SignalHandle;
@@ -28,7 +29,7 @@ using Owned = std::unique_ptr<T, Release>;
 
 template <class T>
 Owned<T> own(runtime::Driver& driver, MemoryKind kind, size_t count) {
-  return Owned<T>(static_cast<T*>(driver.allocate(kind, count * sizeof(T))), Release{&driver});
+  return Owned<T>(static_cast<T*>(driver.allocate(kind, count * sizeof(T), Contents::zeros)), Release{&driver});
 }
 
 class Code : public runtime::LoadedCode {
@@ -38,7 +39,6 @@ class Code : public runtime::LoadedCode {
     // Hardware prefetches instructions, so loaders map whole pages.
     const size_t size = align_up(image.loaded_size() + 1, 4096);
     memory_ = own<std::byte>(driver, MemoryKind::device, size);
-    std::memset(memory_.get(), 0, std::min(size, System::kMostDirty));
     image.load({memory_.get(), size}, Code::load_bias());
     machine_.add_code(Code::load_bias(), code.image());
   }
@@ -59,7 +59,6 @@ class SimQueue : public runtime::HardwareQueue, private QueueListener {
         record_(own<abi::AmdQueue>(driver, MemoryKind::host, 1)),
         ring_(own<abi::PacketSlot>(driver, MemoryKind::host, slots)) {
     static std::atomic<uint64_t> next_id = 0;
-    *record_ = {};
     record_->ring = address_of(ring_.get());
     record_->slots = slots;
     record_->id = next_id++;
@@ -74,13 +73,13 @@ class SimQueue : public runtime::HardwareQueue, private QueueListener {
   ~SimQueue() override { queue_.reset(); }
 
   abi::AmdQueue& record() const override { return *record_; }
-  Doorbell doorbell() const override {
+  Port port() override {
     return {[](uint64_t handle, uint64_t index) noexcept {
               auto* const self = pointer_to<SimQueue>(handle);
               std::atomic_ref(self->doorbell_).store(index, std::memory_order_seq_cst);
               self->queue_->wake();
             },
-            address_of(this)};
+            address_of(this), &record_->write_index};
   }
   aqlet::Progress progress() const override {
     const Progress seen = queue_->progress();
@@ -100,9 +99,11 @@ class SimQueue : public runtime::HardwareQueue, private QueueListener {
   }
   void stopped(abi::QueueStatus status) override { fail(runtime::queue_status_error(status)); }
   void memory_fault(uint64_t address, bool) override { fail(runtime::memory_fault_error(address)); }
+  void gpu_reset() override { fail(runtime::reset_error("a hang")); }
   void fail(const Error& otherwise) {
     for (size_t i = 1; i < fatal_.size(); ++i) health_.add_finding(fatal_[i]);
     health_.fail(fatal_.empty() ? otherwise : fatal_.front());
+    system_.interrupt();
   }
 
   System& system_;
@@ -114,10 +115,16 @@ class SimQueue : public runtime::HardwareQueue, private QueueListener {
   alignas(64) std::unique_ptr<Queue> queue_;
 };
 
+// The software GPU takes zero for no limit.
+std::chrono::nanoseconds deadline_of(const DeviceOptions& options) {
+  const Duration deadline = options.kernel_deadline.value_or(Duration());
+  return deadline == Duration::max() ? Duration() : deadline;
+}
+
 class Driver : public runtime::Driver {
  public:
   Driver(const Target& target, const DeviceOptions& options, std::string_view fault)
-      : system_(runtime::shared_instance<System>()), index_(system_->claim_gpu()), copies_(*system_) {
+      : system_(runtime::shared_instance<System>()), index_(system_->claim_gpu()) {
     const std::unique_ptr<System, std::function<void(System*)>> unclaim(system_.get(), [this](System* system) {
       if (!gpu_) system->release_gpu(index_);
     });
@@ -125,7 +132,7 @@ class Driver : public runtime::Driver {
                                        .index = index_,
                                        .checks = options.checks,
                                        .threads = options.threads,
-                                       .deadline = options.kernel_deadline.value_or(Duration()),
+                                       .deadline = deadline_of(options),
                                        .fault = std::string(fault)});
     processor_ = &abi::processor_of(target);
     info_ = {.name = "sim:" + target.id(),
@@ -146,11 +153,14 @@ class Driver : public runtime::Driver {
   }
 
   const DeviceInfo& info() const override { return info_; }
-  uint32_t max_waves() const override { return most_resident_waves(*processor_); }
+  runtime::GpuFacts facts() const override {
+    return {address_of(gpu_.get()), most_resident_waves(*processor_), processor_->l2_line};
+  }
 
-  void* allocate(MemoryKind kind, size_t size) override {
+  void* allocate(MemoryKind kind, size_t size, Contents contents) override {
     void* const memory = size <= info_.memory_bytes ? system_->allocate(size, mask()) : nullptr;
     if (!memory) throw runtime::out_of_memory_error(info_, kind, size);
+    if (contents == Contents::undefined) std::memset(memory, 0xff, size);
     return memory;
   }
   void release(void* memory) noexcept override { system_->release(memory); }
@@ -161,10 +171,9 @@ class Driver : public runtime::Driver {
     return dynamic_cast<const Driver*>(&other) != nullptr;
   }
   bool can_access(const runtime::Driver&) const override { return true; }
-  void share(void* memory, std::span<runtime::Driver* const> users) override {
-    uint64_t gpus = 0;
-    for (const runtime::Driver* user : users) gpus |= static_cast<const Driver*>(user)->mask();
-    system_->set_access(memory, gpus);
+  bool is_reachable(const void* address) const override { return system_->holds(address); }
+  void share(void* memory, const runtime::Driver& peer) override {
+    system_->add_access(memory, static_cast<const Driver&>(peer).mask());
   }
 
   void write(void* device, const void* host, size_t size) override { std::memcpy(device, host, size); }
@@ -172,35 +181,24 @@ class Driver : public runtime::Driver {
   void fill(void* device, uint32_t word, size_t words) override {
     std::fill_n(static_cast<uint32_t*>(device), words, word);
   }
-  void copy_now(CopyEnd destination, CopyEnd source, size_t size) override {
+  void copy(CopyEnd destination, CopyEnd source, size_t size) override {
     std::memcpy(destination.address, source.address, size);
-  }
-  void copy(CopyEnd destination, CopyEnd source, size_t size, SignalHandle after, SignalHandle done) override {
-    copies_.submit({destination.address, source.address, size, after, done});
   }
 
   std::unique_ptr<runtime::LoadedCode> load(const CodeObject& code) override {
     return std::make_unique<Code>(*this, system_->machine(), code);
   }
 
-  SignalHandle create_signal(int64_t value) override {
-    const SignalHandle signal = address_of(system_->create_signal());
-    value_of(signal) = value;
-    return signal;
-  }
+  SignalHandle create_signal(runtime::Wakes wakes) override { return address_of(system_->create_signal(wakes)); }
   void destroy_signal(SignalHandle signal) noexcept override {
     system_->destroy_signal(pointer_to<abi::AmdSignal>(signal));
   }
-  int64_t load_signal(SignalHandle signal) noexcept override { return value_of(signal); }
   void store_signal(SignalHandle signal, int64_t value) noexcept override {
-    value_of(signal) = value;
-    system_->interrupt();
+    std::atomic_ref(pointer_to<abi::AmdSignal>(signal)->value).store(value, std::memory_order_release);
+    if (runtime::interrupts(signal)) system_->interrupt();
   }
-  void wait_signal(SignalHandle signal, int64_t value, std::chrono::nanoseconds slice) noexcept override {
-    system_->sleep(slice, [&] { return value_of(signal) <= value; });
-  }
-  void wait_signal_change(SignalHandle signal, int64_t value, std::chrono::nanoseconds slice) noexcept override {
-    system_->sleep(slice, [&] { return value_of(signal) != value; });
+  void sleep_on_signal(SignalHandle signal, int64_t seen, std::chrono::nanoseconds slice) noexcept override {
+    system_->sleep(signal, seen, slice);
   }
   std::chrono::nanoseconds completion_time(SignalHandle signal) override {
     return std::chrono::nanoseconds(pointer_to<abi::AmdSignal>(signal)->end_time);
@@ -216,7 +214,6 @@ class Driver : public runtime::Driver {
 
   const std::shared_ptr<System> system_;
   const unsigned index_;
-  CopyEngine copies_;
   std::unique_ptr<Gpu> gpu_;
   const abi::Processor* processor_ = nullptr;
   DeviceInfo info_;

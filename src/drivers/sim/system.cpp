@@ -4,22 +4,22 @@
 
 #include <bit>
 
-#include "runtime/process.hpp"
 #include "sim/load.hpp"
 
 namespace aqlet::sim {
 namespace {
 
-constexpr size_t kPage = 4096, kGuard = 64 << 10, kQuarantined = 256;
-constexpr int kDirt = 0xa5;
+constexpr size_t kPage = 4096;
 
 }  // namespace
 
-System::System() : machine_(load_machine()) { runtime::watch_process(); }
+System::System()
+    : machine_(load_machine()), quarantine_([this](void* block) { unmap(static_cast<std::byte*>(block)); }) {
+  runtime::watch_exit();
+}
 
 System::~System() {
-  for (const auto& [memory, block] : blocks_) unmap(block);
-  for (const Block& block : quarantine_) unmap(block);
+  while (!blocks_.empty()) unmap(blocks_.begin()->first);
 }
 
 unsigned System::claim_gpu() {
@@ -37,37 +37,48 @@ void System::release_gpu(unsigned index) {
 }
 
 void* System::allocate(size_t size, uint64_t gpus) {
-  const size_t mapped = align_up(size, kPage) + 2 * kGuard;
-  void* const mapping = mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapping == MAP_FAILED) return nullptr;
-  std::byte* const memory = static_cast<std::byte*>(mapping) + kGuard;
-  std::memset(memory, kDirt, std::min(size, kMostDirty));
-  machine_->map({address_of(mapping), mapping, mapped, gpus});
-  machine_->note_allocation(address_of(memory), size, kGuard, mapped - kGuard - size);
+  const size_t mapped = align_up(size, kPage) + 2 * kGuardBytes;
+  const auto map = [&] { return mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); };
   const std::lock_guard lock(mutex_);
-  blocks_.emplace(memory, Block{static_cast<std::byte*>(mapping), mapped});
+  void* mapping = map();
+  if (mapping == MAP_FAILED && quarantine_.empty_out()) mapping = map();
+  if (mapping == MAP_FAILED) return nullptr;
+  std::byte* const memory = static_cast<std::byte*>(mapping) + kGuardBytes;
+  blocks_.emplace(mapping_of(memory), Block{mapped, gpus});
+  machine_->map({address_of(mapping), mapping, mapped, gpus});
+  machine_->note_allocation(address_of(memory), size, kGuardBytes, mapped - kGuardBytes - size);
   return memory;
 }
 
+// The pages go back at once, and only the addresses are held.
 void System::release(void* memory) noexcept {
   machine_->note_freed(address_of(memory));
   const std::lock_guard lock(mutex_);
-  const Block block = blocks_.extract(memory).mapped();
-  madvise(block.mapping, block.mapped, MADV_DONTNEED);
-  quarantine_.push_back(block);
-  if (quarantine_.size() <= kQuarantined) return;
-  unmap(quarantine_.front());
-  quarantine_.pop_front();
+  Block& block = blocks_.at(mapping_of(memory));
+  block.is_freed = true;
+  madvise(mapping_of(memory), block.mapped, MADV_DONTNEED);
+  quarantine_.add(mapping_of(memory), block.mapped);
 }
 
-void System::unmap(const Block& block) noexcept {
-  machine_->unmap(address_of(block.mapping));
-  munmap(block.mapping, block.mapped);
+void System::unmap(std::byte* mapping) noexcept {
+  machine_->unmap(address_of(mapping));
+  munmap(mapping, blocks_.extract(mapping).mapped().mapped);
 }
 
-void System::set_access(void* memory, uint64_t gpus) { machine_->set_access(address_of(memory) - kGuard, gpus); }
+void System::add_access(void* memory, uint64_t gpus) {
+  const std::lock_guard lock(mutex_);
+  machine_->set_access(address_of(mapping_of(memory)), blocks_.at(mapping_of(memory)).gpus |= gpus);
+}
 
-abi::AmdSignal* System::create_signal() {
+bool System::holds(const void* address) {
+  const std::lock_guard lock(mutex_);
+  const auto after = blocks_.upper_bound(static_cast<const std::byte*>(address));
+  if (after == blocks_.begin()) return false;
+  const auto& [mapping, block] = *std::prev(after);
+  return !block.is_freed && address_of(address) - address_of(mapping) < block.mapped;
+}
+
+abi::AmdSignal* System::create_signal(runtime::Wakes wakes) {
   constexpr size_t kSignalsPerBlock = 1024;
   std::unique_lock lock(mutex_);
   if (free_signals_.empty()) {
@@ -80,7 +91,8 @@ abi::AmdSignal* System::create_signal() {
   abi::AmdSignal* const signal = free_signals_.back();
   free_signals_.pop_back();
   // Device code stores the event to the mailbox before it sends its interrupt; a spare word serves.
-  *signal = {abi::AmdSignal::kUser, 0, address_of(&signal->reserved1[1]), 1, 0, 0, 0, {}};
+  const uint64_t mailbox = wakes == runtime::Wakes::yes ? address_of(&signal->reserved1[1]) : 0;
+  *signal = {abi::AmdSignal::kUser, 0, mailbox, 1, 0, 0, 0, {}};
   return signal;
 }
 
@@ -94,6 +106,11 @@ void System::interrupt() noexcept {
   sleep_mutex_.lock();
   sleep_mutex_.unlock();
   interrupted_.notify_all();
+}
+
+void System::sleep(runtime::SignalHandle signal, int64_t seen, std::chrono::nanoseconds slice) noexcept {
+  std::unique_lock lock(sleep_mutex_);
+  if (runtime::value_of(signal) == seen) interrupted_.wait_for(lock, slice);
 }
 
 }  // namespace aqlet::sim

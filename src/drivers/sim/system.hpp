@@ -3,22 +3,22 @@
 
 #include <chrono>
 #include <condition_variable>
-#include <deque>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <vector>
 
+#include "runtime/process.hpp"
+#include "runtime/signal.hpp"
 #include "sim/machine.hpp"
-#include "support/bits.hpp"
+#include "sim/quarantine.hpp"
 
 namespace aqlet::sim {
 
 class System {
- public:
-  // Dirtying touches the pages, so beyond this a large buffer holds zeros.
-  static constexpr size_t kMostDirty = 16 << 20;
+  const runtime::InUse in_use_;
 
+ public:
   System();
   ~System();
 
@@ -28,43 +28,39 @@ class System {
   unsigned claim_gpu();
   void release_gpu(unsigned index);
 
-  // Dirty memory between guard zones, as no pool promises zeros. Null if there is not enough.
+  // Zeros between guard zones. Null if there is not enough.
   void* allocate(size_t size, uint64_t gpus);
   void release(void* memory) noexcept;
-  void set_access(void* memory, uint64_t gpus);
+  void add_access(void* memory, uint64_t gpus);
+  // Whether the address is in a live allocation or its guards.
+  bool holds(const void* address);
 
-  abi::AmdSignal* create_signal();
+  abi::AmdSignal* create_signal(runtime::Wakes wakes);
   void destroy_signal(abi::AmdSignal* signal) noexcept;
-  // Wakes every sleep(): signals are few, and so are their waiters.
+  // Ends every sleep(): waiters are few.
   void interrupt() noexcept;
-  template <class Condition>
-  void sleep(std::chrono::nanoseconds slice, Condition&& is_over) {
-    std::unique_lock lock(sleep_mutex_);
-    interrupted_.wait_for(lock, slice, is_over);
-  }
+  void sleep(runtime::SignalHandle signal, int64_t seen, std::chrono::nanoseconds slice) noexcept;
 
  private:
   struct Block {
-    std::byte* mapping;
     size_t mapped;
+    uint64_t gpus;
+    bool is_freed = false;
   };
-  void unmap(const Block& block) noexcept;
+  static std::byte* mapping_of(void* memory) { return static_cast<std::byte*>(memory) - kGuardBytes; }
+  void unmap(std::byte* mapping) noexcept;
 
   const std::unique_ptr<Machine> machine_;
 
   std::mutex mutex_;
   uint64_t gpus_ = 0;
-  std::map<void*, Block> blocks_;
-  // Freed memory stays mapped for a while, so that a use of it is reported as that.
-  std::deque<Block> quarantine_;
+  // By the start of the mapping.
+  std::map<std::byte*, Block, std::less<>> blocks_;
+  Quarantine quarantine_;
   std::vector<abi::AmdSignal*> free_signals_;
 
   std::mutex sleep_mutex_;
   std::condition_variable interrupted_;
 };
-
-inline std::atomic_ref<int64_t> value_of(uint64_t signal) {
-  return std::atomic_ref(pointer_to<abi::AmdSignal>(signal)->value);
-}
 
 }  // namespace aqlet::sim

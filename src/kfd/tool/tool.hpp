@@ -1,0 +1,23 @@
+// Observes HSA's allocation and code-load calls, as a tool that ROCr loads. Thread-safe, between its start and its end.
+//
+// ROCr carves small allocations out of large ones, and copies code objects without their symbols, so the driver alone
+// knows neither exact bounds nor kernel names. Replacing entries of ROCr's function table sees every caller, also one
+// that found its functions with dlsym.
+#pragma once
+
+#define AMD_INTERNAL_BUILD
+#include <hsa/hsa_api_trace.h>
+
+#include "sim/machine.hpp"
+
+namespace aqlet::kfd {
+
+// ROCr's tables only ever grow at their ends, so the prefixes that our headers know hold for every release.
+void watch_allocations(HsaApiTable& table, sim::Machine& machine);
+void watch_code(HsaApiTable& table, sim::Machine& machine);
+
+// For a ROCr that is about to free everything by itself.
+void forget_allocations();
+void forget_code();
+
+}  // namespace aqlet::kfd

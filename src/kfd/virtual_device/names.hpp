@@ -1,0 +1,23 @@
+// What `aqlet exec`, the virtual KFD and the HSA driver agree on. Plain constants, so that the preload can use them.
+#pragma once
+
+#include <cstdint>
+
+namespace aqlet::virtual_device {
+
+// A virtual GPU's unique ID is this plus its index. ROCr shows the ID as the UUID, by which the library tells that a
+// gpu: device is simulated. The bytes spell "aqlet".
+constexpr uint64_t kFirstUniqueId = 0x61716c6574000000;
+constexpr unsigned kMostGpus = 16;
+
+constexpr const char* kPreloadLibrary = "libaqlet-preload.so";
+constexpr const char* kLibrary = "libaqlet-kfd.so";
+
+// This variable names the private folder of one `aqlet exec`. It is no public interface.
+constexpr const char* kFolderVariable = "AQLET_EXEC_FOLDER";
+constexpr const char* kSettingsFile = "settings.json";
+// Every process appends the codes of its findings, and its trace events, to these.
+constexpr const char* kFindingsFile = "findings";
+constexpr const char* kTraceFile = "trace";
+
+}  // namespace aqlet::virtual_device
