@@ -1,5 +1,5 @@
 # Compiles HIP and OpenCL kernels with clang and aqlet's LLVM plugin. This file is installed with the package, so it
-# relies on nothing else in the project.
+# relies only on the two that it includes.
 #
 #   aqlet_add_kernels(NAME SOURCES file... TARGETS gfx...
 #                     [CODE_OBJECT_VERSION N] [OPTIONS flag...] [NO_PLUGIN | PLUGIN_OPTIONS option...]
@@ -13,36 +13,76 @@
 #
 #   std::span<const std::byte> aqlet::embedded::NAME() noexcept;
 #
-# The cache variable AQLET_CLANG selects the compiler.
+# The cache variable AQLET_CLANG selects the compiler, and AQLET_PLUGIN a plugin that was built alone for it.
 
 include_guard(GLOBAL)
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.22)
 
-# Sets AQLET_CLANG, and `major` to its version. A vendor's clang gets no number: its LLVM differs from the release.
-function(_aqlet_find_clang major)
-  set(names)
-  foreach(version 22 19)
+include("${CMAKE_CURRENT_LIST_DIR}/AqletRocm.cmake")
+
+set(AQLET_PLUGIN "" CACHE FILEPATH "The plugin for AQLET_CLANG, if aqlet has none that fits")
+
+# Sets AQLET_CLANG, `major` to its version, and `plugin` to the plugin that fits it, if there is one.
+function(_aqlet_find_clang major plugin)
+  include("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/AqletLlvmMajors.cmake")
+  list(REVERSE AQLET_LLVM_MAJORS)
+  set(with_plugin)
+  set(others)
+  foreach(version ${AQLET_LLVM_REFERENCE} ${AQLET_LLVM_MAJORS})
     if(TARGET aqlet::lower-${version})
-      list(APPEND names clang-${version})
+      list(APPEND with_plugin clang-${version})
     endif()
+    list(APPEND others clang-${version})
   endforeach()
-  find_program(AQLET_CLANG NAMES ${names} clang-22 clang-19 clang DOC "The clang that compiles kernels")
+  find_program(AQLET_CLANG NAMES ${with_plugin} ${others} amdclang clang PATHS ENV ROCM_PATH /opt/rocm PATH_SUFFIXES bin
+               DOC "The clang that compiles kernels")
   if(NOT AQLET_CLANG)
-    message(FATAL_ERROR "aqlet_add_kernels needs clang and lld (Debian: clang-22 clang-tools-22 lld-22). "
+    string(REPLACE "N" ${AQLET_LLVM_REFERENCE} packages "clang-N clang-tools-N lld-N")
+    message(FATAL_ERROR "aqlet_add_kernels needs clang and lld (Debian: ${packages}). "
                         "Set AQLET_CLANG to a clang that is not on PATH.")
   endif()
   execute_process(COMMAND "${AQLET_CLANG}" --version OUTPUT_VARIABLE banner COMMAND_ERROR_IS_FATAL ANY)
-  set(${major} "" PARENT_SCOPE)
-  if(NOT banner MATCHES "^AMD " AND banner MATCHES "clang version ([0-9]+)")
-    set(${major} ${CMAKE_MATCH_1} PARENT_SCOPE)
+  string(REGEX MATCH "${AQLET_CLANG_BANNER}" banner "${banner}")
+  set(${major} "${CMAKE_MATCH_2}" PARENT_SCOPE)
+  set(fitting "${AQLET_PLUGIN}")
+  if(NOT fitting AND NOT CMAKE_MATCH_1 AND TARGET aqlet::lower-${CMAKE_MATCH_2})
+    set(fitting $<TARGET_FILE:aqlet::lower-${CMAKE_MATCH_2}>)
   endif()
+  set(${plugin} "${fitting}" PARENT_SCOPE)
 endfunction()
 
-# Adds the rules that make the code object `output` for one GPU. Reads `name`, `sources`, `flags` and `plugin`.
+# Sets `out` to what a user can do about a compiler of version `major` that has no plugin.
+function(_aqlet_plugin_advice out major)
+  include("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/AqletLlvmMajors.cmake")
+  if(NOT major IN_LIST AQLET_LLVM_MAJORS)
+    list(JOIN AQLET_LLVM_MAJORS ", " majors)
+    set(${out} "The plugin builds for LLVM ${majors}; set AQLET_CLANG to such a compiler." PARENT_SCOPE)
+    return()
+  endif()
+  execute_process(COMMAND "${AQLET_CLANG}" -print-resource-dir
+                  OUTPUT_VARIABLE resources OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  cmake_path(SET package NORMALIZE "${resources}/../../cmake/llvm")
+  string(CONCAT advice "To build one, install that compiler's LLVM headers and run, in aqlet's source folder:\n"
+                "  cmake -S src/lowering -B DIR -DLLVM_DIR=${package} && cmake --build DIR\n"
+                "Then set AQLET_PLUGIN to DIR/aqlet-lower-${major}.so.")
+  set(${out} "${advice}" PARENT_SCOPE)
+endfunction()
+
+# Sets `out` to the flags that compile `source` to a code object for `gpu`. `version` may be empty.
+function(_aqlet_language_flags out source gpu version)
+  set(flags -xhip --cuda-device-only --no-gpu-bundle-output --offload-arch=${gpu})
+  if(source MATCHES "\\.cl$")
+    set(flags -xcl --target=amdgcn-amd-amdhsa -mcpu=${gpu})
+  endif()
+  if(version)
+    list(APPEND flags -mcode-object-version=${version})
+  endif()
+  set(${out} ${flags} -O2 PARENT_SCOPE)
+endfunction()
+
+# Adds the rules that make the code object `output` for one GPU. Reads the variables of aqlet_add_kernels.
 function(_aqlet_compile_kernels gpu output)
-  set(hip -xhip --cuda-device-only --no-gpu-bundle-output --offload-arch=${gpu})
-  set(opencl -xcl --target=amdgcn-amd-amdhsa -mcpu=${gpu})
   set(for_compiler)
   set(for_linker)
   if(plugin)
@@ -53,10 +93,10 @@ function(_aqlet_compile_kernels gpu output)
   list(LENGTH sources count)
   set(units)
   foreach(source IN LISTS sources)
-    set(language ${hip})
+    _aqlet_language_flags(language "${source}" ${gpu} "${arg_CODE_OBJECT_VERSION}")
+    _aqlet_rocm_flags(rocm "${source}" ${gpu} "${major}" "${flags}" "${folder}")
     set(as_ir -fgpu-rdc -emit-llvm)
     if(source MATCHES "\\.cl$")
-      set(language ${opencl})
       set(as_ir -flto)
     endif()
     set(unit "${output}")
@@ -72,15 +112,16 @@ function(_aqlet_compile_kernels gpu output)
     set(depfile -Xclang -dependency-file -Xclang "${unit}.d" -Xclang -MT -Xclang "${rule}" -Xclang -sys-header-deps)
     cmake_path(GET source FILENAME shown)
     add_custom_command(OUTPUT "${unit}"
-                       COMMAND "${AQLET_CLANG}" ${language} ${step} ${flags} ${depfile} -o "${unit}" "${source}"
+                       COMMAND "${AQLET_CLANG}" ${language} ${rocm} ${step} ${flags} ${depfile} -o "${unit}" "${source}"
                        DEPENDS "${source}" ${plugin} DEPFILE "${unit}.d"
                        COMMENT "Compiling ${shown} for ${gpu}" COMMAND_EXPAND_LISTS VERBATIM)
   endforeach()
 
   if(count GREATER 1)
+    _aqlet_language_flags(target .cl ${gpu} "${arg_CODE_OBJECT_VERSION}")
     add_custom_command(OUTPUT "${output}"
-                       COMMAND "${AQLET_CLANG}" --target=amdgcn-amd-amdhsa -mcpu=${gpu} -flto -Qunused-arguments
-                               ${flags} -nogpulib ${for_linker} -o "${output}" ${units}
+                       COMMAND "${AQLET_CLANG}" ${target} -xnone -flto -Qunused-arguments ${flags} -nogpulib
+                               ${for_linker} -o "${output}" ${units}
                        DEPENDS ${units} ${plugin}
                        COMMENT "Linking the kernels ${name} for ${gpu}" COMMAND_EXPAND_LISTS VERBATIM)
   endif()
@@ -159,21 +200,20 @@ function(aqlet_add_kernels name)
     message(FATAL_ERROR "aqlet_add_kernels(${name}) needs SOURCES and TARGETS, as in: SOURCES k.hip TARGETS gfx942")
   endif()
 
-  _aqlet_find_clang(major)
-  set(plugin)
-  if(NOT arg_NO_PLUGIN AND TARGET aqlet::lower-${major})
-    set(plugin $<TARGET_FILE:aqlet::lower-${major}>)
-  elseif(arg_PLUGIN_OPTIONS)
-    message(FATAL_ERROR "aqlet_add_kernels(${name}) has PLUGIN_OPTIONS, but no plugin is used with ${AQLET_CLANG}. "
-                        "Drop NO_PLUGIN, turn AQLET_BUILD_PLUGIN on, or set AQLET_CLANG to a clang that has a plugin.")
-  elseif(NOT arg_NO_PLUGIN)
-    message(STATUS "aqlet has no plugin for ${AQLET_CLANG}, so the kernels ${name} are compiled without it")
+  _aqlet_find_clang(major plugin)
+  if(arg_NO_PLUGIN AND arg_PLUGIN_OPTIONS)
+    message(FATAL_ERROR "aqlet_add_kernels(${name}) has PLUGIN_OPTIONS and NO_PLUGIN; drop one of them")
+  elseif(arg_NO_PLUGIN)
+    set(plugin)
+  elseif(NOT plugin)
+    _aqlet_plugin_advice(advice "${major}")
+    if(arg_PLUGIN_OPTIONS)
+      message(FATAL_ERROR "aqlet_add_kernels(${name}) has PLUGIN_OPTIONS, but no plugin fits ${AQLET_CLANG}. ${advice}")
+    endif()
+    message(STATUS "aqlet has no plugin for ${AQLET_CLANG}, so the kernels ${name} are compiled without it. ${advice}")
   endif()
 
-  set(flags -O2)
-  if(arg_CODE_OBJECT_VERSION)
-    list(APPEND flags -mcode-object-version=${arg_CODE_OBJECT_VERSION})
-  endif()
+  set(flags)
   if(arg_PLUGIN_OPTIONS)
     list(JOIN arg_PLUGIN_OPTIONS "," words)
     list(APPEND flags -Xclang -default-function-attr -Xclang aqlet-lower=${words})

@@ -10,9 +10,9 @@ endif()
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
-aqlet_add_tests(lowering SOURCES build_test.cpp plugin.cpp sizes_test.cpp LIBRARIES aqlet aqlet_abi_headers)
+aqlet_add_tests(lowering SOURCES plugin.cpp sizes_test.cpp LIBRARIES aqlet aqlet_abi_headers)
 if(TARGET aqlet-sim)
-  target_sources(lowering_tests PRIVATE differential_test.cpp generator.cpp run_test.cpp waits.cpp)
+  target_sources(lowering_tests PRIVATE build_test.cpp differential_test.cpp generator.cpp run_test.cpp waits.cpp)
   add_dependencies(lowering_tests aqlet-sim)
 endif()
 if(TARGET aqlet-sim AND TARGET aqlet-command)

@@ -1,7 +1,8 @@
 // aqlet_add_kernels, from a project of its own.
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "aqlet/file.hpp"
+#include "aqlet/aqlet.hpp"
 #include "plugin.hpp"
 
 namespace aqlet::test {
@@ -13,10 +14,11 @@ class AddKernels : public PluginTest {
  protected:
   AddKernels() { std::filesystem::copy(source_dir() / "tests/lowering/project", source_); }
 
-  Outcome configure(const std::string& mistake = "") const {
-    return run({"cmake", "-S", source_, "-B", binary_, "-GNinja", "-DMAJOR=" + std::to_string(GetParam()),
-                "-DMODULE=" + (source_dir() / "cmake/AqletKernels.cmake").string(), "-DPLUGIN=" + plugin().string(),
-                "-DMISTAKE=" + mistake});
+  Outcome configure(const std::string& mistake = "", const Words& settings = {}) const {
+    return run(Words{"cmake", "-S", source_, "-B", binary_, "-GNinja", "-DMAJOR=" + std::to_string(GetParam()),
+                     "-DMODULE=" + (source_dir() / "cmake/AqletKernels.cmake").string(),
+                     "-DPLUGIN=" + plugin().string(), "-DMISTAKE=" + mistake} +
+               settings);
   }
 
   std::string build() const { return output_of({"cmake", "--build", binary_}); }
@@ -51,6 +53,37 @@ TEST_P(AddKernels, CompilesLinksBundlesEmbedsAndFollowsHeaders) {
   EXPECT_THAT(configure("EMBED").err, HasSubstr("needs SOURCES and TARGETS"));
   EXPECT_THAT(configure("EMBED;gfx90a").err, HasSubstr("'gfx90a' follows no keyword"));
   EXPECT_THAT(configure("TARGETS;gfx90a;NO_PLUGIN;PLUGIN_OPTIONS;red-zones").err, HasSubstr("has PLUGIN_OPTIONS"));
+}
+
+TEST_P(AddKernels, CompilesOrdinaryHipWithItsHeadersAndLibraries) {
+  if (GetParam() >= 23) GTEST_SKIP() << "clang 23 cannot compile the headers of HIP 6";
+  const Outcome configured = configure("", {"-DORDINARY=ON"});
+  ASSERT_EQ(configured.status, 0) << configured;
+  output_of({"cmake", "--build", binary_, "--target", "ordinary"});
+  for (const std::string target : {"gfx942", "gfx1100"}) {
+    const Device device = Device::open("sim:" + target);
+    const Kernel kernel = device.load(binary_ / "ordinary.hsaco").kernel("reversed_roots");
+    EXPECT_EQ(kernel.info().lds_layout.value().static_size, 16);
+    const Buffer<float> values = device.upload(std::vector<float>{1, 8, 27, 64});
+    device.queue().launch(kernel, {.groups = 1, .block = 4}, values);
+    EXPECT_THAT(values.download(), testing::Pointwise(testing::FloatEq(), {4, 3, 2, 1})) << target;
+  }
+}
+
+TEST_P(AddKernels, AVendorsCompilerGetsAdviceOrThePluginThatIsNamed) {
+  const Path vendor = dir_ / "amdclang";
+  write_file(
+      vendor,
+      fmt::format("#!/bin/sh\n[ \"$1\" != --version ] || exec echo AMD clang version {}.0.0git\nexec {} \"$@\"\n",
+                  GetParam(), tool("clang")));
+  std::filesystem::permissions(vendor, std::filesystem::perms::owner_all);
+  const Outcome refused = configure("", {"-DAQLET_CLANG=" + vendor.string()});
+  EXPECT_THAT(refused.out, HasSubstr("the kernels single are compiled without it"));
+  EXPECT_THAT(refused.err, testing::ContainsRegex("cmake -S src/lowering -B DIR -DLLVM_DIR=/.*/lib/cmake/llvm "));
+
+  ASSERT_EQ(configure("", {"-DAQLET_PLUGIN=" + plugin().string()}).status, 0);
+  output_of({"cmake", "--build", binary_, "--target", "single"});
+  EXPECT_TRUE(File::open(binary_ / "single.hsaco").kernel("single", gfx90a_).lds_layout);
 }
 
 AQLET_FOR_EACH_LLVM(AddKernels);

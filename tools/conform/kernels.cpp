@@ -18,13 +18,13 @@ namespace {
 namespace fs = std::filesystem;
 
 // The words of that unit's line.
-std::vector<std::string> recipe(const fs::path& units, const std::string& unit) {
-  std::ifstream in(units);
+std::vector<std::string> recipe(const fs::path& recipes, const std::string& unit) {
+  std::ifstream in(recipes);
   for (std::string line; std::getline(in, line);) {
     std::istringstream words(line);
     if (line.starts_with(unit + " ")) return {std::istream_iterator<std::string>(words), {}};
   }
-  throw Failure{fmt::format("{} has no line for '{}'", units.string(), unit)};
+  throw Failure{fmt::format("{} has no line for '{}'", recipes.string(), unit)};
 }
 
 std::string first_lines(const fs::path& log) {
@@ -66,17 +66,13 @@ fs::path KernelSource::find(const std::string& unit, Variant variant, const Targ
 
 void KernelSource::compile(const std::string& unit, Variant variant, const Target& device,
                            const fs::path& result) const {
-  const std::vector<std::string> words = recipe(installed_ / "units.txt", unit);
+  const std::vector<std::string> words = recipe(installed_ / "recipes.txt", unit);
   const bool is_generic = variant == Variant::generic;
   const std::string processor = is_generic ? std::string(abi::processor_of(device).generic) : device.processor;
-  std::vector<std::string> command = {
-      *compiler_, "-O2", "-nogpulib", "-w",
-      fmt::format("-mcode-object-version={}", is_generic ? "6" : to_string(variant).substr(1))};
-  if (words.at(1).ends_with(".cl"))
-    command.insert(command.end(), {"-xcl", "--target=amdgcn-amd-amdhsa", "-mcpu=" + processor});
-  else
-    command.insert(command.end(), {"-xhip", "--cuda-device-only", "--no-gpu-bundle-output", "-nogpuinc",
-                                   "--offload-arch=" + processor});
+  const std::string_view version = is_generic ? "6" : to_string(variant).substr(1);
+  std::vector<std::string> command = {*compiler_, "-w"};
+  for (size_t i = 3; i < words.size(); ++i)
+    command.push_back(fmt::format(fmt::runtime(words[i]), fmt::arg("gpu", processor), fmt::arg("version", version)));
   if (words.at(2) == "plugin") {
     if (plugin_.empty() || !fs::exists(plugin_)) throw Skip{"there is no plugin for " + *compiler_};
     command.push_back("-fpass-plugin=" + plugin_.string());
@@ -85,7 +81,6 @@ void KernelSource::compile(const std::string& unit, Variant variant, const Targe
   // What the compiler cannot do at all is a skip. What it does wrong is a failure, which the log remembers.
   const fs::path log = fs::path(result).replace_extension(".log"), empty = scratch_ / "empty";
   if (!fs::exists(log)) {
-    command.insert(command.end(), words.begin() + 3, words.end());
     std::vector<std::string> probe = command;
     std::ofstream(empty).flush();
     probe.insert(probe.end(), {empty, "-S", "-o", scratch_ / "probe"});

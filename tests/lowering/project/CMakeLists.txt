@@ -23,6 +23,10 @@ int main() {
 add_executable(dump "${PROJECT_BINARY_DIR}/dump.cpp")
 target_link_libraries(dump PRIVATE two-units)
 
+if(ORDINARY)
+  aqlet_add_kernels(ordinary SOURCES ordinary.hip TARGETS gfx942 gfx1100)
+endif()
+
 if(MISTAKE)
   aqlet_add_kernels(mistake SOURCES single.cl ${MISTAKE})
 endif()
