@@ -2,11 +2,17 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
+
+#include "aqlet/export.h"
 
 namespace aqlet {
 
 // Integers have no sign, which the compiler does not keep. The numbers are stored in code objects.
 enum class ElementType : uint8_t { unknown, boolean, i8, i16, i32, i64, f16, bf16, f32, f64, pointer };
+
+// As in "f32". The text is static and ends in a NUL.
+AQLET_API std::string_view to_string(ElementType type) noexcept;
 
 // The defaults claim nothing.
 struct ArgFacts {

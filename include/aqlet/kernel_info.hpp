@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "aqlet/arg_facts.hpp"
 #include "aqlet/detail/storage.hpp"
 #include "aqlet/export.h"
 
@@ -98,6 +99,8 @@ struct ArgInfo {
   // Either may be empty.
   std::string_view name = {};
   std::string_view type_name = {};
+  // Only in code that was built with the plugin. No launch is checked against them.
+  std::optional<ArgFacts> facts = {};
 };
 
 struct LdsVariable {

@@ -8,27 +8,13 @@
 #include <string_view>
 #include <vector>
 
-#include "abi/layout_note.hpp"
+#include "abi/note.hpp"
 #include "aqlet/arg_facts.hpp"
 
 namespace aqlet::abi {
 
-constexpr std::string_view kNoteOwner = kLayoutNoteOwner;
 constexpr uint32_t kArgumentNoteType = 2, kArgumentNoteVersion = 1;
 constexpr uint32_t kLifeNoteType = 3, kLifeNoteVersion = 1;
-
-// Numbers are 32-bit little-endian words. A name or a record is its length, then its bytes padded to a word.
-struct NoteWriter {
-  void word(uint64_t value) {
-    for (int shift = 0; shift < 32; shift += 8) bytes += static_cast<char>(value >> shift);
-  }
-  void counted(std::string_view contents) {
-    word(contents.size());
-    bytes.append(contents).append(-contents.size() % 4, '\0');
-  }
-
-  std::string bytes;
-};
 
 enum ArgumentFlag : uint8_t { kMayRead = 1, kMayWrite = 2, kMayEscape = 4, kInferred = 8 };
 
@@ -64,5 +50,24 @@ inline std::string encode_argument_note(const std::vector<std::pair<std::string_
   }
   return out.bytes;
 }
+
+struct KernelArguments {
+  // In the payload.
+  std::string_view kernel;
+  std::vector<ArgumentRecord> arguments;
+};
+
+// An instruction at which an overlaid variable takes over its bytes, the first time that a work-group comes to one.
+struct LifeMark {
+  // In the code object's own address space.
+  uint64_t address = 0;
+  // A position in the layout of the kernel that has the instruction. Not checked.
+  uint32_t variable = 0;
+};
+
+// Both give nothing for a later version, since a launch needs neither note, and throw bad_file for a damaged one.
+// `file_offset` and `address` are where the payload lies.
+std::vector<KernelArguments> decode_argument_note(std::string_view payload, uint64_t file_offset);
+std::vector<LifeMark> decode_life_note(std::string_view payload, uint64_t file_offset, uint64_t address);
 
 }  // namespace aqlet::abi

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "abi/layout_note.hpp"
 #include "abi/record_notes.hpp"
 #include "lowering/ir.hpp"
 

@@ -153,8 +153,9 @@ std::vector<Note> ElfImage::notes() const {
     for (const Elf::Elf_Note note : file.notes(aligned, failure)) {
       const std::string_view payload = note.getDescAsStringRef(aligned.p_align);
       if (payload.empty()) continue;
+      const uint64_t offset = payload.data() - segment.data.data();
       notes.push_back({note.getName().split('\0').first, note.getType(),
-                       segment.slice(payload.data() - segment.data.data(), payload.size(), "a note")});
+                       segment.slice(offset, payload.size(), "a note"), header.p_vaddr + offset});
     }
     if (failure) throw damaged(segment.origin, llvm::toString(std::move(failure)));
   }

@@ -23,6 +23,8 @@ struct Note {
   std::string_view owner;
   uint32_t type = 0;
   Bytes payload;
+  // Of the payload, once it is loaded.
+  uint64_t address = 0;
 };
 
 struct Symbol {

@@ -11,6 +11,7 @@
 #include "abi/arg_kinds.hpp"
 #include "abi/descriptor.hpp"
 #include "abi/layout_note.hpp"
+#include "abi/record_notes.hpp"
 #include "object/message_pack.hpp"
 
 namespace aqlet::object {
@@ -180,15 +181,30 @@ void add_descriptors(const ElfImage& image, std::span<const Symbol> symbols, std
   }
 }
 
-void add_layouts(std::span<const Note> notes, std::vector<KernelInfo>& kernels) {
+// Both lists are in the order of their offsets.
+void add_facts(KernelInfo& kernel, std::span<const abi::ArgumentRecord> records) {
+  auto arg = kernel.args.begin();
+  for (const auto& [offset, facts] : records) {
+    arg = std::find_if(arg, kernel.args.end(), [&](const ArgInfo& next) { return next.offset >= offset; });
+    if (arg == kernel.args.end()) return;
+    if (arg->offset == offset && !is_hidden(arg->kind)) arg++->facts = facts;
+  }
+}
+
+// The linker may have dropped a kernel that a note still lists. A note of another type is from a later plugin.
+void add_plugin_notes(std::span<const Note> notes, std::vector<KernelInfo>& kernels) {
   llvm::DenseMap<llvm::StringRef, KernelInfo*> by_name;
   for (const Note& note : notes) {
-    if (note.owner != abi::kLayoutNoteOwner || note.type != abi::kLayoutNoteType) continue;
+    if (note.owner != abi::kNoteOwner) continue;
     if (by_name.empty())
       for (KernelInfo& kernel : kernels) by_name.try_emplace(kernel.name, &kernel);
-    // The linker may have dropped a kernel that the note still lists.
-    for (abi::KernelLayout& record : abi::decode_layout_note(note.payload.data, note.payload.origin))
-      if (KernelInfo* kernel = by_name.lookup(record.kernel)) kernel->lds_layout = std::move(record.layout);
+    if (note.type == abi::kLayoutNoteType) {
+      for (abi::KernelLayout& record : abi::decode_layout_note(note.payload.data, note.payload.origin))
+        if (KernelInfo* kernel = by_name.lookup(record.kernel)) kernel->lds_layout = std::move(record.layout);
+    } else if (note.type == abi::kArgumentNoteType) {
+      for (const abi::KernelArguments& record : abi::decode_argument_note(note.payload.data, note.payload.origin))
+        if (KernelInfo* kernel = by_name.lookup(record.kernel)) add_facts(*kernel, record.arguments);
+    }
   }
 }
 
@@ -212,7 +228,7 @@ Metadata read_metadata(const ElfImage& image) {
                          "unknown; add an .amdgpu_metadata block to the assembly",
                          {{"symbol", symbol.name}});
   add_descriptors(image, symbols, metadata.kernels);
-  add_layouts(notes, metadata.kernels);
+  add_plugin_notes(notes, metadata.kernels);
   return metadata;
 }
 

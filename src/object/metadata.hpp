@@ -27,7 +27,7 @@ struct Metadata {
   bool names_a_language = false;
 };
 
-// Merges all metadata notes and layout notes. Throws bad_file or limit_exceeded.
+// Merges all metadata notes and the plugin's notes. Throws bad_file or limit_exceeded.
 Metadata read_metadata(const ElfImage& image);
 
 }  // namespace aqlet::object

@@ -1,6 +1,7 @@
 #include "seeds.hpp"
 
 #include "abi/layout_note.hpp"
+#include "abi/record_notes.hpp"
 #include "cli/npy.hpp"
 #include "samples.hpp"
 
@@ -72,6 +73,11 @@ Words metadata_seeds() {
           Packed::map({"amdhsa.version", Packed::array({1, 2}), "amdhsa.target", "amdgcn-amd-amdhsa--gfx90a:xnack-",
                        "amdhsa.kernels", Packed::array({plain})})
               .bytes};
+}
+
+Words record_note_seeds() {
+  const std::string arguments = abi::encode_arguments({{0, {ElementType::f32, true, true, false, false}}, {8, {}}});
+  return {abi::encode_argument_note({{"a", arguments}, {"dropped", arguments}})};
 }
 
 Words layout_note_seeds() {

@@ -10,6 +10,7 @@ Words elf_seeds();
 // For a code object with the kernels "a" and "b".
 Words metadata_seeds();
 Words layout_note_seeds();
+Words record_note_seeds();
 Words name_seeds();
 // NAME.json, alone or followed by a NUL and NAME.ttir.
 Words triton_seeds();

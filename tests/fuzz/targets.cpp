@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "abi/layout_note.hpp"
+#include "abi/record_notes.hpp"
 #include "aqlet/plan.hpp"
 #include "cli/arg_spec.hpp"
 #include "cli/npy.hpp"
@@ -99,7 +100,7 @@ void read_layout_note(std::string_view input) {
   const std::string written = abi::encode_layout_note(abi::decode_layout_note(input, 0));
   require(abi::encode_layout_note(abi::decode_layout_note(written, 0)) == written, "a layout note survives rewriting");
   static const std::string kernels = metadata_note(metadata_seeds().front());
-  read_notes(kernels + note(std::string(abi::kLayoutNoteOwner), abi::kLayoutNoteType, input));
+  read_notes(kernels + note(std::string(abi::kNoteOwner), abi::kLayoutNoteType, input));
 }
 
 void read_name(std::string_view input) {
@@ -145,6 +146,12 @@ void read_arg(std::string_view input) {
   spec.element->to_text(spec.fill_value);
 }
 
+void read_record_notes(std::string_view input) {
+  static const std::string kernels = metadata_note(metadata_seeds().front());
+  read_notes(kernels + note(std::string(abi::kNoteOwner), abi::kArgumentNoteType, input));
+  abi::decode_life_note(input, 0, 0);
+}
+
 void read_printf(std::string_view input) {
   runtime::format_device_message(input.size() < 8 ? std::vector<uint64_t>() : values_of<uint64_t>(input));
 }
@@ -154,6 +161,7 @@ constexpr FuzzTarget kTargets[] = {
     {"elf", read_elf, elf_seeds},
     {"metadata", read_metadata, metadata_seeds},
     {"layout_note", read_layout_note, layout_note_seeds},
+    {"record_notes", read_record_notes, record_note_seeds},
     {"name", read_name, name_seeds},
     {"triton", read_triton, triton_seeds},
     {"npy", read_npy, npy_seeds},

@@ -56,7 +56,6 @@ TEST_P(AddKernels, CompilesLinksBundlesEmbedsAndFollowsHeaders) {
 }
 
 TEST_P(AddKernels, CompilesOrdinaryHipWithItsHeadersAndLibraries) {
-  if (GetParam() >= 23) GTEST_SKIP() << "clang 23 cannot compile the headers of HIP 6";
   const Outcome configured = configure("", {"-DORDINARY=ON"});
   ASSERT_EQ(configured.status, 0) << configured;
   output_of({"cmake", "--build", binary_, "--target", "ordinary"});

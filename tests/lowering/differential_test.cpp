@@ -37,7 +37,7 @@ std::string without_lines(const Path& file, std::string_view part) {
 }
 
 struct Comparison {
-  unsigned kernels = 0, overlaid = 0, dependences = 0, copies = 0;
+  unsigned kernels = 0, overlaid = 0, read_only = 0, dependences = 0, copies = 0;
   // A line for each finding, other output or missing wait.
   Words failures;
 
@@ -49,7 +49,10 @@ struct Comparison {
     for (unsigned i = 0; i < kKernelsPerModule; ++i, ++kernels) {
       const std::string name = fmt::format("kernel{}", i),
                         expected = reference.run(name, kLaunch, kGeneratedLocalBytes);
-      overlaid += has_overlay(tested.info(name));
+      const KernelInfo info = tested.info(name);
+      overlaid += has_overlay(info);
+      if (!info.args[0].facts.value().may_write) failures.push_back(name + ": the note calls `out` read-only");
+      read_only += !info.args[1].facts.value().may_write;
       try {
         if (tested.run(name, kLaunch, kGeneratedLocalBytes) != expected) failures.push_back(name + ": other output");
       } catch (const Error& error) {
@@ -133,6 +136,7 @@ TEST_P(Differential, GeneratedKernelsGiveTheSameOutputAndKeepTheirWaits) {
       "{} of {} kernels have an overlay; {} pairs of a write and an access were compared, {} with a direct copy\n",
       comparison.overlaid, comparison.kernels, comparison.dependences, comparison.copies);
   EXPECT_GE(comparison.overlaid * 4, comparison.kernels);
+  EXPECT_GE(comparison.read_only * 2, comparison.kernels) << "no kernel writes `in`";
   EXPECT_GE(comparison.dependences, 10 * comparison.kernels);
   EXPECT_GE(comparison.copies * 2, comparison.kernels);
 }

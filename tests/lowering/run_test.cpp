@@ -110,6 +110,16 @@ TEST_P(Lowered, AStoreToALocalArgumentThroughAGenericPointerArrives) {
           << kernel;
 }
 
+TEST_P(Lowered, TheRuntimeReadsWhatTheCompilerKnew) {
+  const std::vector<ArgInfo> args =
+      Loaded(compile("test/lowering/local_argument.cl", with_plugin(stock())), "gfx90a").info("by_call").args;
+  EXPECT_EQ(args[0].facts, (ArgFacts{ElementType::i32, false, false, true, false}));
+  EXPECT_EQ(args[1].facts, (ArgFacts{ElementType::i32, false, false, false, false}));
+  EXPECT_EQ(args[2].facts, ArgFacts{ElementType::i32});
+  EXPECT_EQ(args[3].facts, (ArgFacts{ElementType::i32, false, true, true, false}));
+  EXPECT_FALSE(Loaded(compile("test/lowering/local_argument.cl", stock()), "gfx90a").info("by_call").args[0].facts);
+}
+
 TEST_P(Lowered, ArgumentsOfEveryShapeArrive) {
   struct alignas(16) Three {
     uint32_t x, y, z;
