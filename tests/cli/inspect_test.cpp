@@ -121,6 +121,43 @@ TEST(Plan, EachRefusalHasItsCodeAndStatusTwo) {
   expect_failure(2, "invalid-argument", {"plot"});
 }
 
+TEST(Inspect, ShowsWhatTheCompilerKnewOfEachArgument) {
+  const Path code =
+      compile_text(R"(extern "C" __attribute__((global)) void k(float* y, const int* x, float a, void** box, void* p) {
+                                      *y = a * *x;
+                                      *box = p;
+                                    })",
+                   ".hip", {.flags = {"-fpass-plugin=" + (build_dir() / "lib/aqlet-lower-22.so").string()}});
+  EXPECT_THAT(
+      expect_status(0, {"inspect", code, "--kernel", "k"}).out,
+      AllOf(HasSubstr("global_buffer; accessed as f32, only written\n"), HasSubstr("accessed as i32, only read\n"),
+            HasSubstr("by_value; f32\n"), HasSubstr("type unknown, escapes (accesses unknown)\n")));
+  const Json json = Json::parse(expect_status(0, {"inspect", code, "--json"}).out);
+  EXPECT_EQ(
+      json["code_objects"][0]["kernels"][0]["args"][1]["facts"],
+      (Json{{"element", "i32"}, {"inferred", true}, {"may_read", true}, {"may_write", false}, {"may_escape", false}}));
+}
+
+TEST(Doctor, SaysWhichCompilerTakesWhichPlugin) {
+  const TempDir dir;
+  for (const auto& [name, banner] : {std::pair{"hipcc", "HIP version: 7.0; echo AMD clang version 22.0.0git"},
+                                     {"amdclang", "AMD clang version 17.0.0"},
+                                     {"clang-22", "Debian clang version 22.1.8"}}) {
+    write_file(dir / name, std::string("#!/bin/sh\necho ") + banner);
+    std::filesystem::permissions(dir / name, std::filesystem::perms::owner_all);
+  }
+  std::map<std::string, Json> checks;
+  const Json json = Json::parse(expect_status(0, {"doctor", "--json"}, {{"PATH", dir.path()}}).out);
+  for (const Json& check : json["checks"]) checks[check["name"]] = check;
+  EXPECT_EQ(checks["plugin for clang-22"]["found"], true);
+  EXPECT_THAT(checks["plugin for clang-22"]["detail"], testing::EndsWith("/aqlet-lower-22.so"));
+  EXPECT_EQ(checks["plugin for hipcc"]["found"], false);
+  EXPECT_THAT(checks["plugin for hipcc"]["detail"],
+              AllOf(HasSubstr("AMD's LLVM 22"), HasSubstr("cmake -S src/lowering")));
+  EXPECT_THAT(checks["plugin for amdclang"]["detail"], HasSubstr("takes no plugin"));
+  EXPECT_FALSE(checks.contains("plugin for clang-19"));
+}
+
 TEST(Doctor, SaysWhatIsFoundAndWhatToDo) {
   const Outcome bare = expect_status(0, {"doctor"}, {{"ROCR_VISIBLE_DEVICES", "99"}});
   EXPECT_THAT(bare.out, AllOf(HasSubstr("libhsa-runtime64.so.1."), HasSubstr("libamdhip64"), HasSubstr("sim:gfx1201"),

@@ -9,6 +9,7 @@
 
 #include "abi/target.hpp"
 #include "cli/commands.hpp"
+#include "common/compiler.hpp"
 #include "common/installation.hpp"
 #include "common/json.hpp"
 #include "common/table.hpp"
@@ -65,10 +66,16 @@ std::string describe(const testing::LibraryInfo& library) { return library.versi
 
 std::string look_at_plugins() {
   std::vector<std::string> found;
-  for (const int major : {19, 22})
-    if (fs::exists(plugin_path(major))) found.push_back(plugin_path(major));
-  if (found.empty()) missing("none was built; it is optional, and needs LLVM 19 or 22 at build time");
+  for (const auto& [major, file] : installed_plugins()) found.push_back(file);
+  if (found.empty()) missing("none was built; it is optional, and needs LLVM's headers at build time");
   return fmt::to_string(fmt::join(found, ", "));
+}
+
+std::string look_at_compiler(const std::string& command) {
+  const Compiler compiler(command);
+  const std::string text = command + ": " + compiler.advice();
+  if (compiler.plugin.empty()) missing(text);
+  return text;
 }
 
 std::string look_at_simulator() {
@@ -122,6 +129,9 @@ int doctor(const DoctorOptions& options) {
   checks.push_back(check("software GPU", look_at_simulator));
   const bool has_simulator = checks.back().found;
   checks.push_back(check("LLVM plugin", look_at_plugins));
+  for (const std::string& command : installed_compilers())
+    checks.push_back(
+        check("plugin for " + fs::path(command).filename().string(), [&] { return look_at_compiler(command); }));
   for (const char* name :
        {"AQLET_DEVICE", "ROCM_PATH", "ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "HSA_OVERRIDE_GFX_VERSION"})
     if (const char* value = std::getenv(name); value && *value) checks.push_back({name, true, printable(value)});

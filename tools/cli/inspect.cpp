@@ -80,6 +80,12 @@ Json argument_json(const ArgInfo& arg) {
   if (arg.kind == ArgKind::dynamic_shared_pointer) json["pointee_align"] = arg.pointee_align;
   if (arg.divisibility > 1) json["divisibility"] = arg.divisibility;
   if (arg.small_buffer) json["small_buffer"] = true;
+  if (arg.facts)
+    json["facts"] = {{"element", aqlet::to_string(arg.facts->element)},
+                     {"inferred", arg.facts->inferred},
+                     {"may_read", arg.facts->may_read},
+                     {"may_write", arg.facts->may_write},
+                     {"may_escape", arg.facts->may_escape}};
   return json;
 }
 

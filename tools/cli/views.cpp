@@ -78,7 +78,15 @@ std::string describe_argument(const ArgInfo& arg) {
   if (arg.pointee_align > 1) text += fmt::format(", aligned to {}", arg.pointee_align);
   if (arg.divisibility > 1) text += fmt::format(", a multiple of {}", arg.divisibility);
   if (arg.small_buffer) text += ", under 2 GiB";
-  return text;
+  if (!arg.facts) return text;
+  const ArgFacts& facts = *arg.facts;
+  const bool is_pointer = arg.kind == ArgKind::global_buffer || arg.kind == ArgKind::dynamic_shared_pointer;
+  text += fmt::format("; {}{}", facts.inferred ? "accessed as " : "",
+                      facts.element == ElementType::unknown ? "type unknown" : to_string(facts.element));
+  if (!is_pointer) return text;
+  if (facts.may_escape) return text + ", escapes (accesses unknown)";
+  if (facts.may_write) return text + (facts.may_read ? ", read and written" : ", only written");
+  return text + (facts.may_read ? ", only read" : ", not accessed");
 }
 
 std::string describe_occupancy(const Occupancy& occupancy) {

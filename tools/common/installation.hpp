@@ -2,7 +2,6 @@
 #pragma once
 
 #include <filesystem>
-#include <string>
 
 #include "aqlet/version.hpp"
 #include "support/link_map.hpp"
@@ -10,9 +9,5 @@
 namespace aqlet::cli {
 
 inline std::filesystem::path library_folder() { return file_holding(version().begin()).parent_path(); }
-
-inline std::filesystem::path plugin_path(int llvm_major) {
-  return library_folder() / ("aqlet-lower-" + std::to_string(llvm_major) + ".so");
-}
 
 }  // namespace aqlet::cli

@@ -8,6 +8,7 @@
 
 #include "abi/target.hpp"
 #include "common/child_process.hpp"
+#include "common/compiler.hpp"
 #include "common/installation.hpp"
 #include "conform/trial.hpp"
 #include "support/error.hpp"
@@ -46,12 +47,7 @@ KernelSource::KernelSource(std::optional<std::string> compiler, fs::path scratch
                      "there are no prebuilt kernels in {folder}; install all of aqlet, or name a compiler with --cc",
                      {{"folder", installed_.native()}});
   }
-  cli::run_to_end({*compiler_, "--version"}, scratch_ / "log");
-  // A vendor's clang is built from another LLVM than the release of the same number.
-  const std::string banner = first_lines(scratch_ / "log");
-  for (const int major : {19, 22})
-    if (!banner.starts_with("AMD ") && banner.find(fmt::format("clang version {}.", major)) != std::string::npos)
-      plugin_ = cli::plugin_path(major);
+  plugin_ = cli::Compiler(*compiler_).plugin;
 }
 
 fs::path KernelSource::find(const std::string& unit, Variant variant, const Target& device) const {
@@ -74,7 +70,7 @@ void KernelSource::compile(const std::string& unit, Variant variant, const Targe
   for (size_t i = 3; i < words.size(); ++i)
     command.push_back(fmt::format(fmt::runtime(words[i]), fmt::arg("gpu", processor), fmt::arg("version", version)));
   if (words.at(2) == "plugin") {
-    if (plugin_.empty() || !fs::exists(plugin_)) throw Skip{"there is no plugin for " + *compiler_};
+    if (plugin_.empty()) throw Skip{"there is no plugin for " + *compiler_};
     command.push_back("-fpass-plugin=" + plugin_.string());
   }
 
