@@ -113,7 +113,7 @@ class ArgumentLoader {
     if (argument.hasName() && !value->hasName()) value->setName(argument.getName() + ".load");
     argument.replaceAllUsesWith(value);
     // A later optimiser would infer that nothing writes through an unused pointer, which `.actual_access` then states.
-    if (is_noalias_pointer(argument)) mark_used(builder_, argument);
+    if (argument.hasNoAliasAttr()) mark_used(builder_, argument);
   }
 
  private:

@@ -84,6 +84,33 @@ TEST_P(Lowered, RedZonesShowAnOverrunThatIsSilentOtherwise) {
               HasSubstr("overrun::front"));
 }
 
+TEST_P(Lowered, OverlayHidesNoReadOfUnwrittenBytes) {
+  for (const std::string target : {"gfx942", "gfx1201"}) {
+    const Device device = Device::open("sim:" + target, {.checks = Checks::all});
+    const Buffer<uint32_t> in = device.upload(portable_input()), out = device.zeros<uint32_t>(128);
+    const auto run = [&](const Kernel& kernel, uint32_t misreads) {
+      const Queue queue = device.queue();
+      queue.launch(kernel, {.groups = 2, .block = 128}, out, in, misreads);
+      queue.wait();
+    };
+    const auto load = [&](const std::string& options) {
+      return device.load(compile("test/lowering/unwritten.hip", with_plugin(stock(target), options)));
+    };
+    const Module overlaid = load(""), apart = load("no-overlay");
+    for (const std::string name : {"padding", "carried", "late_wave", "first"}) {
+      SCOPED_TRACE(name + " on " + target);
+      ASSERT_LT(overlaid.kernel(name).info().static_lds, apart.kernel(name).info().static_lds);
+      run(overlaid.kernel(name), 0);
+      const auto misread_variable = [&](const Module& module) {
+        const std::string message = expect_error(Errc::lds_uninitialised, [&] { run(module.kernel(name), 1); }).what();
+        const size_t start = message.find("(in '");
+        return message.substr(start, message.find(')', start) - start);
+      };
+      EXPECT_EQ(misread_variable(overlaid), misread_variable(apart));
+    }
+  }
+}
+
 TEST_P(Lowered, ALaunchWithoutTheDynamicLdsThatTheNoteRecordsIsRefused) {
   const Loaded loaded(compile("portable/results.hip", with_plugin(stock())), "gfx90a");
   expect_error(Errc::lds_missing, [&] { loaded.run("dynamic_in_callee", {.groups = 1, .block = 64}); });

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "aqlet/error.hpp"
+#include "aqlet/kernel_info.hpp"
 #include "sim/exec/launch.hpp"
 
 namespace aqlet::sim {
@@ -43,6 +44,8 @@ struct Finding {
   std::string_view detail = {};
   // Addresses in LDS, private or global memory.
   uint64_t first_byte = 0, last_byte = 0;
+  // Which of several overlaid variables has those bytes of LDS, if that is known. The launch owns it.
+  const LdsVariable* variable = nullptr;
   Diagnosis diagnosis = {};
   // Once for each work-item, each time.
   uint64_t count = 1;

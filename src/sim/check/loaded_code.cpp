@@ -1,6 +1,7 @@
 #include "sim/check/loaded_code.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include "abi/processors.hpp"
 #include "support/bits.hpp"
@@ -28,6 +29,28 @@ std::string function_at(const object::ElfImage& image, uint64_t offset) try {
   return "";
 } catch (const Error&) {
   return "";
+}
+
+std::vector<abi::LifeMark> find_life_marks(const object::ElfImage& image, const KernelInfo& info,
+                                           uint64_t load_bias) try {
+  if (!info.lds_layout || info.lds_layout->variables.size() < 2) return {};
+  std::vector<abi::LifeMark> marks;
+  for (const object::Note& note : image.notes())
+    if (note.owner == abi::kNoteOwner && note.type == abi::kLifeNoteType)
+      std::ranges::copy(abi::decode_life_note(note.payload.data, note.payload.origin, note.address),
+                        std::back_inserter(marks));
+  if (marks.empty()) return {};
+
+  const std::vector<object::Symbol> symbols = image.dynamic_symbols();
+  const auto code = std::ranges::find(symbols, info.name, &object::Symbol::name);
+  std::erase_if(marks, [&](const abi::LifeMark& mark) {
+    return code == symbols.end() || mark.address - code->address >= code->size ||
+           mark.variable >= info.lds_layout->variables.size();
+  });
+  for (abi::LifeMark& mark : marks) mark.address += load_bias;
+  return marks;
+} catch (const Error&) {
+  return {};
 }
 
 // The kernel keeps the image alive, because its names point into it.
@@ -81,7 +104,9 @@ std::shared_ptr<const LoadedKernel> LoadedCode::kernel_at(uint64_t address) {
   }
   const auto info = code.by_descriptor.find(address - found->first);
   if (info == code.by_descriptor.end()) return nullptr;
-  OwnedKernel kernel{{*info->second, find_gaps(*info->second)}, code.image.bytes().owner};
+  OwnedKernel kernel{
+      {*info->second, find_gaps(*info->second), find_life_marks(code.image, *info->second, found->first)},
+      code.image.bytes().owner};
   return kernels_[address] = std::make_shared<const OwnedKernel>(std::move(kernel));
 }
 

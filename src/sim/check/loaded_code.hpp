@@ -12,6 +12,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "abi/record_notes.hpp"
 #include "aqlet/file.hpp"
 #include "object/elf_image.hpp"
 #include "sim/check/source_lines.hpp"
@@ -30,6 +31,8 @@ struct LoadedKernel {
   KernelInfo info;
   // One entry for each byte of static LDS, set if no variable covers it. Empty without a layout note, or without gaps.
   std::vector<bool> lds_gaps;
+  // Where overlaid variables begin their lives. The addresses are as loaded, and the variables are in the layout.
+  std::vector<abi::LifeMark> life_marks;
 };
 
 class LoadedCode {

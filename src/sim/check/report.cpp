@@ -98,7 +98,8 @@ std::span<const LdsVariable> Report::lds_variables() const {
 void Report::say_lds_variable() {
   std::vector<std::string> names;
   for (const LdsVariable& variable : lds_variables())
-    if (finding_.first_byte - variable.offset < variable.size) names.push_back(name_of(variable));
+    if (finding_.variable ? finding_.variable == &variable : finding_.first_byte - variable.offset < variable.size)
+      names.push_back(name_of(variable));
   if (!names.empty()) say(" (in '{variable}')", {{"variable", fmt::format("{}", fmt::join(names, "' or '"))}});
 }
 

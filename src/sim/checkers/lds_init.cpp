@@ -2,11 +2,12 @@
 //
 // Reading such bytes is harmless, and compilers do it when they hoist or widen a load. So they are followed, bit by
 // bit, through registers, LDS and private memory, and reported when they reach global memory, an address or a branch.
-// A wave is watched only while it holds some.
+// A wave is watched only while it holds some. Bytes that an overlaid variable takes over are unwritten again.
 #include <algorithm>
 #include <unordered_map>
 #include <vector>
 
+#include "sim/check/loaded_code.hpp"
 #include "sim/check/report.hpp"
 #include "sim/check/undefined_registers.hpp"
 #include "sim/checkers/registry.hpp"
@@ -30,6 +31,8 @@ bool any_set(const uint8_t* bytes, size_t count) {
   return all != 0;
 }
 
+bool covers(const LdsVariable& variable, uint32_t byte) { return byte - variable.offset < variable.size; }
+
 uint64_t scratch_key(const Access& access, unsigned lane, uint32_t byte) {
   return (uint64_t{access.offset[lane]} + byte) * kMaxLanes + lane;
 }
@@ -49,6 +52,7 @@ class GroupShadows final : public GroupChecker {
   void group_started(const Surroundings& around, unsigned waves) override;
   void executing(Wave& wave, const Instruction& instruction) override;
   void accessing(Wave& wave, const Instruction& instruction, const Access& access) override;
+  void no_op(const Wave& wave) override;
   void halted(const Wave& /*wave*/, const Halt& /*cause*/) override { has_lost_a_wave_ = true; }
 
  private:
@@ -63,6 +67,14 @@ class GroupShadows final : public GroupChecker {
     std::unordered_map<uint64_t, Shade> scratch;
   };
 
+  struct Load {
+    uint64_t pc = 0;
+    const LdsVariable* variable = nullptr;
+
+    bool operator==(const Load&) const = default;
+  };
+
+  const LdsVariable* living_at(uint32_t byte) const;
   Origin origin_of(uint64_t pc, uint32_t first_byte, uint32_t bytes);
   void report(const Wave& wave, LaneMask lanes, Origin origin, std::string_view use) const;
   void check_operand(const Wave& wave, const Operand& operand, LaneMask lanes, uint32_t bytes, std::string_view use);
@@ -84,7 +96,9 @@ class GroupShadows final : public GroupChecker {
   // All bytes before this one are defined. It stops in the slack, which nothing can write.
   uint32_t written_until_ = 0;
   // The loads that origins refer to.
-  std::vector<uint64_t> loads_;
+  std::vector<Load> loads_;
+  // The overlaid variables whose marks the group has come to, in that order.
+  std::vector<const LdsVariable*> begun_;
 };
 
 void GroupShadows::group_started(const Surroundings& around, unsigned waves) {
@@ -93,6 +107,7 @@ void GroupShadows::group_started(const Surroundings& around, unsigned waves) {
   written_until_ = 0;
   copied_.clear();
   loads_.clear();
+  begun_.clear();
   waves_.resize(waves);
   for (WaveState& state : waves_) {
     state.registers.clear();
@@ -100,9 +115,39 @@ void GroupShadows::group_started(const Surroundings& around, unsigned waves) {
   }
 }
 
+// Only the first wave to come counts: by then all have left the bytes' last owner behind, and none has met the new one.
+void GroupShadows::no_op(const Wave& wave) {
+  const LoadedKernel& kernel = *reporter().launch().kernel;
+  const auto mark = std::ranges::find(kernel.life_marks, wave.pc, &abi::LifeMark::address);
+  if (mark == kernel.life_marks.end()) return;
+  const LdsVariable& variable = kernel.info.lds_layout->variables[mark->variable];
+  if (std::ranges::count(begun_, &variable) != 0 || !fits(variable.offset, variable.size, lds_.size())) return;
+  begun_.push_back(&variable);
+  std::fill_n(lds_.begin() + variable.offset, variable.size, 0xff);
+  std::erase_if(copied_, [&](const auto& copy) { return covers(variable, copy.first); });
+  written_until_ = std::min(written_until_, variable.offset);
+}
+
+// Null if the marks do not tell.
+const LdsVariable* GroupShadows::living_at(uint32_t byte) const {
+  const LoadedKernel* kernel = reporter().launch().kernel.get();
+  if (!kernel || kernel->life_marks.empty()) return nullptr;
+  for (auto latest = begun_.rbegin(); latest != begun_.rend(); ++latest)
+    if (covers(**latest, byte)) return *latest;
+  const std::vector<LdsVariable>& variables = kernel->info.lds_layout->variables;
+  const LdsVariable* unmarked = nullptr;
+  for (uint32_t i = 0; i < variables.size(); ++i) {
+    if (!covers(variables[i], byte) || std::ranges::count(kernel->life_marks, i, &abi::LifeMark::variable) != 0)
+      continue;
+    if (std::exchange(unmarked, &variables[i])) return nullptr;
+  }
+  return unmarked;
+}
+
 Origin GroupShadows::origin_of(uint64_t pc, uint32_t first_byte, uint32_t bytes) {
-  size_t index = std::find(loads_.begin(), loads_.end(), pc) - loads_.begin();
-  if (index == loads_.size() && index < kMostLoads) loads_.push_back(pc);
+  const Load read{pc, living_at(first_byte)};
+  size_t index = std::find(loads_.begin(), loads_.end(), read) - loads_.begin();
+  if (index == loads_.size() && index < kMostLoads) loads_.push_back(read);
   index = std::min(index, kMostLoads - 1);
   return (index + 1) << kLoadShift | (bytes - 1) << kCountShift | first_byte;
 }
@@ -110,12 +155,14 @@ Origin GroupShadows::origin_of(uint64_t pc, uint32_t first_byte, uint32_t bytes)
 void GroupShadows::report(const Wave& wave, LaneMask lanes, Origin origin, std::string_view use) const {
   const Triple item = work_item(wave, wave.index, first_lane(lanes));
   const uint32_t first_byte = bit_field(origin, 0, kCountShift);
+  const Load& read = loads_.at((origin >> kLoadShift) - 1);
   reporter().add(wave, {.kind = &kUninitialised,
-                        .actor = {loads_.at((origin >> kLoadShift) - 1), item, Action::load},
+                        .actor = {read.pc, item, Action::load},
                         .other = {wave.pc, item},
                         .detail = use,
                         .first_byte = first_byte,
                         .last_byte = first_byte + bit_field(origin, kCountShift, kLoadShift - kCountShift),
+                        .variable = read.variable,
                         .count = static_cast<uint64_t>(std::max(std::popcount(lanes), 1))});
 }
 
@@ -272,8 +319,10 @@ class InitChecker final : public Checker {
  public:
   Events events(const Launch& launch) const override {
     if (launch.lds_size == 0) return {};
-    return {Event::group_started, Event::lds_access, Event::private_access,
-            Event::global_access, Event::executing,  Event::halted};
+    Events events = {Event::group_started, Event::lds_access, Event::private_access,
+                     Event::global_access, Event::executing,  Event::halted};
+    if (launch.kernel && !launch.kernel->life_marks.empty()) events.bits |= Events{Event::no_op}.bits;
+    return events;
   }
   std::unique_ptr<GroupChecker> make_group_checker() override { return std::make_unique<GroupShadows>(); }
 };

@@ -25,6 +25,10 @@ bool is_hint(std::string_view name) {
   return std::any_of(std::begin(kPrefixes), std::end(kPrefixes), [&](auto prefix) { return name.starts_with(prefix); });
 }
 
+void announce_no_op(Wave& wave, const Instruction& /*in*/) {
+  for (Observer* observer : wave.around->subscribers->to(Event::no_op)) observer->no_op(wave);
+}
+
 void jump(Wave& wave, const Instruction& in) { wave.next_pc += in.immediate; }
 
 template <bool Wanted>
@@ -269,6 +273,7 @@ bool decode_indexing(Syntax& syntax, Instruction& out) {
 
 bool decode_control(Syntax& syntax, Instruction& out) {
   if (is_hint(syntax.name())) {
+    if (syntax.name() == "s_nop" && syntax.raw_immediate() == 0) out.run = announce_no_op;
     syntax.ignore_rest();
     return true;
   }

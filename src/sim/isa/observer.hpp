@@ -48,6 +48,7 @@ enum class Event : uint8_t {
   global_access,
   outside,
   executing,
+  no_op,
   barrier_signalled,
   barrier_passed,
   group_started,
@@ -80,6 +81,8 @@ class Observer {
                        const uint64_t* /*addresses*/) {}
   // Before each instruction of a wave that this observer is watching.
   virtual void executing(Wave& /*wave*/, const Instruction& /*instruction*/) {}
+  // At `s_nop 0`, by which a compiler can mark a place. The wave need not be watched.
+  virtual void no_op(const Wave& /*wave*/) {}
   // The wave has reached the barrier. With a split barrier it may run on before it waits.
   virtual void barrier_signalled(const Wave& /*wave*/) {}
   virtual void barrier_passed() {}

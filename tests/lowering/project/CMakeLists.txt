@@ -24,7 +24,8 @@ add_executable(dump "${PROJECT_BINARY_DIR}/dump.cpp")
 target_link_libraries(dump PRIVATE two-units)
 
 if(ORDINARY)
-  aqlet_add_kernels(ordinary SOURCES ordinary.hip TARGETS gfx942 gfx1100 OPTIONS -include hip/hip_fp16.h)
+  aqlet_add_kernels(ordinary SOURCES ordinary.hip TARGETS gfx942 gfx1100
+                    OPTIONS -include hip/hip_runtime.h -include hip/hip_fp16.h)
 endif()
 
 if(MISTAKE)
