@@ -97,9 +97,13 @@ aqlet_status aqlet_kernel_info_arg(const aqlet_kernel_info* info, size_t index, 
   return guard([&] {
     const std::vector<ArgInfo>& args = info_of(info).args;
     const ArgInfo& arg = args[below(index, args.size(), "the argument's index")];
-    output(properties, {0, to_string(arg.kind).begin(), arg.name.begin(), arg.type_name.begin(), arg.name.size(),
-                        arg.type_name.size(), is_hidden(arg.kind), static_cast<uint32_t>(arg.type), arg.offset,
-                        arg.size, arg.pointee_align, arg.divisibility, arg.small_buffer, 0, 0, 0, 1, 1, 1});
+    const ArgFacts facts = arg.facts.value_or(ArgFacts());
+    static_assert(AQLET_ELEMENT_POINTER == static_cast<int>(ElementType::pointer));
+    output(properties,
+           {0, to_string(arg.kind).begin(), arg.name.begin(), arg.type_name.begin(), arg.name.size(),
+            arg.type_name.size(), is_hidden(arg.kind), static_cast<uint32_t>(arg.type), arg.offset, arg.size,
+            arg.pointee_align, arg.divisibility, arg.small_buffer, arg.facts.has_value(),
+            static_cast<uint32_t>(facts.element), facts.inferred, facts.may_read, facts.may_write, facts.may_escape});
   });
 }
 

@@ -1,6 +1,8 @@
 // Code that the plugin has lowered, on the software GPU.
 #include "run.hpp"
 
+#include <aqlet/aqlet.h>
+
 #include "harness/errors.hpp"
 #include "plugin.hpp"
 
@@ -145,6 +147,22 @@ TEST_P(Lowered, TheRuntimeReadsWhatTheCompilerKnew) {
   EXPECT_EQ(args[2].facts, ArgFacts{ElementType::i32});
   EXPECT_EQ(args[3].facts, (ArgFacts{ElementType::i32, false, true, true, false}));
   EXPECT_FALSE(Loaded(compile("test/lowering/local_argument.cl", stock()), "gfx90a").info("by_call").args[0].facts);
+}
+
+TEST_P(Lowered, TheCInterfaceGivesWhatTheCompilerKnew) {
+  const auto facts_of_first = [](const Build& build) {
+    aqlet_file* file = nullptr;
+    const aqlet_kernel_info* info = nullptr;
+    aqlet_arg_properties arg{};
+    arg.struct_size = sizeof arg;
+    EXPECT_EQ(aqlet_file_open(compile("test/lowering/local_argument.cl", build).c_str(), &file), AQLET_OK);
+    EXPECT_EQ(aqlet_file_find_kernel(file, "by_call", "gfx90a", &info), AQLET_OK);
+    EXPECT_EQ(aqlet_kernel_info_arg(info, 0, &arg), AQLET_OK);
+    aqlet_file_release(file);
+    return std::array{arg.has_facts, arg.element, arg.element_inferred, arg.may_read, arg.may_write, arg.may_escape};
+  };
+  EXPECT_THAT(facts_of_first(with_plugin(stock())), testing::ElementsAre(1, AQLET_ELEMENT_I32, 0, 0, 1, 0));
+  EXPECT_THAT(facts_of_first(stock()), testing::ElementsAre(0, AQLET_ELEMENT_UNKNOWN, 0, 1, 1, 1));
 }
 
 TEST_P(Lowered, ArgumentsOfEveryShapeArrive) {
