@@ -171,6 +171,7 @@ typedef struct aqlet_kernel_properties {
   uint32_t has_lds_layout, dynamic_lds_align;
   /* The kernel is Triton's and came without its JSON, so a launch must give a size of LDS. */
   uint64_t lacks_side_files;
+  uint32_t vgpr_count, agpr_count, vgpr_spills, sgpr_spills;
 } aqlet_kernel_properties;
 
 enum {
@@ -198,6 +199,7 @@ typedef struct aqlet_arg_properties {
   uint64_t small_buffer;
   /* What the plugin knew of the argument. Without that, `element` is AQLET_ELEMENT_UNKNOWN and the last three are 1. */
   uint32_t has_facts, element, element_inferred, may_read, may_write, may_escape;
+  uint64_t points_to_const;
 } aqlet_arg_properties;
 
 typedef struct aqlet_lds_variable {
@@ -211,6 +213,42 @@ AQLET_API aqlet_status aqlet_kernel_info_arg(const aqlet_kernel_info* info, size
                                              aqlet_arg_properties* properties);
 AQLET_API aqlet_status aqlet_kernel_info_lds_variable(const aqlet_kernel_info* info, size_t index,
                                                       aqlet_lds_variable* variable);
+
+/* The parameters as the source declared them: one for each argument that is not hidden. All text ends in a NUL. */
+typedef struct aqlet_declarations aqlet_declarations;
+
+enum { AQLET_FORM_UNKNOWN, AQLET_FORM_SCALAR, AQLET_FORM_VECTOR, AQLET_FORM_STRUCTURE, AQLET_FORM_POINTER };
+enum {
+  AQLET_SOURCE_NONE,
+  AQLET_SOURCE_DWARF,
+  AQLET_SOURCE_METADATA,
+  AQLET_SOURCE_MANGLED_NAME,
+  AQLET_SOURCE_NOTE,
+  AQLET_SOURCE_INFERRED,
+  AQLET_SOURCE_SIDE_FILES
+};
+
+typedef struct aqlet_declared_arg {
+  size_t struct_size;
+  const char *name, *text, *resolved;
+  size_t field_count;
+  uint32_t source, form, element, is_unsigned, sign_is_known, lanes;
+} aqlet_declared_arg;
+
+typedef struct aqlet_declared_field {
+  size_t struct_size;
+  const char *name, *type;
+  uint64_t offset, size;
+  uint32_t first_bit, bits;
+} aqlet_declared_field;
+
+AQLET_API aqlet_status aqlet_kernel_info_declarations(const aqlet_kernel_info* info, aqlet_declarations** declarations);
+AQLET_API void aqlet_declarations_release(aqlet_declarations* declarations);
+AQLET_API size_t aqlet_declarations_count(const aqlet_declarations* declarations);
+AQLET_API aqlet_status aqlet_declarations_arg(const aqlet_declarations* declarations, size_t index,
+                                              aqlet_declared_arg* arg);
+AQLET_API aqlet_status aqlet_declarations_field(const aqlet_declarations* declarations, size_t arg, size_t index,
+                                                aqlet_declared_field* field);
 
 typedef struct aqlet_plan {
   size_t struct_size;

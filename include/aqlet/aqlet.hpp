@@ -3,6 +3,7 @@
 
 #include "aqlet/args.hpp"
 #include "aqlet/checks.hpp"
+#include "aqlet/declarations.hpp"
 #include "aqlet/device.hpp"
 #include "aqlet/duration.hpp"
 #include "aqlet/error.hpp"

@@ -101,6 +101,8 @@ struct ArgInfo {
   std::string_view type_name = {};
   // Only in code that was built with the plugin. No launch is checked against them.
   std::optional<ArgFacts> facts = {};
+  // OpenCL's `.is_const`, which `type_name` leaves out.
+  bool points_to_const = false;
 };
 
 struct LdsVariable {
@@ -163,6 +165,12 @@ struct KernelInfo {
   uint64_t descriptor_address = 0;
   // The kernel is Triton's, and came without the NAME.json that states its dynamic LDS. A launch must give a size.
   bool lacks_side_files = false;
+
+  // As the compiler counted them, like `sgprs`. Where the two kinds share a file, vgpr_count includes the AGPRs.
+  uint32_t vgpr_count = 0;
+  uint32_t agpr_count = 0;
+  uint32_t vgpr_spills = 0;
+  uint32_t sgpr_spills = 0;
 
   detail::Storage storage;
 };

@@ -4,7 +4,16 @@
 using namespace aqlet;
 using namespace aqlet::capi;
 
+struct aqlet_declarations {
+  std::vector<DeclaredArg> value;
+};
+
 namespace {
+
+const DeclaredArg& declared_at(const aqlet_declarations* declarations, size_t index) {
+  const std::vector<DeclaredArg>& all = AQLET_VALUE(declarations);
+  return all[below(index, all.size(), "the argument's index")];
+}
 
 const KernelInfo& info_of(const aqlet_kernel_info* info) {
   return *reinterpret_cast<const KernelInfo*>(AQLET_REQUIRED(info));
@@ -89,7 +98,11 @@ aqlet_status aqlet_kernel_info_properties(const aqlet_kernel_info* info, aqlet_k
                         .uniform_groups = kernel.uniform_groups,
                         .has_lds_layout = kernel.lds_layout.has_value(),
                         .dynamic_lds_align = kernel.lds_layout ? kernel.lds_layout->dynamic_align : 0,
-                        .lacks_side_files = kernel.lacks_side_files});
+                        .lacks_side_files = kernel.lacks_side_files,
+                        .vgpr_count = kernel.vgpr_count,
+                        .agpr_count = kernel.agpr_count,
+                        .vgpr_spills = kernel.vgpr_spills,
+                        .sgpr_spills = kernel.sgpr_spills});
   });
 }
 
@@ -99,11 +112,26 @@ aqlet_status aqlet_kernel_info_arg(const aqlet_kernel_info* info, size_t index, 
     const ArgInfo& arg = args[below(index, args.size(), "the argument's index")];
     const ArgFacts facts = arg.facts.value_or(ArgFacts());
     static_assert(AQLET_ELEMENT_POINTER == static_cast<int>(ElementType::pointer));
-    output(properties,
-           {0, to_string(arg.kind).begin(), arg.name.begin(), arg.type_name.begin(), arg.name.size(),
-            arg.type_name.size(), is_hidden(arg.kind), static_cast<uint32_t>(arg.type), arg.offset, arg.size,
-            arg.pointee_align, arg.divisibility, arg.small_buffer, arg.facts.has_value(),
-            static_cast<uint32_t>(facts.element), facts.inferred, facts.may_read, facts.may_write, facts.may_escape});
+    output(properties, {0,
+                        to_string(arg.kind).begin(),
+                        arg.name.begin(),
+                        arg.type_name.begin(),
+                        arg.name.size(),
+                        arg.type_name.size(),
+                        is_hidden(arg.kind),
+                        static_cast<uint32_t>(arg.type),
+                        arg.offset,
+                        arg.size,
+                        arg.pointee_align,
+                        arg.divisibility,
+                        arg.small_buffer,
+                        arg.facts.has_value(),
+                        static_cast<uint32_t>(facts.element),
+                        facts.inferred,
+                        facts.may_read,
+                        facts.may_write,
+                        facts.may_escape,
+                        arg.points_to_const});
   });
 }
 
@@ -113,6 +141,35 @@ aqlet_status aqlet_kernel_info_lds_variable(const aqlet_kernel_info* info, size_
     below(index, layout ? layout->variables.size() : 0, "the variable's index");
     const LdsVariable& found = layout->variables[index];
     output(variable, {0, found.name.c_str(), found.offset, found.size, found.align});
+  });
+}
+
+aqlet_status aqlet_kernel_info_declarations(const aqlet_kernel_info* info, aqlet_declarations** declarations) {
+  return create(declarations, [&] { return declared_args(info_of(info)); });
+}
+void aqlet_declarations_release(aqlet_declarations* declarations) { delete declarations; }
+
+size_t aqlet_declarations_count(const aqlet_declarations* declarations) {
+  return declarations ? declarations->value.size() : 0;
+}
+
+aqlet_status aqlet_declarations_arg(const aqlet_declarations* declarations, size_t index, aqlet_declared_arg* arg) {
+  return guard([&] {
+    const auto& [name, type, source] = declared_at(declarations, index);
+    static_assert(AQLET_FORM_POINTER == static_cast<int>(DeclaredType::Form::pointer) &&
+                  AQLET_SOURCE_SIDE_FILES == static_cast<int>(DeclaredArg::Source::side_files));
+    output(arg, {0, name.c_str(), type.text.c_str(), type.resolved.c_str(), type.fields.size(),
+                 static_cast<uint32_t>(source), static_cast<uint32_t>(type.form), static_cast<uint32_t>(type.element),
+                 type.is_unsigned, type.sign_is_known, type.lanes});
+  });
+}
+
+aqlet_status aqlet_declarations_field(const aqlet_declarations* declarations, size_t arg, size_t index,
+                                      aqlet_declared_field* field) {
+  return guard([&] {
+    const std::vector<DeclaredField>& fields = declared_at(declarations, arg).type.fields;
+    const DeclaredField& found = fields[below(index, fields.size(), "the field's index")];
+    output(field, {0, found.name.c_str(), found.type.c_str(), found.offset, found.size, found.first_bit, found.bits});
   });
 }
 

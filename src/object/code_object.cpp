@@ -2,6 +2,7 @@
 
 #include "abi/target.hpp"
 #include "object/input.hpp"
+#include "object/kernel_storage.hpp"
 #include "support/access.hpp"
 
 namespace aqlet {
@@ -9,7 +10,7 @@ namespace detail {
 namespace {
 
 // Moves the text of the kernels into one block that they share, so that a KernelInfo needs nothing else.
-void own_text(std::vector<KernelInfo>& kernels) {
+void add_storage(std::vector<KernelInfo>& kernels, std::optional<object::DwarfSections> dwarf) {
   const auto each_text = [&](auto&& visit) {
     for (KernelInfo& kernel : kernels) {
       visit(kernel.name), visit(kernel.symbol);
@@ -18,8 +19,10 @@ void own_text(std::vector<KernelInfo>& kernels) {
   };
   size_t size = 0;
   each_text([&](std::string_view text) { size += text.size(); });
-  const auto block = std::make_shared<std::string>(size, '\0');
-  char* next = block->data();
+  const auto block = std::make_shared<KernelStorage>();
+  if (dwarf) block->debug_info.emplace(*std::move(dwarf));
+  block->text.resize(size);
+  char* next = block->text.data();
   each_text([&](std::string_view& text) {
     text = {next, text.copy(next, text.size())};
     next += text.size();
@@ -85,11 +88,14 @@ const object::Metadata& CodeObjectState::metadata() {
   return metadata_.emplace(object::within(file_name_, [&] {
     const object::ElfImage& elf = current_image();
     object::Metadata metadata = object::read_metadata(elf);
+    std::optional<object::DwarfSections> dwarf;
     if (triton_)
       object::amend(metadata.kernels, *triton_);
     else if (object::is_tritons(elf, metadata))
       metadata.kernels.front().lacks_side_files = true;
-    own_text(metadata.kernels);
+    else
+      dwarf = object::keep_dwarf(elf);
+    add_storage(metadata.kernels, std::move(dwarf));
     object::release_pages(elf.bytes());
     return metadata;
   }));

@@ -162,10 +162,11 @@ std::vector<Note> ElfImage::notes() const {
   return notes;
 }
 
-std::string_view ElfImage::section(std::string_view name) const {
+Section ElfImage::find_section(std::string_view name) const {
   const Elf file = open_elf(bytes_);
-  const Elf::Elf_Shdr* const found = find_section(file, bytes_.origin, name);
-  return found ? bytes_.view(found->sh_offset, found->sh_size, "a section") : std::string_view();
+  const Elf::Elf_Shdr* const found = object::find_section(file, bytes_.origin, name);
+  if (!found) return {};
+  return {bytes_.slice(found->sh_offset, found->sh_size, "a section"), (found->sh_flags & elf::SHF_COMPRESSED) != 0};
 }
 
 // ELFFile::dynamicEntries is of no use here: it reads the segment without checking its size.

@@ -33,6 +33,12 @@ struct Symbol {
   bool is_function = false;
 };
 
+struct Section {
+  Bytes bytes = {};
+  // `bytes` starts with an ELF compression header.
+  bool is_compressed = false;
+};
+
 class ElfImage {
  public:
   // Refuses, by name, what cannot be launched: version 2, unlinked objects, other operating systems.
@@ -50,7 +56,8 @@ class ElfImage {
   // The exported symbols and the local ones, where they have not been stripped.
   std::vector<Symbol> all_symbols() const;
   // Empty if there is no such section.
-  std::string_view section(std::string_view name) const;
+  Section find_section(std::string_view name) const;
+  std::string_view section(std::string_view name) const { return find_section(name).bytes.data; }
   // The file's bytes for a range of addresses.
   std::string_view contents_at(uint64_t address, uint64_t size, std::string_view what) const;
 

@@ -77,7 +77,13 @@ class NoteParser {
     } else if (key == ".sgpr_count") {
       kernel.sgprs = in_.number();
     } else if (key == ".vgpr_count") {
-      kernel.vgprs = in_.number();
+      kernel.vgprs = kernel.vgpr_count = in_.number();
+    } else if (key == ".agpr_count") {
+      kernel.agpr_count = in_.number();
+    } else if (key == ".vgpr_spill_count") {
+      kernel.vgpr_spills = in_.number();
+    } else if (key == ".sgpr_spill_count") {
+      kernel.sgpr_spills = in_.number();
     } else if (key == ".max_flat_workgroup_size") {
       kernel.max_block_size = in_.number();
     } else if (key == ".uniform_work_group_size") {
@@ -138,6 +144,8 @@ class NoteParser {
         arg.type_name = in_.text();
       else if (key == ".pointee_align")
         arg.pointee_align = alignment();
+      else if (key == ".is_const")
+        arg.points_to_const = in_.number() != 0;
       else
         in_.skip();
     });

@@ -43,6 +43,12 @@ class QueueCore : public std::enable_shared_from_this<QueueCore> {
   // Publishes any 64 bytes as they are. Only the conformance suite does.
   void submit_raw(const abi::PacketSlot& packet);
   uint64_t record_address();
+  // Calls `look` with the PacketRing, under the lock, unless the queue has stopped. For the conformance suite.
+  template <class Look>
+  void look_at_ring(Look&& look) {
+    const Lock lock(lock_);
+    if (hardware_) look(submitter_.packets);
+  }
 
   // These throw the queue's errors. False if they give up.
   bool wait(Timeout timeout, OnTimeout on_timeout);

@@ -28,6 +28,23 @@ uint64_t kernel_object(const Kernel& kernel) { return Access::state(kernel)->ker
 void submit_packet(const Queue& queue, const abi::PacketSlot& packet) { Access::state(queue)->submit_raw(packet); }
 uint64_t queue_address(const Queue& queue) { return Access::state(queue)->record_address(); }
 
+std::optional<RingView> look_at_ring(const Queue& queue) {
+  std::optional<RingView> view;
+  Access::state(queue)->look_at_ring([&](const runtime::PacketRing& ring) {
+    const auto copy = [&](uint64_t index) {
+      auto& slot = ring.slot<abi::PacketSlot>(index);
+      abi::PacketSlot packet{std::atomic_ref(slot.header_and_setup).load(), {}};
+      std::memcpy(packet.body, slot.body, sizeof packet.body);
+      return packet;
+    };
+    const uint64_t read = ring.read_index(), write = ring.write_index();
+    view = {ring.size(), write, read, copy(read), copy(write - 1)};
+  });
+  return view;
+}
+
+int64_t signal_value(uint64_t handle) { return runtime::value_of(handle); }
+
 Signal::Signal(const Device& device, int64_t value)
     : device_(device), signal_(Access::state(device)->context->take_signal(value, runtime::Wakes::yes)) {}
 int64_t Signal::load() const { return runtime::value_of(*signal_); }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,6 +23,16 @@ AQLET_API uint64_t kernel_object(const Kernel& kernel);
 AQLET_API void submit_packet(const Queue& queue, const abi::PacketSlot& packet);
 // The hsa_queue_t that kernels get as their queue pointer.
 AQLET_API uint64_t queue_address(const Queue& queue);
+
+struct RingView {
+  uint64_t slots = 0, write_index = 0, read_index = 0;
+  // The slots at the read index and before the write index. A device clears the header of a packet that it has taken.
+  abi::PacketSlot next{}, last{};
+};
+// Nothing once the queue has stopped. Any thread may call it, also while another waits.
+AQLET_API std::optional<RingView> look_at_ring(const Queue& queue);
+// Of a packet's completion signal or dependency.
+AQLET_API int64_t signal_value(uint64_t handle);
 
 // A signal for such packets. Use it from one thread at a time; the queues that it is given to must end first.
 class AQLET_API Signal {

@@ -363,6 +363,33 @@ TEST_F(C, DeviceOutputGoesToTheSink) {
   EXPECT_THAT(text, HasSubstr("item 0 of 5"));
 }
 
+TEST(CFiles, GiveDeclarationsThatOutliveThem) {
+  const Path path = compile_text(
+      "struct P { int n; float a; }; extern \"C\" __attribute__((global)) void k(const unsigned* in, P p) {}", ".hip",
+      {.flags = {"-g"}});
+  aqlet_file* file = nullptr;
+  const aqlet_kernel_info* info = nullptr;
+  aqlet_declarations* declarations = nullptr;
+  OK(aqlet_file_open(path.c_str(), &file));
+  OK(aqlet_file_kernel_at(file, 0, 0, &info));
+  OK(aqlet_kernel_info_declarations(info, &declarations));
+  aqlet_file_release(file);
+
+  EXPECT_EQ(aqlet_declarations_count(declarations), 2U);
+  aqlet_declared_arg arg = AQLET_INIT(aqlet_declared_arg);
+  OK(aqlet_declarations_arg(declarations, 0, &arg));
+  EXPECT_STREQ(arg.name, "in");
+  EXPECT_STREQ(arg.text, "const unsigned int*");
+  EXPECT_THAT((std::array{arg.source, arg.form, arg.element, arg.is_unsigned}),
+              testing::ElementsAre(AQLET_SOURCE_DWARF, AQLET_FORM_POINTER, AQLET_ELEMENT_I32, 1));
+  aqlet_declared_field field = AQLET_INIT(aqlet_declared_field);
+  OK(aqlet_declarations_field(declarations, 1, 1, &field));
+  EXPECT_STREQ(field.name, "a");
+  EXPECT_EQ(field.offset, 4U);
+  EXPECT_EQ(aqlet_declarations_field(declarations, 1, 2, &field), AQLET_ERROR_INVALID_ARGUMENT);
+  aqlet_declarations_release(declarations);
+}
+
 TEST(CFiles, InspectPlanAndOccupancyNeedNoDevice) {
   const std::string bytes = read_file(compile("test/runtime.hip"));
   aqlet_file* file = nullptr;

@@ -3,6 +3,7 @@
 #include "abi/layout_note.hpp"
 #include "abi/record_notes.hpp"
 #include "cli/npy.hpp"
+#include "object/elf_image.hpp"
 #include "samples.hpp"
 
 namespace aqlet::test {
@@ -92,8 +93,30 @@ Words name_seeds() {
           "_Z5applyIJifdEEvDpRKT_",
           "_Z4eachIZ4mainEUliE_EvT_.intern.1f",
           "_Z3sumIiEDTplfp_szT_ES0_PFvS0_EDv4_f",
+          "_Z4eachIdZ4hostIfEvPT_EUlvE_EvS2_T0_",
           "_ZN1AcvT_IiEEv",
           "_Z1fITk1CiLf3f800000EEvMSt6vectorIT_SaIS1_EEi"};
+}
+
+Words dwarf_seeds() {
+  constexpr std::string_view kSource = R"(
+namespace n { struct Base { unsigned bits : 3; }; }
+typedef float four __attribute__((ext_vector_type(4)));
+enum class Mode : short { a };
+struct Params : n::Base { union { int i; float f; }; n::Base items[2]; const four* rows; };
+extern "C" __attribute__((global)) void k(Params p, Mode mode, volatile _Float16 (&tile)[4][2]) {})";
+  Words seeds;
+  for (const char* version : {"-gdwarf-4", "-gdwarf-5"}) {
+    const std::string code = read_file(compile_text(kSource, ".hip", {.flags = {version}}));
+    const object::ElfImage image({code});
+    std::string sizes, sections;
+    for (const char* name : {".debug_abbrev", ".debug_str", ".debug_str_offsets"}) {
+      sizes += bytes_of<uint16_t>(image.section(name).size());
+      sections += image.section(name);
+    }
+    seeds.push_back(sizes.append(sections).append(image.section(".debug_info")));
+  }
+  return seeds;
 }
 
 Words triton_code_objects() {

@@ -12,6 +12,7 @@ Words metadata_seeds();
 Words layout_note_seeds();
 Words record_note_seeds();
 Words name_seeds();
+Words dwarf_seeds();
 // NAME.json, alone or followed by a NUL and NAME.ttir.
 Words triton_seeds();
 Words npy_seeds();

@@ -7,11 +7,14 @@
 
 #include "abi/layout_note.hpp"
 #include "abi/record_notes.hpp"
+#include "aqlet/declarations.hpp"
 #include "aqlet/plan.hpp"
 #include "cli/arg_spec.hpp"
 #include "cli/npy.hpp"
 #include "common/numbers.hpp"
 #include "object/demangle.hpp"
+#include "object/dwarf_types.hpp"
+#include "object/mangled_types.hpp"
 #include "object/metadata.hpp"
 #include "object/name_index.hpp"
 #include "object/triton.hpp"
@@ -49,6 +52,7 @@ void plan(const KernelInfo& kernel, const Target& target) {
     const ValueType type = arg.kind == ArgKind::global_buffer ? ValueType::pointer : arg.type;
     args.push_back(arg.kind == ArgKind::dynamic_shared_pointer ? Arg::local(20) : Arg(type, zeros.data(), arg.size));
   }
+  require(declared_args(kernel).size() == args.size(), "each argument has a declaration");
   const Launch launch{.groups = {3, 2},
                       .block = kernel.required_block[0] ? Dim3() : Dim3(64),
                       .lds = std::max(kernel.required_lds, 8U)};
@@ -105,9 +109,24 @@ void read_layout_note(std::string_view input) {
 
 void read_name(std::string_view input) {
   object::has_internal_linkage(input);
+  for (std::vector<uint32_t> sizes; sizes.size() < 5; sizes.push_back(8)) object::mangled_parameters(input, sizes);
   object::NameIndex({input}).called(object::Name(input));
   const std::string shown = printable(object::spellings_of(input).full);
   require(std::none_of(shown.begin(), shown.end(), [](unsigned char c) { return c < ' '; }), "a name stays text");
+}
+
+// Three sizes, the sections of those sizes, and then .debug_info.
+void read_dwarf(std::string_view input) {
+  if (input.size() < 6) return;
+  std::string_view rest = input.substr(6);
+  const auto take = [&](size_t index) -> object::Section {
+    const std::string_view part = rest.substr(0, value_at<uint16_t>(input, 2 * index));
+    rest.remove_prefix(part.size());
+    return {object::copy_bytes(part)};
+  };
+  object::DwarfSections sections{.info = {}, .abbreviations = take(0), .strings = take(1), .string_offsets = take(2)};
+  sections.info = {object::copy_bytes(rest)};
+  object::DebugInfo(std::move(sections)).parameters("k");
 }
 
 void read_triton(std::string_view input) {
@@ -163,6 +182,7 @@ constexpr FuzzTarget kTargets[] = {
     {"layout_note", read_layout_note, layout_note_seeds},
     {"record_notes", read_record_notes, record_note_seeds},
     {"name", read_name, name_seeds},
+    {"dwarf", read_dwarf, dwarf_seeds},
     {"triton", read_triton, triton_seeds},
     {"npy", read_npy, npy_seeds},
     {"arg", read_arg, arg_seeds},

@@ -1,4 +1,4 @@
-// Keeps the text of a KernelInfo alive. A class of its own, so that KernelInfo stays an aggregate.
+// Keeps the text and the DWARF of a KernelInfo alive. A class of its own, so that KernelInfo stays an aggregate.
 #pragma once
 
 #include <memory>
@@ -6,14 +6,16 @@
 
 namespace aqlet::detail {
 
+struct KernelStorage;
+
 class Storage {
  public:
   Storage() = default;
 
  private:
   friend struct Access;
-  explicit Storage(std::shared_ptr<const void> owner) : owner_(std::move(owner)) {}
-  std::shared_ptr<const void> owner_;
+  explicit Storage(std::shared_ptr<const KernelStorage> state) : state_(std::move(state)) {}
+  std::shared_ptr<const KernelStorage> state_;
 };
 
 }  // namespace aqlet::detail
