@@ -168,7 +168,7 @@ TEST(Doctor, SaysWhatIsFoundAndWhatToDo) {
     EXPECT_EQ(json["gpus"][1]["target"], "gfx90a:sramecc+:xnack-");
     EXPECT_EQ(json["gpus"][1]["simulated"], true);
     EXPECT_EQ(json["gpus"][1]["code_object_version"], rocm.versions().back());
-    EXPECT_THAT(json["checks"].dump(), HasSubstr(rocm.prefix.string() + "/lib"));
+    EXPECT_THAT(json["checks"].dump(), HasSubstr(rocm.prefix.string() + "/"));
   }
 }
 

@@ -47,7 +47,7 @@ TEST_F(Conform, NoCaseFailsOnRocr) {
                                {{"ROCM_PATH", rocm.prefix}});
       expect_sound(json);
       EXPECT_THAT(json["libraries"].dump(),
-                  testing::ContainsRegex(rocm.prefix.string() + "/lib[^\"]*/libhsa-runtime64.so.1.[0-9]"));
+                  testing::ContainsRegex(rocm.prefix.string() + "/[^\"]*/libhsa-runtime64.so.1.[0-9]"));
       EXPECT_EQ(names(json, "skip").contains("dispatch/packet/v6"), rocm.major < 6);
     }
   }

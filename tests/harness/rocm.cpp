@@ -94,15 +94,15 @@ std::vector<Rocm> rocm_releases() {
 Path aqlet_command() { return build_dir() / "bin/aqlet"; }
 
 Outcome aqlet(const Words& arguments, const Environment& environment) {
-  return run(Words{aqlet_command()} + arguments, environment);
+  // tools/rocm leaves this with a release that needs a newer C library.
+  const Path enter = Path(environment.contains("ROCM_PATH") ? environment.at("ROCM_PATH") : "") / "enter";
+  const Words there = enter.is_absolute() && fs::exists(enter) ? Words{enter} : Words{};
+  return run(there + Words{aqlet_command()} + arguments, environment);
 }
 
 Outcome exec(const Rocm& rocm, const Words& command, const Words& options, Environment environment) {
   environment["ROCM_PATH"] = rocm.prefix;
-  // tools/rocm leaves this with a release that needs a newer C library.
-  const Path enter = rocm.prefix / "enter";
-  const Words there = enter.is_absolute() && fs::exists(enter) ? Words{enter} : Words{};
-  return run(there + Words{aqlet_command(), "exec"} + options + Words{"--"} + command, environment);
+  return aqlet(Words{"exec"} + options + Words{"--"} + command, environment);
 }
 
 Path compile_with_hip(const Path& source, const std::string& target, int version) {
