@@ -50,7 +50,7 @@ bool is_awaited_copy(const Instruction& instruction) {
 void disguise_targets(Function& function, ArrayRef<Instruction*> copies) {
   MDBuilder metadata(function.getContext());
   Value* zero = opaque_copy(function, *ConstantInt::get(Type::getInt32Ty(function.getContext()), 0));
-  SmallDenseMap<const Value*, MDNode*> scope_of_object;
+  DenseMap<const Value*, MDNode*> scope_of_object;
   for (Instruction* copy : copies) {
     Use& target = copy->getOperandUse(kCopyTarget);
     MDNode*& scope = scope_of_object[getUnderlyingObject(target, kMaxOffsets)];

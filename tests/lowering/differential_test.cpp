@@ -111,7 +111,7 @@ class Differential : public PluginTest {
 // The lengths of the lists have no common factor, so a long run meets every combination.
 TEST_P(Differential, GeneratedKernelsGiveTheSameOutputAndKeepTheirWaits) {
   const char* asked = std::getenv("AQLET_TEST_KERNELS");
-  const unsigned count = asked ? std::stoul(asked) : full_run() ? 1000 : 80;
+  const unsigned count = asked ? std::stoul(asked) : full_run() ? 2000 : 140;
   const std::array targets = {"gfx942", "gfx90a", "gfx1100", "gfx950", "gfx1030", "gfx1201", "gfx942"};
   const std::array pipelines = {Pipeline::compiler, Pipeline::linker, Pipeline::optimised_again};
   const std::array levels = {"-O3", "-O2", "-O1", "-O3", "-Os"};

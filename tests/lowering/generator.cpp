@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bitset>
 #include <random>
 #include <regex>
@@ -112,13 +113,14 @@ class Generator {
 
   // It ends with a barrier, so that it can be called again. The later ones call an earlier one, or themselves.
   std::string helper(unsigned index) {
-    const auto [type, length, is_given] = random_array();
-    const unsigned next = below(index + 1);
+    const Array array = random_array();
+    // With one element, the attributor of LLVM 20 and 21 takes each reader for the work-item that stored it.
+    const unsigned length = std::max(array.length, 2U), next = below(index + 1);
     return fmt::format(
         "NOINLINE u32 helper{0}(u32 acc, u32 depth) {{\n  __shared__ {1} own[{2}];\n"
         "  FILL(own, {2});\n  SYNC(); MIX(own[acc % {2}]); SYNC();\n"
         "  if ({4}depth > 0) MIX(helper{3}(acc, depth - 1));\n  return acc;\n}}\n",
-        index, type, length, next, index < kPlainHelpers ? "false && " : "");
+        index, array.type, length, next, index < kPlainHelpers ? "false && " : "");
   }
 
   std::string kernel(unsigned index) {
@@ -129,9 +131,11 @@ class Generator {
     wild_ = percent(40);
     copies_ = percent(35);
     if (percent(30)) arrays_.push_back({"u32", kGeneratedLocalBytes / 4, true});
-    for (unsigned phases = 2 + below(3); phases > 0; --phases) {
+    // Most are short: they compile faster, and fewer waits of other statements can stand in for a missing one.
+    const bool is_long = percent(25);
+    for (unsigned phases = is_long ? 2 + below(3) : 2; phases > 0; --phases) {
       next_phase();
-      statements(2 + below(4), 0);
+      statements(is_long ? 2 + below(4) : 1 + below(2), is_long ? 0 : 1);
     }
     std::string text = fmt::format(
         "extern \"C\" __global__ void kernel{}(u32* __restrict__ out, const u32* __restrict__ in, u32 n{}) {{\n"
