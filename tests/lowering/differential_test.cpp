@@ -79,6 +79,12 @@ enum class Pipeline : uint8_t { compiler, linker, optimised_again };
 
 class Differential : public PluginTest {
  protected:
+  static Path generated(unsigned seed) {
+    // In an array of one element, the attributor of these versions takes each reader for the work-item that stored it.
+    const bool miscompiles_single_elements = GetParam() == 20 || GetParam() == 21;
+    return cached_file(generate_kernels(seed, kKernelsPerModule, miscompiles_single_elements ? 2 : 1), ".hip");
+  }
+
   // `options` is nothing for a build without the plugin.
   static Path assembly_of(const Path& source, Build build, Pipeline pipeline,
                           const std::optional<std::string>& options) {
@@ -123,7 +129,7 @@ TEST_P(Differential, GeneratedKernelsGiveTheSameOutputAndKeepTheirWaits) {
     if (build.target == "gfx950" && GetParam() == 19) build.target = "gfx90a";
     build.optimise = levels[i % levels.size()];
     const Pipeline pipeline = pipelines[i % pipelines.size()];
-    const Path source = cached_file(generate_kernels(GetParam() * 1000000 + i, kKernelsPerModule), ".hip"),
+    const Path source = generated(GetParam() * 1000000 + i),
                theirs = assembly_of(source, build, pipeline, std::nullopt),
                ours = assembly_of(source, build, pipeline, options[i % options.size()]);
     SCOPED_TRACE(fmt::format("{} for {} at {}: {} against {}", source.string(), build.target, build.optimise,
@@ -142,7 +148,7 @@ TEST_P(Differential, GeneratedKernelsGiveTheSameOutputAndKeepTheirWaits) {
 }
 
 TEST_P(Differential, CatchesAMissingWaitOrBarrier) {
-  const Path source = cached_file(generate_kernels(GetParam() * 1000000, kKernelsPerModule), ".hip");
+  const Path source = generated(GetParam() * 1000000);
   Build build = stock("gfx942");
   build.optimise = "-O3";
   const Path assembly = assembly_of(source, build, Pipeline::compiler, "");
@@ -160,7 +166,7 @@ TEST_P(Differential, CatchesAMissingWaitOrBarrier) {
 // split ones, so that they can be told from the real ones.
 TEST_P(Differential, CatchesAnUnsoundOverlay) {
   const Build build = stock("gfx1201");
-  const Path source = cached_file(generate_kernels(1, kKernelsPerModule), ".hip");
+  const Path source = generated(1);
   const auto deceived = [&](const std::string& options) {
     Build lying = with_plugin(build, options);
     lying.flags = lying.flags + Words{"-S", "-emit-llvm",

@@ -87,7 +87,7 @@ struct Facts {
 
 class Generator {
  public:
-  explicit Generator(unsigned seed) : random_(seed) {}
+  Generator(unsigned seed, unsigned least_length) : random_(seed), least_length_(least_length) {}
 
   std::string module(unsigned kernels) {
     std::string text = kPrelude;
@@ -108,19 +108,18 @@ class Generator {
   Array random_array() {
     const char* types[] = {"u8", "u16", "u32", "u32", "u64"};
     const char* type = types[below(std::size(types))];
-    return {type, 1 + below(percent(25) ? 9 : 300)};
+    return {type, std::max(least_length_, 1 + below(percent(25) ? 9 : 300))};
   }
 
   // It ends with a barrier, so that it can be called again. The later ones call an earlier one, or themselves.
   std::string helper(unsigned index) {
-    const Array array = random_array();
-    // With one element, the attributor of LLVM 20 and 21 takes each reader for the work-item that stored it.
-    const unsigned length = std::max(array.length, 2U), next = below(index + 1);
+    const auto [type, length, is_given] = random_array();
+    const unsigned next = below(index + 1);
     return fmt::format(
         "NOINLINE u32 helper{0}(u32 acc, u32 depth) {{\n  __shared__ {1} own[{2}];\n"
         "  FILL(own, {2});\n  SYNC(); MIX(own[acc % {2}]); SYNC();\n"
         "  if ({4}depth > 0) MIX(helper{3}(acc, depth - 1));\n  return acc;\n}}\n",
-        index, array.type, length, next, index < kPlainHelpers ? "false && " : "");
+        index, type, length, next, index < kPlainHelpers ? "false && " : "");
   }
 
   std::string kernel(unsigned index) {
@@ -374,6 +373,7 @@ class Generator {
   }
 
   std::mt19937 random_;
+  unsigned least_length_;
   std::vector<Array> arrays_;
   std::vector<unsigned> live_;
   Facts facts_;
@@ -386,7 +386,9 @@ class Generator {
 
 }  // namespace
 
-std::string generate_kernels(unsigned seed, unsigned count) { return Generator(seed).module(count); }
+std::string generate_kernels(unsigned seed, unsigned count, unsigned least_length) {
+  return Generator(seed, least_length).module(count);
+}
 
 std::vector<std::set<std::string>> arrays_by_line(const std::string& text) {
   static const std::regex kArray(R"(\b(a\d+|own|ring|rest)\b)");

@@ -16,7 +16,8 @@ constexpr uint32_t kGeneratedGroups = 2, kGeneratedBlock = 192, kGeneratedLocalB
 
 // The kernels share helpers. Where one variable ends and the next begins with no barrier, the text has the macro GAP,
 // which is empty unless the compiler's command line defines it. On a target without direct copies, stores stand in.
-std::string generate_kernels(unsigned seed, unsigned count);
+// No array has fewer than `least_length` elements.
+std::string generate_kernels(unsigned seed, unsigned count, unsigned least_length);
 
 // The LDS arrays that each line of such a text names, by line number. Each access has a line of its own.
 std::vector<std::set<std::string>> arrays_by_line(const std::string& text);
