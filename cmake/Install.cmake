@@ -20,7 +20,7 @@ endforeach()
 if(TARGET aqlet-command)
   file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
   set_target_properties(aqlet-command PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
-  install(TARGETS aqlet-command RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
+  install(TARGETS aqlet-command EXPORT aqlet RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR})
   install(DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/aqlet DESTINATION ${CMAKE_INSTALL_LIBDIR} PATTERN "*.d" EXCLUDE)
   install(FILES docs/aqlet.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 endif()
@@ -29,8 +29,8 @@ install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} FILES_MATCHING PATTER
 
 install(EXPORT aqlet NAMESPACE aqlet:: FILE aqletTargets.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(aqletConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/aqletConfig.cmake cmake/AqletKernels.cmake cmake/AqletLlvmMajors.cmake cmake/AqletRocm.cmake
-              ${PROJECT_BINARY_DIR}/aqletConfigVersion.cmake
+install(FILES cmake/aqletConfig.cmake cmake/AqletDiff.cmake cmake/AqletKernels.cmake cmake/AqletLlvmMajors.cmake
+              cmake/AqletRocm.cmake ${PROJECT_BINARY_DIR}/aqletConfigVersion.cmake
         DESTINATION ${package_dir})
 
 file(RELATIVE_PATH pkgconfig_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})

@@ -71,11 +71,9 @@ KERNEL forty_arguments(u64* out, FIVE(0), FIVE(1), FIVE(2), FIVE(3), FIVE(4), FI
       STORE_FIVE(7);
 }
 
-KERNEL store_at(u32* out, u32 index, u32 value) { out[index] = value; }
-
 // Reports the hidden block, then at word 64 the LDS aperture as the wave sees it, and at 66 the two in its queue. A
-// pointer that escapes keeps every entry declared.
-KERNEL hidden_block(u32* out, u32 size) {
+// pointer that escapes keeps every entry declared. Following a wrong queue pointer would fault, so that is optional.
+KERNEL hidden_block(u32* out, u32 size, u32 follows) {
   extern __shared__ u8 declares_its_size[];
   const auto* hidden = opaque((const u32*)__builtin_amdgcn_implicitarg_ptr());
   if ((item_id(0) | item_id(1) | item_id(2) | group_id(0) | group_id(1) | group_id(2)) != 0) return;
@@ -84,6 +82,6 @@ KERNEL hidden_block(u32* out, u32 size) {
   const u32* queue = opaque((const u32*)__builtin_amdgcn_queue_ptr());
   if (size > 200) queue = ((const u32* const*)hidden)[25];
   out[64] = (u64)opaque(declares_its_size + 0) >> 32;
-  out[66] = queue[17];
-  out[67] = queue[16];
+  out[66] = follows ? queue[17] : 0;
+  out[67] = follows ? queue[16] : 0;
 }

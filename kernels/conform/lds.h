@@ -1,7 +1,8 @@
 // Kernels that report where their LDS is and whether it keeps what is written to it.
 //
-// A report is: the packet's LDS size, the number of bytes that read back wrong, the number of regions, and then the
-// address, size and alignment of each region.
+// A report is: the packet's LDS size, a count of the work-items that finished, the number of regions, and then the
+// address, size and alignment of each region. Words 28 and 29 have the first byte that read back wrong: its group, its
+// offset in LDS, what was written and what was read.
 #pragma once
 
 #include "observe.h"
@@ -21,15 +22,20 @@ DEVICE_INLINE u8 pattern(u32 region, u32 index) { return index * 7 + (index >> 8
 // Every region is written whole before any is read, and each byte is read by another work-item than wrote it.
 static __device__ __noinline__ void exercise(u32* out, const Region* regions, u32 count) {
   for (u32 r = 0; r < count; ++r)
-    for (u32 i = item_id(); i < regions[r].size; i += block_size()) regions[r].bytes[i] = pattern(r, i);
+    for (u32 i = item_id(); i < regions[r].size; i += group_width()) regions[r].bytes[i] = pattern(r, i);
   sync_group();
   dawdle(4);
-  u32 wrong = 0;
-  for (u32 r = 0; r < count; ++r)
-    for (u32 i = block_size() - 1 - item_id(); i < regions[r].size; i += block_size())
-      wrong += regions[r].bytes[i] != pattern(r, i);
-  atomic_add(&out[1], wrong);
-  if (global_id() != 0) return;
+  u64 wrong = ~0ULL;
+  for (u32 r = 0; r < count; ++r) {
+    for (u32 i = group_width() - 1 - item_id(); i < regions[r].size; i += group_width()) {
+      const u8 value = regions[r].bytes[i];
+      const u64 key = u64{group_id()} << 48 | u64{(u32)(u64)&regions[r].bytes[i]} << 16 | pattern(r, i) << 8 | value;
+      if (value != pattern(r, i) && key < wrong) wrong = key;
+    }
+  }
+  if (wrong != ~0ULL) note_least(&out[28], wrong);
+  atomic_add(&out[1], 1U);
+  if ((group_id() | item_id()) != 0) return;
   out[0] = packet_word(7);
   out[2] = count;
   for (u32 r = 0; r < count; ++r) {
@@ -149,7 +155,7 @@ KERNEL lds_atomics(u32* out) {
   sync_group();
   atomic_add(&total, item_id() + group_id());
   sync_group();
-  if (item_id() == block_size() - 1) out[group_id()] = total;
+  if (item_id() == group_width() - 1) out[group_id()] = total;
 }
 
 // Two arrays that are never live together, which the plugin overlays.

@@ -1,4 +1,4 @@
-// What the conformance kernels share.
+// What the conformance kernels share. Outputs start poisoned, so a count is what a kernel has added to the poison.
 #pragma once
 
 #include "../device.h"
@@ -13,6 +13,14 @@ DEVICE_INLINE T opaque(T value) {
 }
 
 DEVICE_INLINE u32 packet_word(u32 index) { return ((const u32 CONSTANT*)__builtin_amdgcn_dispatch_ptr())[index]; }
+
+// From the packet, so that only the cases about hidden arguments depend on those.
+DEVICE_INLINE u32 group_width() { return packet_word(1) & 0xffff; }
+
+// Keeps the least `key` that any work-item has. Keys are below the poison, and say where something was wrong.
+DEVICE_INLINE void note_least(u32* two_words, u64 key) {
+  __hip_atomic_fetch_min((u64*)two_words, key, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
 
 // Long enough for other waves to run in between, and bounded, because no GPU promises that they will.
 DEVICE_INLINE void dawdle(u32 naps) {

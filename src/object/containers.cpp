@@ -1,5 +1,7 @@
 #include "object/containers.hpp"
 
+#include <llvm/Object/Archive.h>
+
 #include <algorithm>
 #include <set>
 
@@ -11,6 +13,9 @@
 
 namespace aqlet::object {
 namespace {
+
+constexpr std::string_view kArchiveMagic = llvm::object::ArchiveMagic;
+constexpr std::string_view kFindKernels = "open the library that holds the kernels, or compile them with -x hip";
 
 class Finder {
  public:
@@ -27,15 +32,36 @@ class Finder {
     }
   }
 
-  void add_host_file(const Elf& elf, const Bytes& file) {
-    if (find_section(elf, 0, ".rocm_kpack_ref"))
+  // False if it has no device code.
+  bool add_host_file(const Elf& elf, const Bytes& file) {
+    if (find_section(elf, file.origin, ".rocm_kpack_ref"))
       throw not_launchable("a kpack stub, a library whose device code was moved out", kUnpackKpack);
-    if (const Elf::Elf_Shdr* fat_binary = find_section(elf, 0, ".hip_fatbin"))
-      return add_bundles(file.slice(fat_binary->sh_offset, fat_binary->sh_size, "the .hip_fatbin section"));
-    if (find_section_from(elf, 0, kBundleMagic) || find_section(elf, 0, ".llvm.offloading"))
-      throw not_launchable("an unlinked object with relocatable device code", kLinkRdc);
-    throw not_launchable("a host program or library with no .hip_fatbin section",
-                         "open the library that holds the kernels, or compile them with -x hip");
+    if (const Elf::Elf_Shdr* fat_binary = find_section(elf, file.origin, ".hip_fatbin")) {
+      add_bundles(file.slice(fat_binary->sh_offset, fat_binary->sh_size, "the .hip_fatbin section"));
+      return true;
+    }
+    if (find_section_from(elf, file.origin, kBundleMagic) || find_section(elf, file.origin, ".llvm.offloading"))
+      throw not_launchable("an unlinked object with relocatable device code", kLinkRdc, file.origin);
+    return false;
+  }
+
+  // LLVM's Archive class would bring the readers of every other object format into the library.
+  void add_archive(const Bytes& file) {
+    bool has_code = false;
+    for (uint64_t at = kArchiveMagic.size(); at < file.size();) {
+      const auto header = file.read<llvm::object::UnixArMemHdrType>(at, "the header of a static library's member");
+      const auto field = [](const auto& text) { return llvm::StringRef(text, sizeof text).rtrim(' '); };
+      uint64_t size = 0, name_size = 0;
+      if (field(header.Terminator) != "`\n" || field(header.Size).getAsInteger(10, size))
+        throw damaged(at, "a member of the static library should start here");
+      // BSD puts a long name before the contents.
+      if (llvm::StringRef name = field(header.Name); name.consume_front("#1/") && name.getAsInteger(10, name_size))
+        throw damaged(at, "the length of a member's name is no number");
+      const Bytes member = file.slice(at + sizeof header, size, "a static library's member");
+      has_code |= add_member(member.slice(name_size, size - name_size, "a static library's member"));
+      at = align_up(at + sizeof header + size, 2);
+    }
+    if (!has_code) throw not_launchable("a static library with no .hip_fatbin section", kFindKernels);
   }
 
   Contents finish() {
@@ -48,6 +74,19 @@ class Finder {
   }
 
  private:
+  bool add_member(const Bytes& member) {
+    if (is_bundle(member.data)) {
+      add_bundles(member);
+      return true;
+    }
+    if (!member.data.starts_with(llvm::ELF::ElfMagic)) return false;
+    const Elf elf = open_elf(member);
+    if (elf.getHeader().e_machine != llvm::ELF::EM_AMDGPU) return add_host_file(elf, member);
+    contents_.entries.push_back({std::nullopt, bundle_++, member});
+    kCodeObjects.check(contents_.entries.size(), member.origin);
+    return true;
+  }
+
   uint64_t add_compressed(const Bytes& rest) {
     const auto compressed = std::make_shared<CompressedBundle>(rest, compressed_totals_);
     // Enough for the entry limit with IDs of the usual length.
@@ -126,10 +165,15 @@ Contents find_code_objects(const Bytes& file) {
     finder.add_bundles(file);
     return finder.finish();
   }
+  if (file.data.starts_with(kArchiveMagic)) {
+    finder.add_archive(file);
+    return finder.finish();
+  }
   require_elf(file);
   const Elf elf = open_elf(file);
   if (elf.getHeader().e_machine == llvm::ELF::EM_AMDGPU) return {{Entry{std::nullopt, 0, file}}, {}};
-  finder.add_host_file(elf, file);
+  if (!finder.add_host_file(elf, file))
+    throw not_launchable("a host program or library with no .hip_fatbin section", kFindKernels);
   return finder.finish();
 }
 

@@ -1,5 +1,5 @@
-// The tree of DWARF 2 to 5 in a code object. LLVM's reader is not used: it would double the size of the library, and it
-// bounds neither its work nor its recursion for a hostile file.
+// The tree of DWARF 2 to 5 in a code object. LLVM's reader is not used: it brings its readers of every object format,
+// and bounds neither its work nor its recursion for a hostile file.
 #pragma once
 
 #include <cstdint>

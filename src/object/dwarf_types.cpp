@@ -33,15 +33,24 @@ bool is_pointer(uint32_t tag) {
 
 // clang writes "Each<(lambda at /src/a.hip:3:9)>", which would differ between two builds of one source.
 std::string without_places(std::string_view name) {
-  std::string text(name);
-  for (size_t at = 0; (at = text.find(" at ", at)) != std::string::npos;) {
+  std::string text;
+  for (size_t at = 0; (at = name.find(" at ")) != std::string_view::npos;) {
     size_t end = at;
-    do end = text.find(')', end + 1);
-    while (end != std::string::npos && (text[end - 1] < '0' || text[end - 1] > '9'));
-    if (end == std::string::npos) break;
-    text.erase(at, end - at);
+    const auto ends_a_place = [&] {
+      llvm::StringRef before = name.substr(at, end - at);
+      for (int number = 0; number < 2; ++number) {
+        const size_t size = before.size();
+        before = before.rtrim("0123456789");
+        if (before.size() == size || !before.consume_back(":")) return false;
+      }
+      return true;
+    };
+    while ((end = name.find(')', end + 1)) != std::string_view::npos && !ends_a_place()) continue;
+    if (end == std::string_view::npos) break;
+    text += name.substr(0, at);
+    name.remove_prefix(end);
   }
-  return text;
+  return text.append(name);
 }
 
 class TypeReader {

@@ -34,7 +34,8 @@ std::optional<Refusal> identify(std::string_view data) {
     case llvm::file_magic::offload_binary:
       return Refusal{"an LLVM offload binary, which holds unlinked device code", kLinkRdc};
     case llvm::file_magic::archive:
-      return Refusal{"a static library", "extract its objects with `ar x`, or link it into a program"};
+      return Refusal{"a thin or nested static library",
+                     "open the objects that `ar t` lists, or link it into a program"};
     case llvm::file_magic::cuda_fatbinary: return Refusal{"a CUDA fat binary", "build the kernels for an AMD GPU"};
     default: break;
   }

@@ -4,6 +4,7 @@
 #include "drivers/hsa/api.hpp"
 #include "drivers/sim/driver.hpp"
 #include "drivers/sim/system.hpp"
+#include "object/demangle.hpp"
 #include "runtime/memory.hpp"
 #include "runtime/queue_core.hpp"
 #include "support/access.hpp"
@@ -23,6 +24,12 @@ Device open_with_fault(std::string_view name, const DeviceOptions& options, std:
 }
 
 LibraryInfo rocr_library() { return {hsa::library().path(), hsa::library_version()}; }
+
+KernelNames kernel_names(std::string_view symbol) {
+  auto [full, brief] = object::spellings_of(symbol);
+  return {std::move(full), std::move(brief), object::has_internal_linkage(symbol)};
+}
+std::string_view without_suffix(std::string_view symbol) { return object::without_suffix(symbol); }
 
 uint64_t kernel_object(const Kernel& kernel) { return Access::state(kernel)->kernel_object; }
 void submit_packet(const Queue& queue, const abi::PacketSlot& packet) { Access::state(queue)->submit_raw(packet); }

@@ -1,5 +1,4 @@
-// What `aqlet conform` and `aqlet doctor` need beyond the public interface. It is not installed, and may change in any
-// release.
+// What the command needs beyond the public interface. It is not installed, and may change in any release.
 #pragma once
 
 #include <cstdint>
@@ -55,6 +54,14 @@ AQLET_API Memory allocate_kernargs(const Device& device, size_t size);
 // if HIP refuses it, and unsupported if HIP has no way to say it.
 AQLET_API void launch_unchecked_on_hip(const Device& device, const Kernel& kernel, const Launch& launch,
                                        std::span<const Arg> args);
+
+// What object/demangle.hpp says of a kernel's symbol.
+struct KernelNames {
+  std::string full, brief;
+  bool is_internal = false;
+};
+AQLET_API KernelNames kernel_names(std::string_view symbol);
+AQLET_API std::string_view without_suffix(std::string_view symbol);
 
 // A library as it is really loaded. These throw no_such_device.
 struct LibraryInfo {

@@ -78,6 +78,79 @@ TEST(Inspect, ALimitIsMetUnderAMemoryCap) {
   EXPECT_THAT(outcome.err, HasSubstr("error[limit-exceeded]"));
 }
 
+TEST(Inspect, RegistersSpillsAndOccupancyAreTheCompilers) {
+  const Path source =
+      cached_file(R"(extern "C" __attribute__((global, amdgpu_flat_work_group_size(1, 256), CAP)) void k(float* y) {
+    float a[90];
+    _Pragma("unroll") for (int i = 0; i < 90; ++i) a[i] = ((volatile float*)y)[i];
+    _Pragma("unroll") for (int i = 0; i < 90; ++i) ((volatile float*)y)[i] = a[89 - i];
+  })",
+                  ".hip");
+  for (const std::string cap : {"used", "amdgpu_num_vgpr(20)"}) {
+    const std::string remarks = run({"clang-22", "-xhip", "--cuda-device-only", "-nogpuinc", "-nogpulib", "-O2",
+                                     "--offload-arch=gfx90a", "-S", "-o-", "-DCAP=" + cap, source})
+                                    .out;
+    const Json kernel =
+        json_of({"inspect", compile(source, {.flags = {"-DCAP=" + cap}})})["code_objects"][0]["kernels"][0];
+    for (const auto& [label, value] :
+         std::map<std::string, Json>{{".vgpr_count:", kernel["vgpr_count"]},
+                                     {".agpr_count:", kernel["agpr_count"]},
+                                     {".sgpr_count:", kernel["sgpr_count"]},
+                                     {".vgpr_spill_count:", kernel["vgpr_spills"]},
+                                     {".sgpr_spill_count:", kernel["sgpr_spills"]},
+                                     {"; Occupancy:", kernel["occupancy"]["waves_per_simd"]}})
+      EXPECT_THAT(remarks, testing::ContainsRegex(label + " +" + value.dump() + "\n")) << cap;
+    EXPECT_EQ(kernel["vgpr_spills"] != 0, cap != "used");
+    EXPECT_EQ(kernel["occupancy"]["limited_by"], cap == "used" ? "vgprs" : "waves");
+  }
+}
+
+TEST(Inspect, ShowsNamesTypesAndMembers) {
+  const Path code =
+      compile_text("struct P { int n; float a; }; extern \"C\" __attribute__((global)) void k(const float* in, P p) {}",
+                   ".hip", {.flags = {"-g"}});
+  EXPECT_THAT(expect_status(0, {"inspect", code, "--kernel", "k"}).out,
+              AllOf(HasSubstr("global_buffer const float* in\n"), testing::ContainsRegex("\\+4 +4 +float \\.a\n")));
+  const Json arg = json_of({"inspect", code})["code_objects"][0]["kernels"][0]["args"][1];
+  EXPECT_EQ(arg["name"], "p");
+  EXPECT_EQ(arg["declared"]["fields"][1], (Json{{"name", "a"}, {"type", "float"}, {"offset", 4}, {"size", 4}}));
+}
+
+TEST(Inspect, TakesFilesFoldersStaticLibrariesAndAGlob) {
+  namespace fs = std::filesystem;
+  const TempDir dir;
+  fs::create_directories(dir / "lib/deep");
+  write_file(dir / "odd.txt", "odd");
+  write_file(dir / "a member with a long name.o", host_object({{".hip_fatbin", bundle_of("gemm_a")}}));
+  write_file(dir / "host.o", host_object({{".data", "x"}}));
+  write_file(dir / "b.hsaco", code_object("gemm_b"));
+  output_of({"ar", "rcS", dir / "lib/deep/libk.a", dir / "odd.txt", dir / "a member with a long name.o", dir / "host.o",
+             dir / "b.hsaco"});
+  write_file(dir / "lib/z.so.1", bundle_of("scan"));
+  fs::create_symlink("z.so.1", dir / "lib/z.so");
+  fs::create_symlink("nowhere", dir / "lib/dangling");
+  fs::copy(dir / "host.o", dir / "lib");
+  fs::copy(dir / "odd.txt", dir / "lib");
+
+  const auto found = [&](const Words& words) {
+    Words names;
+    for (const Json json = json_of(Words{"inspect"} + words); const Json& code : json["code_objects"])
+      names.push_back(code["file"].get<std::string>() + ":" + code["kernels"][0]["name"].get<std::string>());
+    return names;
+  };
+  EXPECT_THAT(found({dir / "lib"}), testing::ElementsAre("deep/libk.a:gemm_a", "deep/libk.a:gemm_b", "z.so.1:scan"));
+  EXPECT_THAT(found({dir / "lib", dir / "b.hsaco", "--kernel", "*_[b-z]"}),
+              testing::ElementsAre("deep/libk.a:gemm_b", "b.hsaco:gemm_b"));
+  EXPECT_THAT(found({dir / "lib", "--kernel", "scan"}), testing::ElementsAre("z.so.1:scan"));
+  expect_status(0, {"plan", dir / "lib/deep/libk.a", "gemm_b", "--groups", "1", "--block", "1", "--arg", "ptr=0"});
+  expect_failure(2, "no-such-kernel", {"inspect", dir / "lib", "--kernel", "fft*"});
+  expect_failure(2, "invalid-argument", {"inspect", dir / "lib", "--save", dir / "lib/z.so"});
+
+  const std::string library = read_file(dir / "lib/deep/libk.a");
+  write_file(dir / "lib/deep/libk.a", library.substr(0, library.size() - 100));
+  EXPECT_THAT(expect_failure(2, "bad-file", {"inspect", dir / "lib"}), HasSubstr("libk.a: a static library's member"));
+}
+
 TEST(Plan, JsonHasTheFixedFields) {
   const Json json = json_of({"plan", compile("test/runtime.hip"), "reverse", "--groups", "4x2", "--block", "0x40",
                              "--lds", "1K", "--arg", "ptr=0x1122"});
@@ -178,7 +251,7 @@ TEST(Help, EveryCommandHasExamplesAndEveryOptionIsInTheManual) {
   const std::string manual = read_file(source_dir() / "docs/cli.md");
   std::string man_page = read_file(source_dir() / "docs/aqlet.1");
   std::erase(man_page, '\\');
-  for (const char* command : {"inspect", "plan", "run", "exec", "conform", "doctor"}) {
+  for (const char* command : {"inspect", "diff", "plan", "run", "exec", "conform", "doctor"}) {
     std::istringstream help(expect_status(0, {command, "--help"}).out);
     EXPECT_THAT(help.str(), HasSubstr("Example"));
     for (std::string word; help >> word && !word.starts_with("Example");) {

@@ -1,2 +1,2 @@
-aqlet_add_tests(conform SOURCES conform_test.cpp LIBRARIES aqlet nlohmann_json::nlohmann_json)
+aqlet_add_tests(conform SOURCES conform_test.cpp sick_test.cpp LIBRARIES aqlet nlohmann_json::nlohmann_json)
 add_dependencies(conform_tests aqlet-product)

@@ -1,40 +1,10 @@
 #include <csignal>
-#include <set>
 
-#include "../cli/command.hpp"
 #include "aqlet/simulator.hpp"
+#include "fixture.hpp"
 
 namespace aqlet::test {
 namespace {
-
-class Conform : public testing::Test {
- protected:
-  // `prefix` goes before the word conform.
-  Json report(int status, const Words& options, const Words& prefix = {}, const Environment& environment = {}) {
-    last_ = expect_status(status, prefix + Words{"conform", "--json", dir_ / "report.json"} + options, environment);
-    return Json::parse(read_file(dir_ / "report.json"));
-  }
-  static std::set<std::string> names(const Json& json, const std::string& status) {
-    std::set<std::string> found;
-    for (const Json& entry : json["cases"])
-      if (entry["status"] == status) found.insert(entry["name"].get<std::string>());
-    return found;
-  }
-  static void expect_sound(const Json& json) {
-    std::set<std::string> distinct;
-    for (const std::string& name : names(json, "pass"))
-      if (!name.starts_with("lowering/"))
-        distinct.insert(name.substr(0, name.rfind(name.ends_with("generic") ? "/" : "/v")));
-    EXPECT_GE(distinct.size(), 100);
-    EXPECT_EQ(json["simulated"], true);
-    for (const Json& entry : json["cases"])
-      EXPECT_TRUE(entry["status"] == "pass" || !entry["reason"].get<std::string>().empty());
-  }
-
-  const TempDir dir_;
-  const Words sim_ = {"--device", "sim:gfx942"};
-  Outcome last_;
-};
 
 TEST_F(Conform, NoCaseFailsOnAnySimulatedTarget) {
   for (const Target& target : simulated_targets()) expect_sound(report(0, {"--device", "sim:" + target.id()}));
@@ -51,19 +21,6 @@ TEST_F(Conform, NoCaseFailsOnRocr) {
       EXPECT_EQ(names(json, "skip").contains("dispatch/packet/v6"), rocm.major < 6);
     }
   }
-}
-
-TEST_F(Conform, EachInjectedFaultFailsACase) {
-  std::istringstream faults(expect_status(0, {"conform", "--list-faults"}).out);
-  int count = 0;
-  for (std::string fault; std::getline(faults, fault); ++count) {
-    const Json json = report(
-        1, sim_ + Words{"--inject", fault, "--filter", "*/v5", "--filter", "queue/*", "--filter", "malformed/*"});
-    EXPECT_FALSE(names(json, "fail").empty()) << fault;
-    EXPECT_FALSE(names(json, "pass").empty()) << fault;
-  }
-  EXPECT_GE(count, 12);
-  expect_failure(2, "invalid-argument", {"conform", "--inject", "gremlins"});
 }
 
 TEST_F(Conform, ThroughHipItFindsWhatHipDoesNotCheck) {
@@ -112,6 +69,7 @@ TEST_F(Conform, AHangCostsOneCase) {
   const Json json = report(1, sim_ + Words{"--timeout", "1ms", "--filter", "queue/barrier-packet/*"});
   EXPECT_EQ(names(json, "fail").size(), 3);
   EXPECT_THAT(last_.out, HasSubstr("did not finish"));
+  EXPECT_EQ(json["complete"], true);
 }
 
 TEST_F(Conform, ShardsCoverEveryCaseOnceAndReportsAreStable) {

@@ -1,5 +1,7 @@
 #include "seeds.hpp"
 
+#include <fmt/format.h>
+
 #include "abi/layout_note.hpp"
 #include "abi/record_notes.hpp"
 #include "cli/npy.hpp"
@@ -27,8 +29,15 @@ Words container_seeds() {
                                     {"hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-", code_object()},
                                     {"hipv4-amdgcn-amd-amdhsa--gfx90a:sramecc+", code_object()}});
   const std::string two = compressed(plain, 1) + std::string(5, '\0') + compressed(mixed, 3);
-  return {plain, compressed(plain, 1, Codec::zlib),     compressed(mixed, 2),
-          two,   host_object({{".hip_fatbin", plain}}), host_object({{".hip_fatbin", two}})};
+  const std::string member = host_object({{".hip_fatbin", plain}});
+  const std::string library = fmt::format("!<arch>\n{:<48}{:<10}`\n", "k.o/", member.size()) + member;
+  return {library,
+          plain,
+          compressed(plain, 1, Codec::zlib),
+          compressed(mixed, 2),
+          two,
+          host_object({{".hip_fatbin", plain}}),
+          host_object({{".hip_fatbin", two}})};
 }
 
 Words elf_seeds() {

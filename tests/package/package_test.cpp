@@ -80,6 +80,27 @@ TEST_F(Package, TheHipExamplesRun) {
   }
 }
 
+TEST_F(Package, OneLineMakesTheDiffATest) {
+  const Path prefix = install("prefix"), project = dir_ / "a project";
+  fs::create_directories(project);
+  write_file(project / "CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.22)
+      project(user NONE)
+      enable_testing()
+      find_package(aqlet REQUIRED)
+      aqlet_add_kernels(kernels SOURCES k.cl TARGETS gfx90a OPTIONS -nogpulib -w)
+      aqlet_add_diff_test(no-regression baseline.json kernels --threshold lds=64))");
+  const auto passes_with = [&](int words) {
+    write_file(project / "k.cl", fmt::format("kernel void k(int i) {{ volatile local int a[{}]; a[i] = 1; }}", words));
+    const Path built = build_project(project, {"-DCMAKE_PREFIX_PATH=" + prefix.string()});
+    if (!fs::exists(project / "baseline.json"))
+      output_of({"cmake", "--build", built, "--target", "no-regression-baseline"});
+    return run({"ctest", "--test-dir", built, "--no-tests=error"}).status == 0;
+  };
+  EXPECT_TRUE(passes_with(16));
+  EXPECT_TRUE(passes_with(32));
+  EXPECT_FALSE(passes_with(33));
+}
+
 TEST_F(Package, PkgConfigServesACProgram) {
   const Path prefix = install("prefix");
   output_of({"sh", "-c",

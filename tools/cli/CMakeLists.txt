@@ -4,12 +4,13 @@ aqlet_add_room(cli arg_spec.cpp npy.cpp output_file.cpp scalar_type.cpp)
 target_link_libraries(aqlet_cli PUBLIC aqlet_common)
 aqlet_link_llvm(aqlet_cli ${AQLET_LLVM} support)
 
-add_executable(aqlet-command main.cpp conform.cpp doctor.cpp exec.cpp inspect.cpp launch_options.cpp plan.cpp run.cpp
-               views.cpp)
-target_link_libraries(aqlet-command PRIVATE aqlet_cli aqlet_conform aqlet_virtual_device_headers CLI11::CLI11)
+add_executable(aqlet-command main.cpp conform.cpp conform_output.cpp diff.cpp doctor.cpp exec.cpp inspect.cpp
+               launch_options.cpp plan.cpp run.cpp views.cpp)
+add_executable(aqlet::command ALIAS aqlet-command)
+target_link_libraries(aqlet-command PRIVATE aqlet_cli aqlet_conform aqlet_diff aqlet_virtual_device_headers CLI11::CLI11)
 aqlet_link_llvm(aqlet-command ${AQLET_LLVM} support)
 target_link_options(aqlet-command PRIVATE LINKER:--gc-sections LINKER:--as-needed LINKER:--exclude-libs,ALL)
-set_target_properties(aqlet-command PROPERTIES OUTPUT_NAME aqlet)
-# Parsing a command line gains nothing from optimisation, and CLI11 is slow to compile with it.
-set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_target_properties(aqlet-command PROPERTIES OUTPUT_NAME aqlet EXPORT_NAME command)
+# These gain nothing from optimisation, and CLI11 and JSON are slow to compile with it.
+set_source_files_properties(main.cpp conform.cpp conform_output.cpp doctor.cpp PROPERTIES COMPILE_OPTIONS -O1)
 add_dependencies(aqlet-command aqlet-kfd aqlet-preload)

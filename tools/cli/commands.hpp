@@ -14,11 +14,19 @@ namespace aqlet::cli {
 using Text = std::optional<std::string>;
 
 struct InspectOptions {
-  std::string file;
-  Text target, kernel;
+  std::vector<std::string> files;
+  Text target, kernel, save;
   bool json = false, all = false, unsupported = false;
 };
 int inspect(const InspectOptions& options);
+
+struct DiffOptions {
+  std::string before, after;
+  Text target, junit;
+  std::vector<std::string> kernels, thresholds;
+  bool json = false, markdown = false, all = false;
+};
+int show_differences(const DiffOptions& options);
 
 struct LaunchOptions {
   std::string file, kernel;
@@ -54,8 +62,8 @@ struct ExecOptions {
 int exec(const ExecOptions& options);
 
 struct ConformOptions {
-  std::string via = "aql", seed = "1", timeout = "30";
-  Text device, inject, json, junit, shard, compiler, expected_failures;
+  std::string via = "aql", seed = "1", timeout = "30", repeat = "1", ladder = "first";
+  Text device, inject, json, junit, shard, compiler, expected_failures, dump, max_failures;
   std::vector<std::string> filters;
   bool list = false, list_faults = false, hazardous = false;
   // Every option that was given, by its name and with its value if it takes one, for running the command again.

@@ -3,19 +3,15 @@
 #include <fnmatch.h>
 
 #include <algorithm>
-#include <map>
-#include <set>
 
 #include "cli/commands.hpp"
-#include "cli/output_file.hpp"
+#include "cli/conform_output.hpp"
 #include "common/input_file.hpp"
 #include "common/numbers.hpp"
 #include "common/private_folder.hpp"
-#include "common/progress_line.hpp"
 #include "common/terminal.hpp"
 #include "conform/reports.hpp"
 #include "support/error.hpp"
-#include "support/shared_library.hpp"
 #include "testing/testing.hpp"
 #include "virtual_device/settings.hpp"
 
@@ -61,38 +57,33 @@ std::vector<std::string> read_expected_failures(const std::string& path, const s
   return globs;
 }
 
+uint64_t parse_positive(const std::string& text, std::string_view what) {
+  const uint64_t count = parse_count(text, what);
+  if (count == 0) bad_value(text, what, "at least 1");
+  return count;
+}
+
 RunSettings settings_from(const ConformOptions& options) {
   const std::string via = lower_case(options.via);
   if (via != "aql" && via != "hip") bad_value(options.via, "--via", "aql or hip");
-  RunSettings settings{abi::named_device(options.device.value_or("")).value_or(""),
-                       options.inject.value_or(""),
-                       via == "hip",
-                       options.hazardous,
-                       parse_count(options.seed, "--seed"),
-                       parse_duration(options.timeout, "--timeout")};
-  if (!settings.device.empty()) return settings;
-  if (settings.fault.empty()) {
-    try {
-      settings.device = probe_device({.device = std::string(abi::kDefaultDevice), .fault = ""}).info.name;
-      return settings;
-    } catch (const Error& error) {
-      if (error.code() != Errc::no_such_device) throw;
-    }
-  }
-  settings.device = "sim:" + std::string(abi::kDefaultSimulated);
-  return settings;
+  // A fault can be planted only in the simulator, so that is asking for it.
+  const std::string fallback =
+      options.inject ? "sim:" + std::string(abi::kDefaultSimulated) : std::string(abi::kDefaultDevice);
+  return {.device = abi::named_device(options.device.value_or("")).value_or(fallback),
+          .fault = options.inject.value_or(""),
+          .via_hip = via == "hip",
+          .hazardous = options.hazardous,
+          .seed = parse_count(options.seed, "--seed"),
+          .case_timeout = parse_duration(options.timeout, "--timeout"),
+          .repeat = parse_positive(options.repeat, "--repeat"),
+          .with_evidence = options.dump.has_value()};
 }
 
-// The words of this run on another device, without the options in `left_out`.
-std::vector<std::string> words_again(const ConformOptions& options, const std::string& device,
-                                     const std::set<std::string_view>& left_out) {
-  std::vector<std::string> words = {"conform", "--device", device};
-  for (const auto& [name, value] : options.given) {
-    if (name == "--device" || left_out.contains(name)) continue;
-    words.push_back(name);
-    if (value) words.push_back(*value);
-  }
-  return words;
+DeviceRecord find_device(const ConformOptions& options, const RunSettings& settings) try {
+  return probe_device(settings);
+} catch (const Error& error) {
+  if (error.code() != Errc::no_such_device || abi::named_device(options.device.value_or(""))) throw;
+  throw extend(error, "; to test the software GPU instead, give --device sim:" + std::string(abi::kDefaultSimulated));
 }
 
 // HIP needs a driver under it, so this command runs again, on the virtual one.
@@ -104,51 +95,75 @@ int run_under_exec(const ConformOptions& options, const RunSettings& settings) {
   return exec(again);
 }
 
-std::string quoted(const std::string& word) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) || std::string_view("/:+-_.").find(static_cast<char>(c)) != std::string::npos;
-  };
-  if (!word.empty() && std::all_of(word.begin(), word.end(), is_plain)) return word;
-  std::string text = "'";
-  for (const char c : word) text += c == '\'' ? "'\\''" : std::string(1, c);
-  return text + "'";
-}
+class Run {
+ public:
+  Run(const ConformOptions& options, const RunSettings& settings, std::vector<std::string> expected, Report& report,
+      ConformOutput& output)
+      : settings_(settings),
+        expected_(std::move(expected)),
+        report_(report),
+        output_(output),
+        kernels_(options.compiler, scratch_.path()) {}
 
-std::string repeat_line(const ConformOptions& options, const Report& report, const Result& result) {
-  const RunSettings& settings = report.settings;
-  const bool is_on_rocr = settings.device.starts_with("gpu:");
-  const char* const rocm = std::getenv("ROCM_PATH");
-  std::string line = rocm && *rocm && is_on_rocr ? "ROCM_PATH=" + quoted(rocm) + " " : "";
-  if (report.device.info.simulated && is_on_rocr)
-    line += fmt::format("aqlet exec --target {}{} -- ", report.device.info.target.id(),
-                        settings.fault.empty() ? "" : " --inject " + quoted(settings.fault));
-  line += "aqlet";
-  for (const std::string& word : words_again(
-           options, settings.device, {"--seed", "--filter", "--shard", "--expected-failures", "--json", "--junit"}))
-    line += " " + quoted(word);
-  return fmt::format("{} --seed {} --filter {}", line, settings.seed, result.which->name);
-}
-
-void print_failure(const ConformOptions& options, const Report& report, const Result& result) {
-  const char* const verdict = !result.listed ? "FAIL" : result.is_bad() ? "UNEXPECTED PASS" : "expected failure";
-  fmt::print("{} {}\n  {}\n  rule: {} ({})\n  repeat: {}\n", verdict, result.which->name,
-             printable(describe_failure(result)), result.which->rule.text, result.which->rule.source,
-             printable(repeat_line(options, report, result)));
-  std::fflush(stdout);
-}
-
-void print_summary(const Report& report) {
-  std::map<std::string, size_t> skips;
-  size_t unproven = 0;
-  for (const Result& result : report.results) {
-    if (result.status == Status::skip) ++skips[printable(result.message)];
-    unproven += report.proves_nothing(result);
+  // A signal, or an error of the command's own, still leaves the reports.
+  void run(bool with_ladder, std::optional<uint64_t> most_failures) {
+    with_ladder_ = with_ladder;
+    most_failures_ = most_failures;
+    try {
+      report_.stopped = "the run was cut off";
+      output_.save_progress(report_);
+      report_.stopped = run_all();
+    } catch (...) {
+      report_.stopped = "the run was interrupted";
+      output_.finish(report_);
+      throw;
+    }
+    output_.finish(report_);
   }
-  for (const auto& [reason, count] : skips) fmt::print("skipped {}: {}\n", count, reason);
-  if (unproven != 0) fmt::print("{} of the passes are about caches, and prove nothing on a simulated GPU.\n", unproven);
-  fmt::print("{} passed, {} failed, {} skipped on {}\n", report.count(Status::pass), report.count(Status::fail),
-             report.count(Status::skip), display_device(report.device.info));
-}
+
+ private:
+  // These return why the run stops, or nothing.
+  std::string run_all() {
+    std::string reason = climb("");
+    const auto finished = [&](Result result) { return (reason = take(std::move(result))).empty(); };
+    if (reason.empty())
+      run_cases(report_.cases, settings_, kernels_, with_ladder_, {finished, [&] { output_.save_progress(report_); }});
+    return report_.results.size() == report_.cases.size() && report_.ladder_holds() ? "" : reason;
+  }
+
+  std::string climb(std::string_view when) {
+    if (!with_ladder_) return "";
+    report_.ladder = climb_ladder(settings_, kernels_);
+    if (report_.ladder_holds()) return "";
+    output_.tell(report_, report_.ladder.back());
+    return fmt::format("{} failed{}", report_.ladder.back().which->name, when);
+  }
+
+  std::string take(Result given) {
+    // Two cases with all their variants. A device that hangs so often would take hours.
+    constexpr uint64_t kMostHangs = 8;
+    given.listed = std::ranges::any_of(expected_, [&](const std::string& glob) { return matches(glob, *given.which); });
+    Result& result = report_.results.emplace_back(std::move(given));
+    output_.tell(report_, result);
+    result.evidence = {};
+    if (result.status != Status::skip) hangs_ = result.hung && !result.listed ? hangs_ + 1 : 0;
+    failures_ += result.is_bad();
+    if (failures_ == most_failures_) return fmt::format("--max-failures {} was reached", failures_);
+    if (hangs_ == kMostHangs && !most_failures_)
+      return fmt::format("{} cases in a row hung; --max-failures goes further", hangs_);
+    return result.hung ? climb(" after " + result.which->name + " hung") : "";
+  }
+
+  const RunSettings& settings_;
+  const std::vector<std::string> expected_;
+  Report& report_;
+  ConformOutput& output_;
+  const PrivateFolder scratch_;
+  const KernelSource kernels_;
+  bool with_ladder_ = true;
+  std::optional<uint64_t> most_failures_;
+  uint64_t failures_ = 0, hangs_ = 0;
+};
 
 }  // namespace
 
@@ -163,42 +178,27 @@ int check_conformance(const ConformOptions& options) {
     for (const Case* one : cases) fmt::print("{}\t{} ({})\n", one->name, one->rule.text, one->rule.source);
     return 0;
   }
-  const std::vector<std::string> expected =
+  std::vector<std::string> expected =
       options.expected_failures ? read_expected_failures(*options.expected_failures, all) : std::vector<std::string>();
-  std::vector<std::filesystem::path> reports;
-  for (const Text& path : {options.json, options.junit})
-    if (path) reports.emplace_back(*path);
-  OutputFile::check_all(reports);
+  const std::string ladder = lower_case(options.ladder);
+  if (ladder != "first" && ladder != "only" && ladder != "none")
+    bad_value(options.ladder, "--ladder", "first, only or none");
+  std::optional<uint64_t> most_failures;
+  if (options.max_failures) most_failures = parse_positive(*options.max_failures, "--max-failures");
   const RunSettings settings = settings_from(options);
+  ConformOutput output(options);
   if (settings.via_hip && settings.device.starts_with("sim:")) return run_under_exec(options, settings);
 
-  Report report{probe_device(settings), settings, options.compiler.value_or("prebuilt"), {}};
+  Report report{find_device(options, settings), settings, options.compiler.value_or("prebuilt")};
   if (const auto folder = virtual_device::folder(); folder && settings.device.starts_with("gpu:"))
     report.settings.fault = virtual_device::read_settings(*folder).fault;
+  report.repeat_command = repeat_command(options, report);
+  report.is_only_ladder = ladder == "only";
+  if (!report.is_only_ladder) report.cases = cases;
   notice("Device: " + display_device(report.device.info) + (settings.via_hip ? ", through HIP" : ""));
 
-  const PrivateFolder scratch;
-  ProgressLine progress;
-  run_cases(cases, settings, KernelSource(options.compiler, scratch.path()), [&](Result result) {
-    result.listed = std::any_of(expected.begin(), expected.end(),
-                                [&](const std::string& glob) { return matches(glob, *result.which); });
-    if (result.status == Status::fail || result.is_bad()) {
-      progress.clear();
-      print_failure(options, report, result);
-    }
-    report.results.push_back(std::move(result));
-    progress.show(report.results.size(), cases.size(), "cases");
-  });
-  progress.clear();
-
-  print_summary(report);
-  if (options.json) save_file(*options.json, to_json(report));
-  if (options.junit) save_file(*options.junit, to_junit(report));
-  if (!cases.empty() && report.count(Status::skip) == cases.size())
-    notice("Every case was skipped, so nothing was tested.");
-  return std::any_of(report.results.begin(), report.results.end(), [](const Result& result) { return result.is_bad(); })
-             ? 1
-             : 0;
+  Run(options, settings, std::move(expected), report, output).run(ladder != "none", most_failures);
+  return report.has_passed() ? 0 : 1;
 }
 
 }  // namespace aqlet::cli

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <functional>
 #include <nlohmann/json.hpp>
 
@@ -14,6 +15,7 @@
 #include "common/json.hpp"
 #include "common/table.hpp"
 #include "common/terminal.hpp"
+#include "conform/runner.hpp"
 #include "support/error.hpp"
 #include "testing/testing.hpp"
 
@@ -26,6 +28,8 @@ struct Check {
   std::string name;
   bool found;
   std::string detail;
+  // It is there, and does not work.
+  bool failed = false;
 };
 
 // `look` returns what it found, or throws an Error that says what to do.
@@ -96,6 +100,39 @@ std::string describe(const DeviceInfo& gpu) {
                      gpu.host_atomics ? "" : ", no PCIe atomics (so printf and assert work only if buffered)");
 }
 
+Check climb(const std::string& device, const conform::KernelSource& kernels) {
+  // Five seconds for each rung, so that eight sick GPUs take less than a minute.
+  const auto rungs = conform::climb_ladder({.device = device, .case_timeout = std::chrono::seconds(15)}, kernels);
+  const conform::Result& last = rungs.back();
+  const std::string name = "ladder on " + device;
+  if (last.status == conform::Status::pass) return {name, true, "a barrier packet, an empty kernel and one store work"};
+  if (last.status == conform::Status::skip) return {name, false, printable("no kernel was tried: " + last.message)};
+  return {
+      name, false,
+      printable(fmt::format("{} failed: {}; likely cause: {}; `aqlet conform --device {} --dump DIR` saves the packet",
+                            last.which->name, describe_failure(last), last.cause, device)),
+      true};
+}
+
+// It forks, so it comes before this process opens a device. With no GPU, the software GPU takes its place.
+std::vector<Check> climb_ladders(bool& can_open) try {
+  std::vector<std::string> devices = {"sim:" + std::string(abi::kDefaultSimulated)};
+  try {
+    devices = conform::probe_device({.device = std::string(abi::kDefaultDevice)}).gpus;
+  } catch (const Error& error) {
+    can_open = !error.number("is_sick");
+    if (!can_open) return {{"GPUs", false, error.what(), true}};
+    conform::probe_device({.device = devices.front()});
+  }
+  const conform::KernelSource kernels({}, {});
+  std::vector<Check> checks;
+  checks.reserve(devices.size());
+  for (const std::string& device : devices) checks.push_back(climb(device, kernels));
+  return checks;
+} catch (const Error& error) {
+  return {{"ladder", false, error.what()}};
+}
+
 Json gpu_json(const DeviceInfo& gpu) {
   return {{"name", gpu.name},
           {"product", gpu.product},
@@ -112,22 +149,25 @@ Json gpu_json(const DeviceInfo& gpu) {
 }  // namespace
 
 int doctor(const DoctorOptions& options) {
+  bool can_open = true;
+  const std::vector<Check> ladders = climb_ladders(can_open);
   std::vector<DeviceInfo> gpus;
   std::vector<Check> checks = {
       check("aqlet", [] { return fmt::format("{} in {}", version(), library_folder().string()); }),
       check("driver", look_at_permissions),
       check("ROCr", [] { return describe(testing::rocr_library()); }),
       check("HIP", [] { return describe(testing::hip_library()); }),
-      check("GPUs",
-            [&] {
-              const Device first = Device::open("gpu:0");
-              gpus = Device::list();
-              return std::to_string(gpus.size());
-            }),
   };
+  if (can_open)
+    checks.push_back(check("GPUs", [&] {
+      const Device first = Device::open("gpu:0");
+      gpus = Device::list();
+      return std::to_string(gpus.size());
+    }));
   for (const DeviceInfo& gpu : gpus) checks.push_back(check(gpu.name, [&] { return describe(gpu); }));
   checks.push_back(check("software GPU", look_at_simulator));
   const bool has_simulator = checks.back().found;
+  checks.insert(checks.end(), ladders.begin(), ladders.end());
   checks.push_back(check("LLVM plugin", look_at_plugins));
   for (const std::string& command : installed_compilers())
     checks.push_back(
@@ -139,18 +179,21 @@ int doctor(const DoctorOptions& options) {
   if (options.json) {
     Json json = {{"checks", Json::array()}, {"gpus", Json::array()}};
     for (const Check& one : checks)
-      json["checks"].push_back({{"name", one.name}, {"found", one.found}, {"detail", one.detail}});
+      json["checks"].push_back(
+          {{"name", one.name}, {"found", one.found}, {"failed", one.failed}, {"detail", one.detail}});
     for (const DeviceInfo& gpu : gpus) json["gpus"].push_back(gpu_json(gpu));
     fmt::print("{}\n", to_text(json, 2));
   } else {
     Table table({"part", "state", "details"});
-    for (const Check& one : checks) table.add({one.name, one.found ? "ok" : "missing", one.detail});
+    for (const Check& one : checks)
+      table.add({one.name, one.failed ? "FAILED" : one.found ? "ok" : "missing", one.detail});
     table.print();
     if (gpus.empty() && has_simulator)
       fmt::print(
-          "\nWith no GPU, `aqlet run` and `aqlet conform` use the software GPU, and `aqlet exec` puts ROCr and HIP on "
-          "it.\n");
+          "\nWith no GPU, `aqlet run` uses the software GPU, `aqlet conform --device sim:TARGET` tests it, and `aqlet "
+          "exec` puts ROCr and HIP on it.\n");
   }
+  if (std::ranges::any_of(checks, &Check::failed)) return 1;
   return gpus.empty() && !has_simulator ? 3 : 0;
 }
 

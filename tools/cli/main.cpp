@@ -61,17 +61,42 @@ void add_launch_options(CLI::App* command, LaunchOptions& options) {
 
 void add_inspect(CLI::App& app, Action& action, InspectOptions& options) {
   CLI::App* command =
-      add_command(app, action, "inspect", "List the code objects and kernels of a file", options, inspect);
-  add(command, "FILE", "", options.file, kFileHelp)->required();
+      add_command(app, action, "inspect", "List the code objects and kernels of files", options, inspect);
+  command->add_option("FILE", options.files, std::string(kFileHelp) + "; or several, or folders")
+      ->type_name("")
+      ->required();
   add(command, "--target", "T", options.target, "Only the code that this GPU would run");
-  add(command, "--kernel", "NAME", options.kernel, "Show one kernel in full: arguments, LDS map and limits");
+  add(command, "--kernel", "NAME", options.kernel, "Show one kernel in full, or list those that a glob matches");
   command->add_flag("--all", options.all, "List every kernel, however many there are");
   command->add_flag("--unsupported", options.unsupported, "List the instructions that the simulated --target lacks");
   command->add_flag("--json", options.json, "Print JSON");
+  add(command, "--save", "PATH", options.save, "Write the JSON there, as a baseline for `aqlet diff`");
   command->footer(R"(Examples:
   aqlet inspect librocblas.so
+  aqlet inspect build/ libkernels.a --kernel '*gemm*'
   aqlet inspect app --kernel 'reduce<float>' --json
   aqlet inspect librocrand.so --target gfx90a --unsupported)");
+}
+
+void add_diff(CLI::App& app, Action& action, DiffOptions& options) {
+  CLI::App* command =
+      add_command(app, action, "diff", "Fail if kernels have regressed between two builds", options, show_differences);
+  add(command, "OLD", "", options.before, "A file, a folder, or a baseline from `aqlet inspect --save`")->required();
+  add(command, "NEW", "", options.after, "The same. Two conformance reports can be compared too")->required();
+  add(command, "--threshold", "WHAT=N", options.thresholds, "How much worse it may get: N, N% or any; may be repeated");
+  add(command, "--kernel", "GLOB", options.kernels, "Only the kernels that match; may be repeated");
+  add(command, "--target", "T", options.target, "Only the code that this GPU can run");
+  command->add_flag("--all", options.all, "Show every change, however many are harmless");
+  CLI::Option* json = command->add_flag("--json", options.json, "Print JSON");
+  command->add_flag("--markdown", options.markdown, "Print Markdown")->excludes(json);
+  add(command, "--junit", "PATH", options.junit, "Write a JUnit report");
+  command->footer(
+      R"(The status is 1 if a kernel is gone, its arguments changed, or it needs more LDS or scratch, spills more or has lower
+occupancy. WHAT is lds, scratch, spills or occupancy (by default 0), or vgprs, agprs or sgprs (by default any).
+
+Examples:
+  aqlet diff old/libkernels.so new/libkernels.so
+  aqlet diff baseline.json build/ --threshold lds=5% --threshold vgprs=0 --junit diff.xml)");
 }
 
 void add_plan(CLI::App& app, Action& action, PlanOptions& options) {
@@ -121,12 +146,17 @@ Examples:
 void add_conform(CLI::App& app, Action& action, ConformOptions& options) {
   CLI::App* command = add_command(app, action, "conform", "Test that LDS, kernargs and dispatch behave as specified",
                                   options, check_conformance);
-  add(command, "--device", "D", options.device, kDeviceHelp);
+  add(command, "--device", "D", options.device, "gpu:N or sim:TARGET (default: $AQLET_DEVICE, else gpu:0)");
   add(command, "--via", "aql|hip", options.via, "Launch through aqlet's queue (the default) or through HIP");
   add(command, "--filter", "GLOB", options.filters, "Only the cases that match; may be repeated");
   add(command, "--shard", "I/N", options.shard, "Only part I of N, counted from 1");
   add(command, "--seed", "N", options.seed, "For the cases' sizes and values (default 1)");
   add(command, "--timeout", "SECONDS", options.timeout, "For each case (default 30)");
+  add(command, "--repeat", "N", options.repeat, "Run each case this many times, or until it fails");
+  add(command, "--max-failures", "N", options.max_failures, "Stop after this many failures");
+  add(command, "--ladder", "first|only|none", options.ladder,
+      "When to try a barrier packet, an empty kernel and one store");
+  add(command, "--dump", "DIR", options.dump, "Write each failure's packet, kernargs, descriptor, code and outputs");
   add(command, "--cc", "CLANG", options.compiler, "Build the kernels with this compiler");
   add(command, "--expected-failures", "PATH", options.expected_failures,
       "A file of globs; a listed case that passes is an error");
@@ -142,7 +172,7 @@ void add_conform(CLI::App& app, Action& action, ConformOptions& options) {
         options.given.emplace_back(option->get_name(), option->get_expected_max() == 0 ? Text() : value);
   });
   command->footer(R"(Examples:
-  aqlet conform --json report.json
+  aqlet conform --json report.json --dump failures
   aqlet conform --device sim:gfx1100 --filter 'lds/*' --inject dropped-dynamic-lds
   aqlet conform --via hip --shard 2/8 --junit part2.xml)");
 }
@@ -170,17 +200,19 @@ int dispatch(std::vector<std::string> words) {
   app.get_formatter()->column_width(30);
   app.require_subcommand(0, 1);
   app.footer(R"(`aqlet COMMAND --help` has the options and examples.
-Exit status: 0 fine; 1 a kernel faulted or a check failed; 2 bad usage, a bad file or a refused launch;
+Exit status: 0 fine; 1 a kernel faulted or regressed, or a check failed; 2 bad usage, a bad file or a refused launch;
 3 no such device, or something that the software GPU cannot do.)");
 
   Action action;
   InspectOptions inspect_options;
+  DiffOptions diff_options;
   PlanOptions plan_options;
   RunOptions run_options;
   ExecOptions exec_options;
   ConformOptions conform_options;
   DoctorOptions doctor_options;
   add_inspect(app, action, inspect_options);
+  add_diff(app, action, diff_options);
   add_plan(app, action, plan_options);
   add_run(app, action, run_options);
   add_exec(app, action, exec_options);

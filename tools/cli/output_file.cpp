@@ -84,6 +84,16 @@ void OutputFile::check_all(std::span<const fs::path> paths) {
   }
 }
 
+void OutputFile::check_not_input(const fs::path& path, const std::vector<std::string>& inputs) {
+  check_writable(path);
+  for (const std::string& input : inputs)
+    if (std::error_code ignored; would_replace(path) && fs::equivalent(path, input, ignored))
+      throw make_error(Errc::invalid_argument, "writing {file} would replace the input {input}; name another file",
+                       {{"file", path.native()}, {"input", input}});
+}
+
+bool OutputFile::can_replace(const fs::path& path) { return Destination(path).is_file; }
+
 bool OutputFile::would_replace(const fs::path& path) {
   const Destination to(path);
   std::error_code ignored;

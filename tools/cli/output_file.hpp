@@ -7,7 +7,9 @@
 #include <filesystem>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "common/signals.hpp"
 
@@ -20,6 +22,10 @@ class OutputFile {
   static void check_writable(const std::filesystem::path& path);
   // Checks each path, and throws invalid_argument if one result would replace another.
   static void check_all(std::span<const std::filesystem::path> paths);
+  // Checks the path, and throws invalid_argument if the result would replace one of the files that it comes from.
+  static void check_not_input(const std::filesystem::path& path, const std::vector<std::string>& inputs);
+  // False for what is written directly.
+  static bool can_replace(const std::filesystem::path& path);
   // True if writing would replace what a file holds now.
   static bool would_replace(const std::filesystem::path& path);
 

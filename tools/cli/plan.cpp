@@ -7,6 +7,7 @@
 #include "cli/views.hpp"
 #include "common/table.hpp"
 #include "common/terminal.hpp"
+#include "diff/baseline.hpp"
 #include "support/bits.hpp"
 
 namespace aqlet::cli {
@@ -36,7 +37,7 @@ void print_json(const KernelInfo& kernel, const Target& target, const Launch& la
               {"total", plan.lds.total},
               {"limit", plan.lds.limit},
               {"locals", locals}};
-  if (kernel.lds_layout) lds["layout"] = lds_layout_json(*kernel.lds_layout);
+  if (kernel.lds_layout) lds["layout"] = diff::lds_layout_json(*kernel.lds_layout);
   const Json json = {{"kernel", kernel.name},
                      {"target", target.id()},
                      {"lds", lds},
@@ -60,6 +61,7 @@ void print_kernarg(const KernelInfo& kernel, const LaunchPlan& plan, const std::
              kernel.kernarg_align);
   Table table({">offset", "bytes", "argument"});
   size_t index = 0;
+  const std::vector<DeclaredArg> declared = declared_args(kernel);
   for (const ArgInfo& arg : kernel.args) {
     const auto bytes = std::span(plan.kernarg).subspan(arg.offset, arg.size);
     const bool is_late = is_hidden(arg.kind) ? depends_on_queue(arg.kind) : specs[index++].is_buffer();
@@ -67,7 +69,7 @@ void print_kernarg(const KernelInfo& kernel, const LaunchPlan& plan, const std::
                is_late
                    ? "(an address)"
                    : hex(bytes.first(std::min(bytes.size(), kMostBytes))) + (bytes.size() > kMostBytes ? "..." : ""),
-               describe_argument(arg)});
+               is_hidden(arg.kind) ? describe_argument(arg) : describe_argument(arg, declared[index - 1])});
   }
   if (!kernel.args.empty()) table.print("  ");
 }

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <tuple>
 
 #include "common/table.hpp"
@@ -63,17 +62,10 @@ void print_lds_map(const KernelInfo& kernel, const LdsPlan* plan) {
   if (!regions.empty()) table.print("  ");
 }
 
-Json lds_layout_json(const LdsLayout& layout) {
-  Json variables = Json::array();
-  for (const LdsVariable& variable : layout.variables)
-    variables.push_back(
-        {{"name", variable.name}, {"offset", variable.offset}, {"size", variable.size}, {"align", variable.align}});
-  return {{"static_size", layout.static_size}, {"dynamic_align", layout.dynamic_align}, {"variables", variables}};
-}
-
-std::string describe_argument(const ArgInfo& arg) {
+std::string describe_argument(const ArgInfo& arg, const DeclaredArg& declared) {
   std::string text(to_string(arg.kind));
-  for (const std::string_view part : {arg.type_name, arg.name})
+  for (const std::string_view part : {declared.type.text.empty() ? arg.type_name : declared.type.text,
+                                      declared.name.empty() ? arg.name : declared.name})
     if (!part.empty()) text += " " + printable(part);
   if (arg.pointee_align > 1) text += fmt::format(", aligned to {}", arg.pointee_align);
   if (arg.divisibility > 1) text += fmt::format(", a multiple of {}", arg.divisibility);

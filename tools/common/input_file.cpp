@@ -14,11 +14,15 @@ namespace {
 
 constexpr uint64_t kLargestList = 1 << 20;
 
-std::string read_text(const std::filesystem::path& path) {
-  std::string bytes = read_up_to(path, kLargestList + 1);
-  if (bytes.size() > kLargestList)
-    throw make_error(Errc::limit_exceeded, "{file} has more than {limit} bytes, which is too long for a list",
-                     {{"file", path.native()}, {"limit", kLargestList}});
+}  // namespace
+
+std::string read_text(const std::filesystem::path& path, uint64_t most, std::string_view what) {
+  std::error_code is_pipe;
+  const bool is_too_long = std::filesystem::file_size(path, is_pipe) > most && !is_pipe;
+  std::string bytes = is_too_long ? "" : read_up_to(path, most + 1);
+  if (is_too_long || bytes.size() > most)
+    throw make_error(Errc::limit_exceeded, "{file} has more than {limit} bytes, which is too long for {what}",
+                     {{"file", path.native()}, {"limit", most}, {"what", what}});
   const llvm::ArrayRef<char> all(bytes.data(), bytes.size());
   if (!llvm::hasUTF16ByteOrderMark(all)) return bytes;
   std::string text;
@@ -26,8 +30,6 @@ std::string read_text(const std::filesystem::path& path) {
     throw make_error(Errc::bad_file, "{file} starts as UTF-16 and is not; save it as UTF-8", {{"file", path.native()}});
   return text;
 }
-
-}  // namespace
 
 std::string read_up_to(const std::filesystem::path& path, uint64_t most) {
   std::ifstream in(path, std::ios::binary);
@@ -42,7 +44,7 @@ std::string read_up_to(const std::filesystem::path& path, uint64_t most) {
 }
 
 std::vector<RuleLine> read_rules(const std::filesystem::path& path) {
-  const std::string text = read_text(path);
+  const std::string text = read_text(path, kLargestList, "a list");
   llvm::StringRef rest = text;
   rest.consume_front("\xef\xbb\xbf");
   std::vector<RuleLine> rules;

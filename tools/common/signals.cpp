@@ -38,6 +38,11 @@ void HeldSignals::check() {
   if (g_noted != 0) throw std::system_error(EINTR, std::generic_category());
 }
 
+HeldSignals::Pause::Pause() : noted_(g_noted.exchange(0)) {}
+HeldSignals::Pause::~Pause() {
+  if (noted_ != 0) g_noted = noted_;
+}
+
 void HeldSignals::pass_to(pid_t child, bool child_decides) const {
   g_child = child;
   g_child_decides = child_decides;

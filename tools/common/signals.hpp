@@ -20,6 +20,18 @@ class HeldSignals {
   // Throws if a signal has been noted, in order to reach the destructor.
   static void check();
 
+  // While one lives, check() passes over the signal that has been noted, so that a last file can be written.
+  class Pause {
+   public:
+    Pause();
+    Pause(const Pause&) = delete;
+    Pause& operator=(const Pause&) = delete;
+    ~Pause();
+
+   private:
+    int noted_;
+  };
+
   // Until this object goes, signals are sent on to `child`. If `child_decides`, they are not noted here.
   void pass_to(pid_t child, bool child_decides) const;
 

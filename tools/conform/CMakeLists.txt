@@ -1,6 +1,8 @@
-aqlet_add_room(conform dispatch_cases.cpp kernarg_cases.cpp kernels.cpp lds_cases.cpp queue_cases.cpp reports.cpp
-               runner.cpp suite.cpp trial.cpp)
+aqlet_add_room(conform dispatch_cases.cpp dump.cpp hand_made.cpp journal.cpp kernarg_cases.cpp kernels.cpp ladder.cpp
+               lds_cases.cpp packet_log.cpp probe.cpp queue_cases.cpp reports.cpp runner.cpp suite.cpp trial.cpp
+               worker.cpp)
 target_link_libraries(aqlet_conform PUBLIC aqlet_common aqlet_testing_headers)
+aqlet_link_llvm(aqlet_conform ${AQLET_LLVM} support)
 # The cases wait for a device, so their own speed is of no interest.
 target_compile_options(aqlet_conform PRIVATE -O1)
 

@@ -6,19 +6,27 @@
 namespace aqlet::conform {
 namespace {
 
+constexpr std::string_view kWrongSize = "a group gets less LDS than the packet's group_segment_size";
+constexpr std::string_view kWrongPlace = "the compiler or the runtime puts a variable in the wrong place";
 constexpr Rule kStatic{
-    "Static variables are aligned, disjoint and within the packet's LDS size, and keep what is written", kLdsLowering};
+    "Static variables are aligned, disjoint and within the packet's LDS size, and keep what is written", kLdsLowering,
+    kWrongPlace};
 constexpr Rule kBase{
     "Dynamic LDS starts at the static size rounded up to its alignment, and the packet asks for that plus its size",
-    kLdsLowering};
+    kLdsLowering, kWrongPlace};
 constexpr Rule kAliases{"All extern arrays of a kernel share one address, at the largest of their alignments",
-                        kLdsLowering};
-constexpr Rule kExactLimit{"A work-group can use every byte of the device's group segment", kHsaRuntime};
+                        kLdsLowering, kWrongPlace};
+constexpr Rule kExactLimit{"A work-group can use every byte of the device's group segment", kHsaRuntime, kWrongSize};
 constexpr Rule kOverLimit{"A launch whose static plus dynamic LDS exceeds the device's group segment is refused",
-                          kHsaRuntime};
-constexpr Rule kIsolation{"Each work-group has LDS of its own", kLlvmGuide};
-constexpr Rule kShared{"The waves of a work-group share its LDS, and a barrier orders their accesses", kLlvmGuide};
-constexpr Rule kLocals{"Each __local argument follows the one before, rounded up to its .pointee_align", kHipRuntime};
+                          kHsaRuntime, "the runtime does not check the sum of static and dynamic LDS"};
+constexpr Rule kIsolation{"Each work-group has LDS of its own", kLlvmGuide, "work-groups share their LDS"};
+constexpr Rule kShared{"The waves of a work-group share its LDS, and a barrier orders their accesses", kLlvmGuide,
+                       "a barrier or an LDS atomic does not order a group's waves"};
+constexpr Rule kLocals{"Each __local argument follows the one before, rounded up to its .pointee_align", kHipRuntime,
+                       kWrongPlace};
+
+Failure in_lds(std::string what) { return {.message = std::move(what), .field = "lds"}; }
+Failure packet_size() { return {.message = "the packet's group_segment_size", .field = "group_segment_size"}; }
 
 struct Region {
   uint64_t address, size, align;
@@ -32,37 +40,62 @@ struct Report {
 
 uint64_t round_up(uint64_t value, uint64_t step) { return (value + step - 1) / step * step; }
 
+// Each group's pattern is 13 more than that of the group before.
+[[noreturn]] void fail_byte(uint64_t key, const Report& report, uint32_t groups) {
+  const uint64_t group = key >> 48, offset = key >> 16 & UINT32_MAX, written = key >> 8 & 0xff, value = key & 0xff;
+  Failure at{.message = fmt::format("LDS offset {}, of a group_segment_size of {}", offset, report.packet_size),
+             .field = "lds",
+             .offset = offset,
+             .group = {{group, 0, 0}},
+             .cause = std::string(kWrongSize),
+             .expected = std::to_string(written),
+             .actual = std::to_string(value)};
+  for (size_t r = 0; r < report.regions.size(); ++r)
+    if (const Region& region = report.regions[r]; offset >= region.address && offset < region.end())
+      at.hint =
+          fmt::format("that is byte {} of variable {}, and every byte before it was kept", offset - region.address, r);
+  for (uint64_t other = 0; other < groups && value != 0; ++other) {
+    if (static_cast<uint8_t>(written + 13 * (other - group)) != value) continue;
+    at.hint = fmt::format("group {} wrote that value at that offset", other);
+    at.cause = kIsolation.cause;
+  }
+  throw std::move(at);
+}
+
 // What holds for every layout.
-Report checked_report(const Words& words) {
-  expect_that(words[2] >= 1 && words[2] <= 8, "the regions reported", "from 1 to 8", words[2]);
-  expect_equal("bytes that read back wrong", 0, words[1]);
+Report checked_report(const Words& words, uint32_t groups, uint32_t block) {
+  expect_equal({.message = "the work-items of the grid_size that finished", .field = "grid_size"}, groups * block,
+               words[1] - kPoison);
+  expect_that(words[2] >= 1 && words[2] <= 8, {.message = "the variables reported"}, "from 1 to 8", words[2]);
   Report report{words[0], {}};
   for (uint32_t r = 0; r < words[2]; ++r) {
-    const Region region{words[3 + 3 * r], words[4 + 3 * r], words[5 + 3 * r]};
-    const std::string name = fmt::format("region {}", r);
-    expect_that(region.address % region.align == 0, "the address of " + name,
-                fmt::format("a multiple of {}", region.align), region.address);
-    expect_that(region.end() <= report.packet_size, "the end of " + name, fmt::format("at most {}", report.packet_size),
-                region.end());
+    const Region region{words[3 + 3 * r], words[4 + 3 * r], std::max(words[5 + 3 * r], 1U)};
+    const Failure start = in_lds(fmt::format("the LDS offset of variable {}", r));
+    expect_that(region.address % region.align == 0, start, fmt::format("a multiple of {}", region.align),
+                region.address);
+    expect_that(region.end() <= report.packet_size, in_lds(fmt::format("the LDS offset at which variable {} ends", r)),
+                fmt::format("at most the group_segment_size, {}", report.packet_size), region.end());
     for (const Region& other : report.regions)
-      expect_that(region.size == 0 || region.address >= other.end() || other.address >= region.end(),
-                  "the address of " + name, fmt::format("clear of {} to {}", other.address, other.end()),
-                  region.address);
+      expect_that(region.size == 0 || region.address >= other.end() || other.address >= region.end(), start,
+                  fmt::format("clear of {} to {}", other.address, other.end()), region.address);
     report.regions.push_back(region);
   }
+  if (const std::optional<uint64_t> wrong = minimum_at(words, 28)) fail_byte(*wrong, report, groups);
   return report;
 }
 
 Report run(Trial& trial, const std::string& kernel, uint64_t dynamic = 0, uint32_t groups = 1) {
+  constexpr uint32_t kBlock = 200;
   return checked_report(
-      trial.observe(kernel, {.groups = groups, .block = 200, .lds = dynamic}, 32, {static_cast<uint32_t>(dynamic)}));
+      trial.observe(kernel, {.groups = groups, .block = kBlock, .lds = dynamic}, 32, {static_cast<uint32_t>(dynamic)}),
+      groups, kBlock);
 }
 
 // The kernel has five static bytes, and then its dynamic LDS.
 Report expect_dynamic_base(Trial& trial, const std::string& kernel, uint64_t alignment, uint64_t size) {
   Report report = run(trial, kernel, size);
-  expect_equal("the base of dynamic LDS", round_up(5, alignment), report.regions.at(1).address);
-  expect_equal("the packet's LDS size", round_up(5, alignment) + size, report.packet_size);
+  expect_equal(in_lds("the offset of dynamic LDS"), round_up(5, alignment), report.regions.at(1).address);
+  expect_equal(packet_size(), round_up(5, alignment) + size, report.packet_size);
   return report;
 }
 
@@ -81,7 +114,10 @@ class Cases {
  private:
   void add(const std::string& name, Rule rule, std::function<void(Trial&)> body, bool is_opencl = false) {
     const char* const unit = is_opencl ? (lowered_ ? "opencl-lowered" : "opencl") : lowered_ ? "lowered" : "main";
-    suite_.add_variants({(lowered_ ? "lowering/" : "lds/") + name, rule, std::move(body), unit});
+    Case one{(lowered_ ? "lowering/" : "lds/") + name, rule, std::move(body), unit};
+    // The launch is refused before it reaches the device.
+    if (rule.text == kOverLimit.text) one.tests = Tests::host;
+    suite_.add_variants(one);
   }
 
   void add_static() {
@@ -107,13 +143,13 @@ class Cases {
     add("dynamic/without-static", kBase, [](Trial& trial) {
       const uint64_t size = trial.random(600, 3000);
       const Report report = run(trial, "dynamic_only", size);
-      expect_equal("the base of dynamic LDS", 0, report.regions[0].address);
-      expect_equal("the packet's LDS size", size, report.packet_size);
+      expect_equal(in_lds("the offset of dynamic LDS"), 0, report.regions[0].address);
+      expect_equal(packet_size(), size, report.packet_size);
     });
     add("dynamic/aliases", kAliases, [](Trial& trial) {
       const Report report = expect_dynamic_base(trial, "dynamic_aliases", 32, trial.random(600, 3000));
-      expect_equal("the second array's address", 32, report.regions.at(2).address);
-      expect_equal("the third array's address", 32, report.regions.at(3).address);
+      expect_equal(in_lds("the LDS offset of the second array"), 32, report.regions.at(2).address);
+      expect_equal(in_lds("the LDS offset of the third array"), 32, report.regions.at(3).address);
     });
   }
 
@@ -122,7 +158,7 @@ class Cases {
          {std::tuple{"dynamic", "dynamic_only", 0U}, {"static-plus-dynamic", "static_large", 49152U}}) {
       add(fmt::format("limit/exactly/{}", name), kExactLimit, [chosen = kernel, used = fixed](Trial& trial) {
         const uint64_t limit = trial.device().info().max_lds;
-        expect_equal("the end of dynamic LDS", limit, run(trial, chosen, limit - used).regions.back().end());
+        expect_equal(in_lds("the end of dynamic LDS"), limit, run(trial, chosen, limit - used).regions.back().end());
       });
       add(fmt::format("limit/one-byte-more/{}", name), kOverLimit, [chosen = kernel, used = fixed](Trial& trial) {
         const uint64_t limit = trial.device().info().max_lds, dynamic = limit - used + 1;
@@ -139,22 +175,26 @@ class Cases {
     add("sharing/atomics", kShared, [](Trial& trial) {
       const Words totals = trial.observe("lds_atomics", {.groups = 5, .block = 1000}, 5);
       for (uint32_t group = 0; group < 5; ++group)
-        expect_equal(fmt::format("the sum in group {}", group), 499500 + 1000 * group, totals[group]);
+        expect_equal({.message = "the sum in LDS", .field = "lds", .group = {{group, 0, 0}}}, 499500 + 1000 * group,
+                     totals[group]);
     });
     add("sharing/phases", kShared, [](Trial& trial) {
       const Words values = trial.observe("lds_phases", {.groups = 1, .block = 256}, 256);
       for (uint32_t i = 0; i < 256; ++i)
-        expect_equal(fmt::format("the value of work-item {}", i), (255 - (i + 100) % 256) * 3 + 1, values[i]);
+        expect_equal(in_lds(fmt::format("what work-item {} read from LDS", i)), (255 - (i + 100) % 256) * 3 + 1,
+                     values[i]);
     });
   }
 
   // The kernel has five static bytes, a block of bytes, and a block of `type`.
   static void expect_locals(Trial& trial, const char* type, uint64_t alignment, uint32_t first, uint32_t second) {
     const Report report = checked_report(trial.observe(fmt::format("local_{}", type), {.groups = 1, .block = 1}, 32,
-                                                       {Arg::local(first), Arg::local(second), first, second}));
-    expect_equal("the first block's address", 5, report.regions.at(1).address);
-    expect_equal("the second block's address", round_up(5 + first, alignment), report.regions.at(2).address);
-    expect_equal("the packet's LDS size", round_up(5 + first, alignment) + second, report.packet_size);
+                                                       {Arg::local(first), Arg::local(second), first, second}),
+                                         1, 1);
+    expect_equal(in_lds("the LDS offset of the first block"), 5, report.regions.at(1).address);
+    expect_equal(in_lds("the LDS offset of the second block"), round_up(5 + first, alignment),
+                 report.regions.at(2).address);
+    expect_equal(packet_size(), round_up(5 + first, alignment) + second, report.packet_size);
   }
 
   void add_locals() {

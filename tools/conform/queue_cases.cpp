@@ -1,30 +1,33 @@
 // The queue: ordering, signals, fences and malformed packets. Most of these write their packets by hand.
-#include <bit>
 #include <future>
 #include <thread>
 
 #include "abi/amd_queue.hpp"
-#include "conform/trial.hpp"
-#include "testing/testing.hpp"
+#include "conform/hand_made.hpp"
+#include "conform/packet_log.hpp"
 
 namespace aqlet::conform {
 namespace {
 
 using namespace std::chrono_literals;
-using abi::FenceScope;
 using abi::PacketType;
 using testing::Signal;
 
-constexpr Rule kRing{"Packets run once each and in order, also where the ring wraps", kHsaRuntime};
+constexpr std::string_view kIgnoredDependency = "a barrier packet does not wait for its dep_signal";
+constexpr Rule kRing{"Packets run once each and in order, also where the ring wraps", kHsaRuntime,
+                     "the packet processor loses its place in the ring"};
 constexpr Rule kBarrierBit{"A packet with the barrier bit starts only after all earlier ones have completed",
-                           kHsaRuntime};
-constexpr Rule kBarrierAnd{"A barrier-AND packet holds the queue until all its signals are 0", kHsaRuntime};
-constexpr Rule kBarrierOr{"A barrier-OR packet holds the queue until one of its signals is 0", kHsaRuntime};
+                           kHsaRuntime, kIgnoredBarrierBit};
+constexpr Rule kBarrierAnd{"A barrier-AND packet holds the queue until all its signals are 0", kHsaRuntime,
+                           kIgnoredDependency};
+constexpr Rule kBarrierOr{"A barrier-OR packet holds the queue until one of its signals is 0", kHsaRuntime,
+                          kIgnoredDependency};
 constexpr Rule kCompletion{"A packet takes exactly 1 from its completion signal, after its work is done and released",
-                           kHsaRuntime};
+                           kHsaRuntime, "the completion_signal falls too early, or by the wrong amount"};
 constexpr Rule kFences{"A release and a later acquire make writes visible within the smaller of their scopes",
-                       kHsaRuntime};
-constexpr Rule kMalformed{"A malformed packet stops its queue with the status for that fault", kRocr};
+                       kHsaRuntime, "a fence does not write back or invalidate a cache"};
+constexpr Rule kMalformed{"A malformed packet stops its queue with the status for that fault", kRocr,
+                          "the packet processor does not check a field"};
 
 constexpr Launch kOne{.groups = 1, .block = 1};
 // Long enough that a packet which does not wait for this kernel overtakes it.
@@ -32,58 +35,24 @@ constexpr uint32_t kNaps = 2000;
 // How long a queue that should be held is watched.
 constexpr auto kWatch = 30ms;
 
-// A dispatch of slow_store by one work-item, with a word of host memory as its result.
-struct HandMade {
-  explicit HandMade(Trial& trial, uint32_t naps = 0)
-      : kernel(trial.kernel("slow_store")),
-        result(trial.device().allocate_host<uint32_t>(1)),
-        kernargs(testing::allocate_kernargs(trial.device(), 64)) {
-    struct {
-      void* out;
-      uint32_t naps, value;
-    } const arguments{result.data(), naps, kValue};
-    result[0] = 0;
-    std::memcpy(kernargs.data(), &arguments, sizeof arguments);
-    packet.header = abi::make_header(PacketType::dispatch, true, FenceScope::system, FenceScope::system);
-    packet.kernel_object = testing::kernel_object(kernel);
-    packet.kernarg_address = address_of(kernargs.data());
-  }
-
-  uint32_t stored() const { return std::atomic_ref(result[0]).load(); }
-  void submit(const Queue& queue) const { testing::submit_packet(queue, std::bit_cast<abi::PacketSlot>(packet)); }
-
-  static constexpr uint32_t kValue = 77;
-  const Kernel kernel;
-  const HostBuffer<uint32_t> result;
-  const Memory kernargs;
-  abi::DispatchPacket packet{0, 1, {1, 1, 1}, 0, {1, 1, 1}, 0, 0, 0, 0, 0, 0};
-};
-
-void submit_barrier(const Queue& queue, PacketType type, std::span<const Signal> dependencies,
-                    uint64_t completion = 0) {
-  abi::BarrierPacket packet{
-      abi::make_header(type, true, FenceScope::system, FenceScope::system), 0, 0, {}, 0, completion};
-  for (size_t i = 0; i < dependencies.size(); ++i) packet.dependencies[i] = dependencies[i].handle();
-  testing::submit_packet(queue, std::bit_cast<abi::PacketSlot>(packet));
-}
-
-// Each producer's entries must be all there, in its own order.
 void expect_ordered_log(Trial& trial, uint32_t producers, uint32_t each) {
   const Queue queue = trial.make_queue({.slots = 64, .kernarg_bytes = 4096});
-  const Kernel append = trial.kernel("append");
-  const Buffer<uint32_t> log = trial.device().zeros<uint32_t>(2 * producers * each + 1);
-  std::vector<std::future<void>> threads;
-  for (uint32_t producer = 0; producer < producers; ++producer)
-    threads.push_back(std::async(std::launch::async, [&, producer] {
-      for (uint32_t i = 0; i < each; ++i) queue.launch(append, kOne, log, producer << 16 | i);
-    }));
-  for (std::future<void>& thread : threads) thread.get();
-
-  const Words seen = log.download();
-  expect_equal("packets that ran", producers * each, seen[0]);
-  std::map<uint32_t, uint32_t> next;
-  for (const uint32_t entry : std::span(seen).subspan(1, seen[0]))
-    expect_equal(fmt::format("the next packet of producer {}", entry >> 16), next[entry >> 16]++, entry & 0xffff);
+  PacketLog log(trial, producers, each);
+  if (producers == 1) {
+    for (uint32_t i = 0; i < each; ++i) log.launched(trial.launch(queue, "append", kOne, log.args(0, i)));
+  } else {
+    // The journal would make the threads take turns.
+    const Kernel append = trial.kernel("append");
+    trial.journal().enter("submitting packets from several threads");
+    std::vector<std::future<void>> threads;
+    for (uint32_t producer = 0; producer < producers; ++producer)
+      threads.push_back(std::async(std::launch::async, [&, producer] {
+        for (uint32_t i = 0; i < each; ++i) queue.launch(append, kOne, log.args(producer, i));
+      }));
+    for (std::future<void>& thread : threads) thread.get();
+  }
+  log.expect_each_once();
+  log.expect_in_order();
 }
 
 // `held` of the signals are cleared first, which must not be enough, and then one more, which must.
@@ -92,38 +61,52 @@ void expect_held(Trial& trial, PacketType type, size_t count, size_t held) {
   std::vector<Signal> signals;
   for (size_t i = 0; i < count; ++i) signals.emplace_back(trial.device(), 1);
   const HandMade work(trial);
-  submit_barrier(queue, type, signals);
+  const PacketId barrier = submit_barrier(trial, queue, type, signals);
   work.submit(queue);
   for (size_t i = 0; i < held; ++i) signals[i].store(0);
   std::this_thread::sleep_for(kWatch);
-  const uint32_t early = work.stored();
+  const std::string field = fmt::format("dep_signal[{}]", count - 1);
+  if (work.stored() != kPoison)
+    throw Failure{.message = field + " is still 1",
+                  .packet = barrier,
+                  .field = field,
+                  .expected = "the barrier to hold",
+                  .actual = fmt::format("packet {} behind it ran", barrier.index + 1)};
   signals.back().store(0);
-  queue.wait();
-  expect_equal("the result while the barrier should hold", 0, early);
-  expect_equal("the result after it", HandMade::kValue, work.stored());
+  work.expect_stored();
+}
+
+Failure overtaking(PacketId reader, std::string_view what) {
+  return {.message = fmt::format("with header.barrier set, what it read of {}", what),
+          .packet = reader,
+          .field = "header.barrier",
+          .hint = "it started before that had finished"};
+}
+
+void expect_barrier_bit(Trial& trial) {
+  const Output out = trial.output(2);
+  const PacketId writer = trial.launch("slow_store", kOne, {out.at(0), kNaps, 5});
+  const PacketId reader = trial.launch("copy_word", kOne, {out.at(1), out.at(0)});
+  expect_equal(overtaking(reader, fmt::format("the store of packet {}", writer.index)), 5, trial.read(out)[1]);
+}
+
+void expect_all_earlier(Trial& trial) {
+  const Queue queue = trial.make_queue();
+  const Output out = trial.output(4);
+  trial.launch(queue, "slow_store", kOne, {out.at(0), kNaps, 5});
+  for (int i = 0; i < 50; ++i) trial.launch(queue, "count", {.groups = 2, .block = 1, .barrier = false}, {out.at(1)});
+  const PacketId first = trial.launch(queue, "copy_word", kOne, {out.at(2), out.at(0)});
+  const PacketId second = trial.launch(queue, "copy_word", kOne, {out.at(3), out.at(1)});
+  const Words seen = trial.read(out);
+  expect_equal(overtaking(first, "the store of packet 0"), 5, seen[2]);
+  expect_equal(overtaking(second, "the count of the overlapping packets"), 100, seen[3] - kPoison);
 }
 
 void add_ordering(Suite& suite) {
   suite.add({"queue/ring/wraps", kRing, [](Trial& trial) { expect_ordered_log(trial, 1, 700); }});
   suite.add({"queue/ring/several-producers", kRing, [](Trial& trial) { expect_ordered_log(trial, 6, 200); }});
-  suite.add({"queue/barrier-bit/orders", kBarrierBit, [](Trial& trial) {
-               const Buffer<uint32_t> words = trial.device().zeros<uint32_t>(2);
-               trial.launch("slow_store", kOne, {words, kNaps, 5});
-               trial.launch("copy_word", kOne, {words.data() + 1, words});
-               expect_equal("what the second kernel read", 5, words.download()[1]);
-             }});
-  suite.add({"queue/barrier-bit/waits-for-all-earlier", kBarrierBit, [](Trial& trial) {
-               const Queue queue = trial.make_queue();
-               const Buffer<uint32_t> words = trial.device().zeros<uint32_t>(4);
-               queue.launch(trial.kernel("slow_store"), kOne, words, kNaps, 5);
-               for (int i = 0; i < 50; ++i)
-                 queue.launch(trial.kernel("count"), {.groups = 2, .block = 1, .barrier = false}, words.data() + 1);
-               queue.launch(trial.kernel("copy_word"), kOne, words.data() + 2, words);
-               queue.launch(trial.kernel("copy_word"), kOne, words.data() + 3, words.data() + 1);
-               const Words seen = words.download();
-               expect_equal("what the slow kernel stored", 5, seen[2]);
-               expect_equal("what the overlapping kernels counted", 100, seen[3]);
-             }});
+  suite.add({"queue/barrier-bit/orders", kBarrierBit, expect_barrier_bit});
+  suite.add({"queue/barrier-bit/waits-for-all-earlier", kBarrierBit, expect_all_earlier});
   suite.add({"queue/barrier-packet/and-of-one", kBarrierAnd,
              [](Trial& trial) { expect_held(trial, PacketType::barrier_and, 1, 0); }});
   suite.add({"queue/barrier-packet/and-of-five", kBarrierAnd,
@@ -132,63 +115,83 @@ void add_ordering(Suite& suite) {
              [](Trial& trial) { expect_held(trial, PacketType::barrier_or, 3, 0); }});
 }
 
+Failure signal_after(std::string_view what) {
+  return {.message = fmt::format("the completion_signal, which started at 100, after {}", what),
+          .field = "completion_signal"};
+}
+
+void expect_signal_after_work(Trial& trial) {
+  const Queue queue = trial.make_queue();
+  const Signal done(trial.device(), 1);
+  HandMade work(trial, kNaps);
+  work.packet.completion_signal = done.handle();
+  work.submit(queue);
+  await_fall(trial, done, 1);
+  const uint32_t seen = work.stored();
+  work.expect_stored();
+  expect_equal({.message = "the kernel's result when its completion_signal fell",
+                .field = "completion_signal",
+                .hint = "the result arrived later"},
+               HandMade::kValue, seen);
+}
+
+// One dispatch, and then six at once.
+void expect_one_fall_each(Trial& trial) {
+  const Queue queue = trial.make_queue();
+  const Signal done(trial.device(), 100);
+  HandMade work(trial);
+  work.packet.completion_signal = done.handle();
+  work.packet.grid[0] = 9;
+  work.submit(queue);
+  work.expect_stored();
+  expect_equal(signal_after("one dispatch"), 99, done.load());
+  for (int i = 0; i < 6; ++i) work.submit(queue);
+  trial.wait(queue);
+  expect_equal(signal_after("seven dispatches"), 93, done.load());
+}
+
+void expect_barrier_signal(Trial& trial) {
+  const Queue queue = trial.make_queue();
+  const Signal done(trial.device(), 100);
+  submit_barrier(trial, queue, PacketType::barrier_and, {}, done.handle());
+  trial.wait(queue);
+  expect_equal(signal_after("a barrier packet"), 99, done.load());
+}
+
 void add_completion(Suite& suite) {
-  suite.add({"queue/completion/after-the-work", kCompletion, [](Trial& trial) {
-               const Queue queue = trial.make_queue();
-               const Signal done(trial.device(), 1);
-               HandMade work(trial, kNaps);
-               work.packet.completion_signal = done.handle();
-               work.submit(queue);
-               // A lost signal ends this by the case's time limit.
-               while (done.load() > 0) std::this_thread::yield();
-               const uint32_t seen = work.stored();
-               queue.wait();
-               expect_equal("the result when the signal fired", HandMade::kValue, seen);
-             }});
-  suite.add({"queue/completion/once-for-each-dispatch", kCompletion, [](Trial& trial) {
-               const Queue queue = trial.make_queue();
-               const Signal done(trial.device(), 100);
-               HandMade work(trial);
-               work.packet.completion_signal = done.handle();
-               work.packet.grid[0] = 9;
-               for (int i = 0; i < 7; ++i) work.submit(queue);
-               queue.wait();
-               expect_equal("the signal", 93, done.load());
-             }});
-  suite.add({"queue/completion/of-a-barrier", kCompletion, [](Trial& trial) {
-               const Queue queue = trial.make_queue();
-               const Signal done(trial.device(), 100);
-               submit_barrier(queue, PacketType::barrier_and, {}, done.handle());
-               queue.wait();
-               expect_equal("the signal", 99, done.load());
-             }});
+  suite.add({"queue/completion/after-the-work", kCompletion, expect_signal_after_work});
+  suite.add({"queue/completion/once-for-each-dispatch", kCompletion, expect_one_fall_each});
+  suite.add({.name = "queue/completion/of-a-barrier",
+             .rule = kCompletion,
+             .run = expect_barrier_signal,
+             .unit = "",
+             .tests = Tests::packets});
 }
 
 // One word goes from a writer to a reader, round after round. The reader has the old value in its caches from the
 // round before, so a fence that does too little shows.
 struct Relay {
-  explicit Relay(Trial& trial)
-      : first(trial.make_queue()),
+  explicit Relay(Trial& owner)
+      : trial(owner),
+        first(trial.make_queue()),
         second(trial.make_queue()),
-        store(trial.kernel("slow_store")),
-        copy(trial.kernel("copy_word")),
-        on_device(trial.device().zeros<uint32_t>(1)),
-        on_host(trial.device().allocate_host<uint32_t>(2)) {}
+        on_device(trial.output(1)),
+        on_host(trial.host_output(1)),
+        result(trial.host_output(1)) {}
 
-  void write(uint32_t* to, uint32_t value, Scope release) const {
-    first.launch(store, {.groups = 1, .block = 1, .acquire = Scope::agent, .release = release}, to, 0, value);
+  void write(uint32_t value, Scope release) const {
+    trial.launch(first, "slow_store", {.groups = 1, .block = 1, .acquire = Scope::agent, .release = release},
+                 {on_device.at(0), 0, value});
   }
-  uint32_t read(const Queue& queue, const uint32_t* from, Scope acquire) const {
-    queue.launch(copy, {.groups = 1, .block = 1, .acquire = acquire, .release = Scope::system}, on_host.data() + 1,
-                 from);
-    queue.wait();
-    return on_host[1];
+  uint32_t read(const Queue& queue, const Output& from, Scope acquire) const {
+    trial.launch(queue, "copy_word", {.groups = 1, .block = 1, .acquire = acquire, .release = Scope::system},
+                 {result.at(0), from.at(0)});
+    return trial.read(result)[0];
   }
 
+  Trial& trial;
   const Queue first, second;
-  const Kernel store, copy;
-  const Buffer<uint32_t> on_device;
-  const HostBuffer<uint32_t> on_host;
+  const Output on_device, on_host, result;
 };
 
 void add_fences(Suite& suite) {
@@ -196,7 +199,9 @@ void add_fences(Suite& suite) {
     const auto body = [pass_on](Trial& trial) {
       const Relay relay(trial);
       for (uint32_t round = 1; round <= 40; ++round)
-        expect_equal("the value that arrived", round, pass_on(relay, round));
+        expect_equal({.message = fmt::format("the value that passed the header's fence scopes in round {}", round),
+                      .field = "header"},
+                     round, pass_on(relay, round));
     };
     suite.add({.name = fmt::format("queue/visibility/{}", name),
                .rule = kFences,
@@ -204,58 +209,72 @@ void add_fences(Suite& suite) {
                .needs_hardware_to_prove = true});
   };
   add("agent/kernel-to-kernel", [](const Relay& relay, uint32_t value) {
-    relay.write(relay.on_device.data(), value, Scope::agent);
-    return relay.read(relay.first, relay.on_device.data(), Scope::agent);
+    relay.write(value, Scope::agent);
+    return relay.read(relay.first, relay.on_device, Scope::agent);
   });
   add("system/queue-to-queue", [](const Relay& relay, uint32_t value) {
-    relay.write(relay.on_device.data(), value, Scope::system);
+    relay.write(value, Scope::system);
     relay.second.after(relay.first.mark());
-    return relay.read(relay.second, relay.on_device.data(), Scope::system);
+    return relay.read(relay.second, relay.on_device, Scope::system);
   });
   add("system/host-to-kernel", [](const Relay& relay, uint32_t value) {
-    relay.on_host[0] = value;
-    return relay.read(relay.first, relay.on_host.data(), Scope::system);
+    *relay.on_host.at(0) = value;
+    return relay.read(relay.first, relay.on_host, Scope::system);
   });
   add("system/copy-to-kernel", [](const Relay& relay, uint32_t value) {
-    relay.on_device.upload(std::array{value});
-    return relay.read(relay.first, relay.on_device.data(), Scope::system);
+    relay.on_device.buffer.upload(std::array{value});
+    return relay.read(relay.first, relay.on_device, Scope::system);
   });
   // With no release of its own, the kernel's write relies on the barrier packet of the wait.
   add("none/kernel-to-barrier-to-host", [](const Relay& relay, uint32_t value) {
-    relay.write(relay.on_device.data(), value, Scope::none);
-    return relay.on_device.download()[0];
+    relay.write(value, Scope::none);
+    return relay.trial.read(relay.on_device)[0];
   });
+}
+
+using Spoil = void (*)(abi::DispatchPacket&, const DeviceInfo&);
+
+// The sound packet runs first, so that the refusal is known to be for the one field.
+void expect_refused(Trial& trial, const char* field, abi::QueueStatus status, Spoil spoil) {
+  const Queue queue = trial.make_queue();
+  const HandMade sound(trial);
+  sound.submit(queue);
+  sound.expect_stored();
+
+  HandMade work(trial);
+  spoil(work.packet, trial.device().info());
+  work.submit(queue);
+  uint64_t actual = 0;
+  try {
+    trial.wait(queue);
+  } catch (const Error& error) {
+    if (!error.number("status")) throw;
+    actual = *error.number("status");
+  }
+  expect_equal({.message = fmt::format("the queue's status for a bad {}", field), .field = field},
+               static_cast<uint32_t>(status), actual);
+  expect_that(work.stored() == kPoison,
+              {.message = fmt::format("the result of a packet with a bad {}", field), .field = field}, "none",
+              work.stored());
 }
 
 void add_malformed(Suite& suite) {
   using Status = abi::QueueStatus;
-  const auto add = [&](const char* name, Status status, void (*spoil)(abi::DispatchPacket&, const DeviceInfo&)) {
-    const auto body = [status, spoil](Trial& trial) {
-      const Queue queue = trial.make_queue();
-      HandMade work(trial);
-      spoil(work.packet, trial.device().info());
-      work.submit(queue);
-      uint64_t actual = 0;
-      try {
-        queue.wait();
-      } catch (const Error& error) {
-        if (!error.number("status")) throw;
-        actual = *error.number("status");
-      }
-      expect_equal("the queue's status", static_cast<uint32_t>(status), actual);
-      expect_equal("the kernel's result", 0, work.stored());
-    };
-    suite.add({.name = fmt::format("malformed/{}", name), .rule = kMalformed, .run = body, .hazardous = true});
+  const auto add = [&](const char* name, const char* field, Status status, Spoil spoil) {
+    suite.add({.name = fmt::format("malformed/{}", name),
+               .rule = kMalformed,
+               .run = [=](Trial& trial) { expect_refused(trial, field, status, spoil); },
+               .hazardous = true});
   };
-  add("no-dimensions", Status::bad_dimensions,
+  add("no-dimensions", "setup", Status::bad_dimensions,
       [](abi::DispatchPacket& packet, const DeviceInfo&) { packet.setup = 0; });
-  add("too-much-lds", Status::bad_lds_size,
+  add("too-much-lds", "group_segment_size", Status::bad_lds_size,
       [](abi::DispatchPacket& packet, const DeviceInfo& device) { packet.group_segment_size = 2 * device.max_lds; });
-  add("null-kernel", Status::bad_code,
+  add("null-kernel", "kernel_object", Status::bad_code,
       [](abi::DispatchPacket& packet, const DeviceInfo&) { packet.kernel_object = 0; });
-  add("unknown-type", Status::bad_packet,
+  add("unknown-type", "header.type", Status::bad_packet,
       [](abi::DispatchPacket& packet, const DeviceInfo&) { packet.header |= 0xff; });
-  add("group-too-large", Status::bad_group_size,
+  add("group-too-large", "workgroup_size_x", Status::bad_group_size,
       [](abi::DispatchPacket& packet, const DeviceInfo&) { packet.grid[0] = packet.workgroup[0] = 2048; });
 }
 

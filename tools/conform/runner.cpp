@@ -1,196 +1,182 @@
 #include "conform/runner.hpp"
 
-#include <link.h>
-#include <poll.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <csignal>
-#include <cstring>
-#include <nlohmann/json.hpp>
-#include <set>
-#include <system_error>
+#include <condition_variable>
+#include <thread>
 
-#include "aqlet/hip.hpp"
-#include "common/json.hpp"
-#include "common/numbers.hpp"
-#include "common/signals.hpp"
 #include "conform/trial.hpp"
-#include "support/error.hpp"
-#include "support/link_map.hpp"
-#include "testing/testing.hpp"
+#include "conform/worker.hpp"
 
 namespace aqlet::conform {
 namespace {
 
+using namespace std::chrono_literals;
 using cli::Json;
-using Send = std::function<void(const Json&)>;
+using Send = Worker::Send;
 
-// A forked child that sends lines of JSON. Destroying this kills it.
-class Worker {
- public:
-  explicit Worker(const std::function<void(const Send&)>& work) {
-    int ends[2];
-    std::fflush(nullptr);
-    if (pipe(ends) != 0) throw std::system_error(errno, std::generic_category(), "cannot make a pipe");
-    child_ = fork();
-    if (child_ == 0) serve(ends[1], work);
-    const int failure = errno;
-    close(ends[1]);
-    pipe_ = ends[0];
-    if (child_ < 0) throw std::system_error(failure, std::generic_category(), "cannot start a process");
-  }
-  Worker(const Worker&) = delete;
-  Worker& operator=(const Worker&) = delete;
-  ~Worker() {
-    stop();
-    close(pipe_);
-  }
+// How long the parent waits for the watchdog's account of a hang.
+constexpr auto kGrace = 3s;
+constexpr auto kSlow = 500ms;
 
-  // The next message, or a string that says why there is none.
-  Json receive(std::chrono::nanoseconds timeout) {
-    const auto milliseconds =
-        std::min<int64_t>(std::chrono::ceil<std::chrono::milliseconds>(timeout).count(), INT32_MAX);
-    while (received_.find('\n') == std::string::npos) {
-      cli::HeldSignals::check();
-      pollfd waiting{pipe_, POLLIN, 0};
-      const int ready = poll(&waiting, 1, static_cast<int>(milliseconds));
-      if (ready == 0) return fmt::format("it did not finish within {} ms", milliseconds);
-      if (ready < 0 && errno == EINTR) continue;
-      char block[4096];
-      const ssize_t count = read(pipe_, block, sizeof block);
-      if (count > 0) {
-        received_.append(block, count);
-        continue;
-      }
-      const int status = stop();
-      return WIFSIGNALED(status) ? fmt::format("the process died: {}", strsignal(WTERMSIG(status)))
-                                 : fmt::format("the process ended with status {}", WEXITSTATUS(status));
-    }
-    const size_t end = received_.find('\n');
-    Json message = Json::parse(received_.substr(0, end));
-    received_.erase(0, end + 1);
-    return message;
-  }
-
- private:
-  [[noreturn]] static void serve(int pipe, const std::function<void(const Send&)>& work) noexcept {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    const rlimit no_core{0, 0};
-    setrlimit(RLIMIT_CORE, &no_core);
-    work([pipe](const Json& message) {
-      if (dprintf(pipe, "%s\n", cli::to_text(message).c_str()) < 0) _exit(1);
-    });
-    _exit(0);
-  }
-
-  int stop() {
-    int status = 0;
-    if (child_ > 0 && kill(child_, SIGKILL) == 0)
-      while (waitpid(child_, &status, 0) < 0 && errno == EINTR) continue;
-    child_ = 0;
-    return status;
-  }
-
-  pid_t child_ = 0;
-  int pipe_ = -1;
-  std::string received_;
-};
-
-Device open_device(const RunSettings& settings) {
-  if (settings.via_hip && settings.device.starts_with("gpu:") && settings.fault.empty())
-    return hip::device(
-        static_cast<int>(std::min<uint64_t>(cli::parse_count(settings.device.substr(4), "--device"), INT32_MAX)));
-  return testing::open_with_fault(settings.device, {.drain_timeout = {}}, settings.fault);
+// A case that has failed or hung may have left the device in any state, so the process ends without touching it again.
+[[noreturn]] void end_with(const Send& send, Json failure) {
+  failure["status"] = Status::fail;
+  send(failure);
+  _exit(0);
 }
 
-std::vector<std::string> gpu_libraries() {
-  std::set<std::string> found;
-  dl_iterate_phdr(
-      [](dl_phdr_info* library, size_t, void* data) {
-        const std::filesystem::path path = file_holding(library->dlpi_phdr);
-        for (const char* prefix : {"libaqlet", "libhsa", "libamd", "libdrm"})
-          if (path.filename().native().starts_with(prefix)) static_cast<std::set<std::string>*>(data)->insert(path);
-        return 0;
-      },
-      &found);
-  return {found.begin(), found.end()};
+// Only the process that has the queue can read its indices, and its own thread may be stuck anywhere.
+std::jthread start_watchdog(const Journal& journal, const RunSettings& settings, const Send& send) {
+  return std::jthread([&, limit = Countdown(settings.case_timeout)](const std::stop_token& stop) mutable {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any woken;
+    while (const auto deadline = limit.next())
+      if (woken.wait_until(lock, stop, *deadline, [&] { return stop.stop_requested(); })) return;
+    end_with(send, journal.describe_hang(settings.case_timeout, settings.with_evidence));
+  });
 }
 
-Json to_json(const Failure& failure) { return {Status::fail, failure.message, failure.expected, failure.actual}; }
+// Returns the reason for a skip.
+std::optional<std::string> run_once(Bench& bench, const Case& current, const RunSettings& settings, const Send& send) {
+  if (current.hazardous && !settings.hazardous && !bench.device.info().simulated)
+    return "it could hang a real GPU; --hazardous runs it";
+  Journal journal([&](const Journal& now) { send({{"if_it_dies", now.describe_death(settings.with_evidence)}}); });
+  bench.announce = [&](const Failure& failure) { send({{"if_it_aborts", journal.describe(failure, false)}}); };
+  const auto fail = [&](const Failure& failure) { end_with(send, journal.describe(failure, settings.with_evidence)); };
+  const std::jthread watchdog = start_watchdog(journal, settings, send);
 
-// A failed case may have left the device in any state, so the process then ends without touching it again.
-void run_case(Bench& bench, const Case& current, const RunSettings& settings, const Send& send) {
-  const auto fail = [&](const Failure& failure) {
-    send(to_json(failure));
-    _exit(0);
-  };
+  std::optional<std::string> skipped;
   std::optional<Trial> trial;
   try {
-    if (current.hazardous && !settings.hazardous && !bench.device.info().simulated)
-      throw Skip{"it could hang a real GPU; --hazardous runs it"};
-    current.run(trial.emplace(bench, current, settings.seed));
-    send({Status::pass, "", "", ""});
+    current.run(trial.emplace(bench, journal, current, settings.seed));
+    if (current.tests == Tests::kernels && !trial->has_proof())
+      throw Failure{.message = "the case read nothing that a kernel wrote", .cause = "a fault in the suite"};
   } catch (const Skip& skip) {
-    send({Status::skip, skip.reason, "", ""});
+    skipped = skip.reason;
   } catch (const Failure& failure) {
     fail(failure);
   } catch (const Error& error) {
-    fail({"an error ended the case", "no error", fmt::format("error[{}]: {}", to_string(error.code()), error.what())});
+    fail({.message = "an error ended the case",
+          .cause = fmt::format("what gives error[{}]", to_string(error.code())),
+          .expected = "no error",
+          .actual = fmt::format("error[{}]: {}", to_string(error.code()), error.what())});
   }
+  journal.enter("closing its queues");
+  trial.reset();
+  journal.take_queues();
+  return skipped;
+}
+
+void serve(std::span<const Case* const> cases, const RunSettings& settings, const KernelSource& kernels,
+           bool runs_kernels, const Send& send) try {
+  Bench bench{open_device(settings), settings.via_hip, kernels, runs_kernels};
+  for (const Case* current : cases) {
+    std::optional<std::string> skipped;
+    for (uint64_t round = 1; round <= settings.repeat && !skipped; ++round) {
+      send({{"round", round}});
+      skipped = run_once(bench, *current, settings, send);
+    }
+    send({{"status", skipped ? Status::skip : Status::pass}, {"message", skipped.value_or("")}});
+  }
+} catch (const Error& error) {
+  end_with(send, {{"message", "the device could not be opened"},
+                  {"expected", "no error"},
+                  {"actual", error.what()},
+                  {"cause", "the device is lost"},
+                  {"hung", true}});
+}
+
+// Follows one case to its result, or to the end of its process.
+Result await_result(Worker& worker, const Case& current, const RunSettings& settings, const Listener& listener) {
+  Json if_it_dies = {{"message", "the case gave no result while opening the device"}, {"expected", "a result"}};
+  Json if_it_aborts, answer;
+  uint64_t round = 1;
+  std::chrono::nanoseconds limit = settings.patience();
+  Countdown left(limit);
+  Countdown until_slow(kSlow);
+  bool is_slow = false;
+  while (!answer.contains("status")) {
+    if (!is_slow && !until_slow.next()) {
+      is_slow = true;
+      listener.slow();
+    }
+    const auto deadline = left.next();
+    answer = deadline ? worker.receive(*deadline) : Json();
+    if (deadline && answer.is_null()) continue;
+    if (!answer.is_object()) {
+      const bool hung = answer.is_null();
+      if_it_dies.update({{"actual", hung ? out_of_time(limit) : answer.get<std::string>()},
+                         {"cause", hung ? "the whole process hangs" : answer.get<std::string>()},
+                         {"hung", hung}});
+      if (!if_it_aborts.is_null()) if_it_dies.update(if_it_aborts);
+      answer = if_it_dies;
+      answer["status"] = Status::fail;
+    } else if (answer.contains("round")) {
+      round = answer["round"];
+      limit = settings.case_timeout;
+      left = Countdown(std::min<std::chrono::nanoseconds>(limit, std::chrono::years(1)) + kGrace);
+    } else if (answer.contains("if_it_dies")) {
+      if_it_dies = answer["if_it_dies"];
+    } else if (answer.contains("if_it_aborts")) {
+      if_it_aborts = answer["if_it_aborts"];
+    }
+  }
+
+  const auto text = [&](const char* key) { return answer.value(key, std::string()); };
+  Result result{&current,
+                answer["status"],
+                text("message"),
+                text("expected"),
+                text("actual"),
+                text("cause"),
+                text("hint"),
+                answer.value("where", Json::object()),
+                answer.value("evidence", Json::object()),
+                answer.value("hung", false),
+                round};
+  if (result.status == Status::fail && result.cause.empty()) result.cause = current.rule.cause;
+  return result;
 }
 
 }  // namespace
 
-DeviceRecord probe_device(const RunSettings& settings) {
-  Worker worker([&](const Send& send) {
-    try {
-      const Device device = open_device(settings);
-      const DeviceInfo& info = device.info();
-      send({{"name", info.name},
-            {"product", info.product},
-            {"target", info.target.id()},
-            {"simulated", info.simulated},
-            {"runtime", info.runtime_version},
-            {"libraries", gpu_libraries()}});
-    } catch (const Error& error) {
-      send({{"code", error.code()}, {"message", error.what()}});
-    }
-  });
-  const Json answer = worker.receive(std::chrono::minutes(2));
-  if (answer.is_string())
-    throw make_error(Errc::no_such_device, "{device} could not be opened: {cause}",
-                     {{"device", settings.device}, {"cause", answer.get<std::string>()}});
-  if (answer.contains("code")) throw Error(answer["code"], answer["message"]);
-  DeviceRecord record{{}, answer["libraries"]};
-  record.info.name = answer["name"];
-  record.info.product = answer["product"];
-  record.info.target = Target::parse(answer["target"].get<std::string>());
-  record.info.simulated = answer["simulated"];
-  record.info.runtime_version = answer["runtime"];
-  return record;
-}
-
 void run_cases(std::span<const Case* const> cases, const RunSettings& settings, const KernelSource& kernels,
-               const std::function<void(Result)>& finished) {
+               bool runs_kernels, const Listener& listener) {
   std::optional<Worker> worker;
   for (size_t next = 0; next < cases.size(); ++next) {
     if (!worker)
-      worker.emplace([&](const Send& send) {
-        Bench bench{open_device(settings), settings.via_hip, kernels,
-                    [&](const Failure& failure) { send({{"if_it_dies", to_json(failure)}}); }};
-        for (const Case* current : cases.subspan(next)) run_case(bench, *current, settings, send);
-      });
-    Json answer = worker->receive(settings.case_timeout), if_it_dies;
-    for (; answer.is_object(); answer = worker->receive(settings.case_timeout)) if_it_dies = answer["if_it_dies"];
-    if (answer.is_string())
-      answer = if_it_dies.is_null() ? to_json({"the case gave no result", "a result", answer}) : if_it_dies;
-    Result result{cases[next], answer[0], answer[1], answer[2], answer[3]};
+      worker.emplace([&](const Send& send) { serve(cases.subspan(next), settings, kernels, runs_kernels, send); });
+    Result result = await_result(*worker, *cases[next], settings, listener);
     if (result.status == Status::fail) worker.reset();
-    finished(std::move(result));
+    if (!listener.finished(std::move(result))) return;
   }
+}
+
+std::vector<Result> climb_ladder(RunSettings settings, const KernelSource& kernels) {
+  settings.case_timeout = std::max<std::chrono::nanoseconds>(settings.case_timeout / 3, 2s);
+  settings.repeat = 1;
+  std::vector<const Case*> rungs;
+  for (const Case& rung : ladder(settings.via_hip)) rungs.push_back(&rung);
+  std::vector<Result> results;
+  const Listener listener{
+      [&](Result result) { return results.emplace_back(std::move(result)).status != Status::fail; }};
+  // HIP hides its queues, so the first rungs use one of ours, whose indices can be read.
+  settings.via_hip = false;
+  run_cases(std::span(rungs).first(kRungsWithoutHip), settings, kernels, false, listener);
+  settings.via_hip = true;
+  if (results.back().status != Status::fail)
+    run_cases(std::span(rungs).subspan(kRungsWithoutHip), settings, kernels, false, listener);
+  return results;
+}
+
+std::string describe_failure(const Result& result) {
+  if (result.status == Status::pass) return "it passed, and is listed as an expected failure";
+  const std::string message =
+      result.round == 1 ? result.message : fmt::format("in round {}, {}", result.round, result.message);
+  if (result.expected.empty()) return message;
+  return fmt::format("{}: expected {}, actual {}", message, result.expected, result.actual);
 }
 
 }  // namespace aqlet::conform

@@ -1,29 +1,15 @@
 // Runs cases in child processes, so that a crash or a hang costs one case. The caller must not have opened a device.
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "aqlet/device.hpp"
 #include "conform/kernels.hpp"
+#include "conform/probe.hpp"
 
 namespace aqlet::conform {
-
-struct RunSettings {
-  std::string device, fault;
-  bool via_hip = false, hazardous = false;
-  uint64_t seed = 0;
-  std::chrono::nanoseconds case_timeout{};
-};
-
-struct DeviceRecord {
-  DeviceInfo info;
-  // The GPU libraries that are really in the process.
-  std::vector<std::string> libraries;
-};
 
 enum class Status : uint8_t { pass, fail, skip };
 
@@ -32,17 +18,33 @@ struct Result {
   Status status = Status::pass;
   // What failed, or why it was skipped.
   std::string message = {}, expected = {}, actual = {};
+  // These are as in Failure, and `where` has the place in numbers.
+  std::string cause = {}, hint = {};
+  cli::Json where = {}, evidence = {};
+  bool hung = false;
+  // Of --repeat, from 1: the one that failed.
+  uint64_t round = 1;
   // It is in the list of expected failures.
   bool listed = false;
 
   bool is_bad() const { return status == (listed ? Status::pass : Status::fail); }
 };
 
-// Throws what opening the device throws.
-DeviceRecord probe_device(const RunSettings& settings);
+struct Listener {
+  // Is called for each case, in order, and returns whether to go on. After a failure, no child process is left.
+  std::function<bool(Result)> finished;
+  // Is called once for a case that takes long.
+  std::function<void()> slow = [] {};
+};
 
-// `finished` is called for each case, in order.
+// `runs_kernels` says that the ladder has passed.
 void run_cases(std::span<const Case* const> cases, const RunSettings& settings, const KernelSource& kernels,
-               const std::function<void(Result)>& finished);
+               bool runs_kernels, const Listener& listener);
+
+// Ends at the first rung that fails. Each has a third of a case's time, and at least two seconds.
+std::vector<Result> climb_ladder(RunSettings settings, const KernelSource& kernels);
+
+// What went wrong, with the expected and the actual value.
+std::string describe_failure(const Result& result);
 
 }  // namespace aqlet::conform

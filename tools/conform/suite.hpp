@@ -2,7 +2,9 @@
 // case works out from the rule what that should be, never with aqlet's planner.
 #pragma once
 
+#include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,7 +19,12 @@ std::string_view to_string(Variant variant);
 
 struct Rule {
   std::string_view text, source;
+  // What is most likely wrong with a device that breaks it.
+  std::string_view cause;
 };
+
+// A case about kernels passes only if one has left a mark. One about the host says nothing of the device.
+enum class Tests : uint8_t { kernels, packets, host };
 
 constexpr std::string_view kLlvmGuide = "LLVM, User Guide for AMDGPU Backend";
 constexpr std::string_view kHsaRuntime = "HSA runtime interface (hsa.h)";
@@ -29,13 +36,14 @@ struct Case {
   std::string name;
   Rule rule;
   std::function<void(Trial&)> run;
-  // A line of kernels/conform/units.txt.
+  // A line of kernels/conform/units.txt, or empty for a case with no kernel.
   std::string unit = "main";
   Variant variant = Variant::any;
   // It could hang a real GPU, and runs on one only on request.
   bool hazardous = false;
   // It is about caches, which no simulated GPU has.
   bool needs_hardware_to_prove = false;
+  Tests tests = Tests::kernels;
 };
 
 class Suite {
@@ -49,6 +57,10 @@ class Suite {
  private:
   std::vector<Case> cases_;
 };
+
+// The rungs that come before the cases, in order.
+std::span<const Case> ladder(bool via_hip);
+constexpr size_t kRungsWithoutHip = 3;
 
 void add_lds_cases(Suite& suite);
 void add_kernarg_cases(Suite& suite);
