@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "object/input.hpp"
 #include "object/limits.hpp"
 
 namespace aqlet::object {
@@ -20,11 +21,12 @@ constexpr size_t kLongestName = 1 << 16;
 [[noreturn]] void fail() { throw damaged(0, "the DWARF cannot be read"); }
 
 Bytes unpacked(const Section& section) {
-  if (!section.is_compressed) return section.bytes;
-  auto decompressor = llvm::object::Decompressor::create("", section.bytes.data, true, true);
+  Bytes bytes = detached(section.bytes);
+  if (!section.is_compressed) return bytes;
+  auto decompressor = llvm::object::Decompressor::create("", bytes.data, true, true);
   if (llvm::errorToBool(decompressor.takeError())) fail();
   const uint64_t size = decompressor->getDecompressedSize();
-  if (size > UINT32_MAX || size > kCompressionRatio.most * section.bytes.size()) fail();
+  if (size > UINT32_MAX || size > kCompressionRatio.most * bytes.size()) fail();
   const auto memory = std::make_shared<std::string>(size, '\0');
   if (llvm::errorToBool(decompressor->decompress({reinterpret_cast<uint8_t*>(memory->data()), size}))) fail();
   return {*memory, memory};
@@ -41,8 +43,7 @@ std::string_view string_at(std::string_view data, uint64_t offset) {
 std::optional<DwarfSections> keep_dwarf(const ElfImage& image) try {
   const auto keep = [&](std::string_view name) {
     Section section = image.find_section(name);
-    if (section.bytes.size() != 0 && (section.bytes.mapping || !section.bytes.owner))
-      section.bytes = copy_bytes(section.bytes.data);
+    if (section.bytes.size() != 0 && !section.bytes.owner) section.bytes = copy_bytes(section.bytes.data);
     return section;
   };
   Section info = keep(".debug_info");

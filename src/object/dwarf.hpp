@@ -13,12 +13,12 @@
 
 namespace aqlet::object {
 
-// The sections that describe types. They depend on no file.
+// The sections that describe types. They may lie in a mapped file, which Dwarf copies them from if it is unchanged.
 struct DwarfSections {
   Section info, abbreviations, strings, string_offsets;
 };
 
-// Nothing if the image has no DWARF, or its section table is damaged. Bytes that the image owns are not copied.
+// Nothing if the image has no DWARF, or its section table is damaged. Only borrowed bytes are copied.
 std::optional<DwarfSections> keep_dwarf(const ElfImage& image);
 
 // Immutable. Everything throws bad_file for damaged DWARF.

@@ -38,6 +38,7 @@ TEST_F(Conform, ARunThatTestedNoDeviceFails) {
     EXPECT_THAT(last_.out, HasSubstr("no device was tested"));
     EXPECT_THAT(read_file(dir_ / "report.xml"), HasSubstr("failures=\"1\""));
   }
+  report(1, sim_ + Words{"--filter", "dispatch/waves/of-32/*", "--filter", "*/of-a-barrier"});
   const Environment hidden = {{"ROCR_VISIBLE_DEVICES", "99"}, {"AQLET_DEVICE", ""}};
   EXPECT_THAT(expect_status(3, {"conform"}, hidden).err, HasSubstr("--device sim:gfx90a"));
   expect_status(3, under_exec({}) + Words{"conform"}, hidden);

@@ -178,6 +178,18 @@ TEST(Declarations, ACopyOfAKernelOutlivesBorrowedBytesOnAnyThread) {
   check();
 }
 
+TEST(Declarations, TheDwarfOfAMappedFileIsUsedOnlyWhileThatIsUnchanged) {
+  const TempDir dir;
+  write_file(dir / "large", with_dwarf() + std::string(2 << 20, '\0'));
+  const auto open = [&] { return File::open(dir / "large").code_objects()[0].kernels()[0]; };
+  const KernelInfo asked = open(), unasked = open();
+  const Words types = summary(asked);
+  EXPECT_EQ(types[0], "Triple: structure");
+  std::filesystem::resize_file(dir / "large", 0);
+  EXPECT_EQ(summary(asked), types);
+  EXPECT_THAT(summary(unasked), Each(": unknown"));
+}
+
 TEST(Declarations, DamagedDwarfIsLeftOut) {
   const std::string sound = with_dwarf();
   // The first unit's version, type and address size.

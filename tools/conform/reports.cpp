@@ -54,11 +54,15 @@ std::vector<Result> Report::all() const {
 std::string Report::flaw() const {
   if (!stopped.empty()) return "the run ended early, because " + stopped;
   const std::vector<Result> found = all();
-  if (count(found, Status::pass, false) + count(found, Status::fail, false) != 0) return "";
-  return "no device was tested: " + std::string(found.empty() ? "no case was chosen"
-                                                : count(found, Status::skip) == found.size()
-                                                    ? "every case was skipped"
-                                                    : "the cases that ran test only the host");
+  // A barrier packet alone does not do, where kernels were meant to run.
+  const bool needs_a_kernel = std::ranges::any_of(found, [](auto& one) { return one.which->tests == Tests::kernels; });
+  const auto is_evidence = [&](const Result& result) {
+    return result.status != Status::skip && result.which->tests == (needs_a_kernel ? Tests::kernels : Tests::packets);
+  };
+  if (std::ranges::any_of(found, is_evidence)) return "";
+  return "no device was tested: " + std::string(found.empty()    ? "no case was chosen"
+                                                : needs_a_kernel ? "every case with a kernel was skipped"
+                                                                 : "no case that tests more than the host ran");
 }
 
 bool Report::has_passed() const { return flaw().empty() && std::ranges::none_of(all(), &Result::is_bad); }
