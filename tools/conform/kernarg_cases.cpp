@@ -171,10 +171,9 @@ struct HiddenBlock {
               .lds = trial.random(1000, 2000)};
     if (with_offset) launch.global_offset = {trial.random(), trial.random(), trial.random()};
     words = trial.observe("hidden_block", launch, 68, {trial.version() == 4 ? 56 : 256, uint32_t{follows_queue}});
-    // The last of the block, and the last of the report, so that no case takes the poison for a value.
-    for (const size_t word : {trial.version() == 4 ? 13 : 63, 67})
-      expect_that(words[word] != kPoison, {.message = fmt::format("word {} of the kernel's report", word)}, "a value",
-                  kPoison);
+    // It is written after the block, so no case takes the poison for a value. The block's unused bytes may hold
+    // anything.
+    expect_that(words[67] != kPoison, {.message = "the last word of the kernel's report"}, "a value", kPoison);
   }
 };
 
