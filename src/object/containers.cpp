@@ -14,7 +14,7 @@
 namespace aqlet::object {
 namespace {
 
-constexpr std::string_view kArchiveMagic = llvm::object::ArchiveMagic;
+constexpr std::string_view kArchiveMagic = "!<arch>\n";
 constexpr std::string_view kFindKernels = "open the library that holds the kernels, or compile them with -x hip";
 
 class Finder {

@@ -1,5 +1,6 @@
 #include "object/dwarf_types.hpp"
 
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/BinaryFormat/Dwarf.h>
 
 #include <bit>
@@ -177,8 +178,8 @@ class TypeReader {
 
   SourceType array(Id id, SourceType type) {
     const std::vector<Id> ranges = children(id);
-    for (auto range = ranges.rbegin(); range != ranges.rend(); ++range) {
-      const uint64_t count = dwarf_.number(*range, DW_AT_count).value_or(0);
+    for (const Id range : llvm::reverse(ranges)) {
+      const uint64_t count = dwarf_.number(range, DW_AT_count).value_or(0);
       type = dwarf_.has(id, DW_AT_GNU_vector) ? vector_of(std::move(type), count) : array_of(std::move(type), count);
       spend(type.declared.text.size() + type.suffix.size());
     }

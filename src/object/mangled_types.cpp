@@ -66,9 +66,11 @@ class TypeReader {
   // Null if `node` is not a template parameter of the kernel.
   const Node* argument_for(const Node* node) {
     llvm::StringRef parameter = parser_.marks.lookup(node);
-    size_t position = 0;
     if (!parameter.consume_front("T") || !parameter.consume_back("_")) return nullptr;
-    if (!parameter.empty() && (parameter.getAsInteger(10, position) || position++ >= arguments_.size())) return nullptr;
+    // T_ is the first, and T0_ the second.
+    uint32_t number = 0;
+    if (!parameter.empty() && parameter.getAsInteger(10, number)) return nullptr;
+    const size_t position = parameter.empty() ? 0 : size_t{number} + 1;
     if (position >= arguments_.size()) return nullptr;
     const Node* argument = arguments_[position];
     if (const auto* const constrained = as<itanium::TemplateParamQualifiedArg>(argument))

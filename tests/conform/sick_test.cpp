@@ -103,7 +103,7 @@ TEST_F(Conform, ADumpHasWhatTheDeviceWasGiven) {
 
   const Json failure = Json::parse(read_file(folder / "failure.json"))["case"];
   const std::string kernargs = read_file(folder / "kernargs.bin"), output = read_file(folder / "output-0.bin");
-  EXPECT_EQ(std::to_string(value_at<uint8_t>(kernargs, 256)), failure["expected"]);
+  EXPECT_EQ(std::to_string(value_at<uint8_t>(kernargs, 256)), failure["expected"].get<std::string>());
   // The kernel copies the value, which is at 12, to 16.
   EXPECT_EQ(output.substr(16, 245), kernargs.substr(12, 244) + '\0');
   EXPECT_EQ(value_at<uint32_t>(output, output.size() - 4), 0xdeadbeef);
