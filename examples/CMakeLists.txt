@@ -1,6 +1,6 @@
 # A project of its own, for an installed aqlet:
 #   cmake -S examples -B /tmp/examples -DCMAKE_PREFIX_PATH=PREFIX && cmake --build /tmp/examples
-# The two HIP examples need a HIP compiler; the top of each has its commands.
+# The HIP examples need a HIP compiler. The top of each has its commands, and solver/ has a project of its own.
 cmake_minimum_required(VERSION 3.22)
 project(aqlet-examples LANGUAGES C CXX)
 

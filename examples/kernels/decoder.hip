@@ -1,12 +1,14 @@
-// The stand-in for a model: many small layers, and a step that looks at the whole history.
+// The stand-in for a model. A token's state has 64 numbers, and each layer keeps a row of them for each position.
 #define KERNEL extern "C" __attribute__((global)) void
 
-KERNEL layer(unsigned* state, unsigned weight, unsigned position) {
-  const unsigned i = __builtin_amdgcn_workitem_id_x();
-  state[i] = state[i] * weight + position + i;
+static __attribute__((device)) unsigned item() { return __builtin_amdgcn_workitem_id_x(); }
+
+KERNEL project(unsigned* out, const unsigned* state, unsigned weight, unsigned position) {
+  out[item()] = state[item()] * weight + position + item();
 }
 
 // One group for each position so far.
-KERNEL attend(unsigned* history, const unsigned* state) {
-  history[__builtin_amdgcn_workgroup_id_x()] += state[0] % 1000;
+KERNEL attend(unsigned* sums, const unsigned* query, const unsigned* keys) {
+  const unsigned product = query[item()] * keys[__builtin_amdgcn_workgroup_id_x() * 64 + item()];
+  __hip_atomic_fetch_add(&sums[item()], product, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }

@@ -46,6 +46,7 @@ typedef struct aqlet_event aqlet_event;
 typedef struct aqlet_recorder aqlet_recorder;
 typedef struct aqlet_recording aqlet_recording;
 typedef struct aqlet_hip_stream aqlet_hip_stream;
+struct ihipGraph;
 struct ihipStream_t;
 
 AQLET_API const char* aqlet_version(void);
@@ -99,7 +100,7 @@ typedef struct aqlet_launch {
 } aqlet_launch;
 
 enum {
-  /* `value` points to `size` bytes. Stating a type has it checked too, where the kernel's is known. */
+  /* `value` points to `size` bytes. Stating a type has it checked and converted, where the kernel's is known. */
   AQLET_ARG_BYTES,
   AQLET_ARG_POINTER,
   AQLET_ARG_BOOL,
@@ -118,13 +119,24 @@ enum {
   AQLET_ARG_BUFFER = 32,
   /* The only element: `value` points to `size` bytes that hold every argument at the kernel's own offsets. */
   AQLET_ARG_PACKED,
-  /* In a recording: `value` is the name of a parameter. */
+  /* In a recording: `value` is the name of a parameter, or one from aqlet_recorder_define. */
   AQLET_ARG_PARAMETER,
   /* As a parameter's value: `value` points to uint64_t[3]. */
   AQLET_ARG_GRID,
   /* As a parameter's value: `size` bytes of dynamic LDS. */
   AQLET_ARG_LDS
 };
+
+/* Add these to a type. An integer whose top bit is set can be converted only if it has one of the first two. */
+#define AQLET_ARG_SIGNED 0x100U
+#define AQLET_ARG_UNSIGNED 0x200U
+/* In a recording: all that the launch does through this buffer, pointer or offset. Writing includes reading. */
+#define AQLET_ARG_READS 0x400U
+#define AQLET_ARG_WRITES 0x800U
+/* With one of those two: memory that the kernel reaches through no argument. It is not passed. */
+#define AQLET_ARG_ALSO 0x1000U
+/* Add this to a buffer or a pointer, as in AQLET_ARG_BUFFER | AQLET_ARG_OF(AQLET_ELEMENT_F32). */
+#define AQLET_ARG_OF(element) ((uint32_t)(element) << 16)
 
 typedef struct aqlet_arg {
   uint32_t type;
@@ -338,6 +350,10 @@ AQLET_API aqlet_status aqlet_module_global(const aqlet_module* module, const cha
 
 AQLET_API void aqlet_kernel_release(aqlet_kernel* kernel);
 AQLET_API const aqlet_kernel_info* aqlet_kernel_get_info(const aqlet_kernel* kernel);
+/* The same kernel, whose launches are checked against these types and sizes, and converted to them. The values are not
+ * read. A size of 0 stands for any type, except that a buffer is a pointer. */
+AQLET_API aqlet_status aqlet_kernel_with_types(const aqlet_kernel* kernel, const aqlet_arg* types, size_t count,
+                                               aqlet_kernel** typed);
 /* The variable in this kernel's own code object, where a library has a copy of it for each translation unit. */
 AQLET_API aqlet_status aqlet_kernel_global(const aqlet_kernel* kernel, const char* name, aqlet_buffer** buffer);
 /* What a launch would return, without launching. The second leaves the arguments out of it. */
@@ -347,7 +363,8 @@ AQLET_API aqlet_status aqlet_kernel_check_shape(const aqlet_kernel* kernel, cons
 
 /* ---- Queues and events ---- */
 
-enum { AQLET_QUEUE_DEVICE_KERNARGS = 1 };
+/* With neither, kernargs are where HIP would put them. */
+enum { AQLET_QUEUE_DEVICE_KERNARGS = 1, AQLET_QUEUE_HOST_KERNARGS = 2 };
 
 typedef struct aqlet_queue_options {
   size_t struct_size;
@@ -399,12 +416,40 @@ typedef struct aqlet_setting {
   aqlet_arg value;
 } aqlet_setting;
 
+enum {
+  /* Two operands, each an integer or a name. */
+  AQLET_DEFINE_ADD,
+  AQLET_DEFINE_SUBTRACT,
+  AQLET_DEFINE_MULTIPLY,
+  AQLET_DEFINE_DIVIDE,
+  AQLET_DEFINE_REMAINDER,
+  AQLET_DEFINE_CEIL_DIVIDE,
+  AQLET_DEFINE_MIN,
+  AQLET_DEFINE_MAX,
+  /* For groups_parameter or items_parameter: one to three such operands. */
+  AQLET_DEFINE_GRID = 32,
+  /* A buffer or a pointer, the size of its elements as an integer, and an offset in them as an integer or a name. A
+   * further integer says how many elements from there on are meant. */
+  AQLET_DEFINE_OFFSET
+};
+/* The size of a copy or a fill that its buffer, or the count of its offset, decides. */
+#define AQLET_WHOLE_SIZE UINT64_MAX
+
 AQLET_API aqlet_status aqlet_recorder_create(const aqlet_device* device, aqlet_recorder** recorder);
 AQLET_API void aqlet_recorder_release(aqlet_recorder* recorder);
 AQLET_API aqlet_status aqlet_recorder_parameter(aqlet_recorder* recorder, const char* name, const aqlet_arg* initial);
+/* Names something that each submit works out from the parameters. The name can stand wherever a parameter's can, and
+ * cannot be set. */
+AQLET_API aqlet_status aqlet_recorder_define(aqlet_recorder* recorder, const char* name, uint32_t operation,
+                                             const aqlet_arg* operands, size_t operand_count);
 AQLET_API aqlet_status aqlet_recorder_keep(aqlet_recorder* recorder, const aqlet_buffer* buffer);
 AQLET_API aqlet_status aqlet_recorder_launch(aqlet_recorder* recorder, const aqlet_kernel* kernel,
                                              const aqlet_launch* launch, const aqlet_arg* args, size_t arg_count);
+AQLET_API aqlet_status aqlet_recorder_copy(aqlet_recorder* recorder, const aqlet_arg* destination,
+                                           const aqlet_arg* source, uint64_t size);
+AQLET_API aqlet_status aqlet_recorder_fill(aqlet_recorder* recorder, const aqlet_arg* destination, const void* pattern,
+                                           size_t pattern_size, uint64_t size);
+AQLET_API aqlet_status aqlet_recorder_append(aqlet_recorder* recorder, const aqlet_recording* recording);
 AQLET_API aqlet_status aqlet_recorder_finish(aqlet_recorder* recorder, aqlet_recording** recording);
 AQLET_API void aqlet_recording_release(aqlet_recording* recording);
 AQLET_API size_t aqlet_recording_size(const aqlet_recording* recording);
@@ -427,6 +472,8 @@ enum {
 AQLET_API aqlet_status aqlet_hip_device(int ordinal, aqlet_device** device);
 AQLET_API aqlet_status aqlet_hip_device_of(struct ihipStream_t* stream, aqlet_device** device);
 AQLET_API aqlet_status aqlet_hip_kernel(const aqlet_device* device, const void* function, aqlet_kernel** kernel);
+AQLET_API aqlet_status aqlet_hip_record(const aqlet_device* device, struct ihipGraph* graph,
+                                        aqlet_recording** recording);
 
 /* `options`, for the queue behind batches and recordings, may be NULL. */
 AQLET_API aqlet_status aqlet_hip_stream_wrap(struct ihipStream_t* hip_stream, uint32_t bridge,

@@ -8,6 +8,7 @@
 #include "aqlet/duration.hpp"
 #include "aqlet/error.hpp"
 #include "aqlet/event.hpp"
+#include "aqlet/expression.hpp"
 #include "aqlet/file.hpp"
 #include "aqlet/kernel_info.hpp"
 #include "aqlet/launch.hpp"

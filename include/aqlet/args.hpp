@@ -31,18 +31,30 @@ template <class T>
 concept PlainValue = std::is_trivially_copyable_v<T> && !std::is_array_v<T> && !requires { typename T::NotAnArg; } &&
                      !std::is_convertible_v<const T&, std::span<const Arg>>;
 
+template <class T>
+constexpr ArgType type_of() {
+  if constexpr (PlainValue<T>)
+    return plain_type_of<std::remove_cv_t<T>>();
+  else if constexpr (std::is_base_of_v<Memory, T>)
+    return plain_type_of<decltype(std::declval<const T&>().data())>();
+  else
+    return ArgType::of(ValueType::bytes, 0);
+}
+
 // The typed launches pass their values through these, and so make no Arg and count no reference.
 template <PlainValue T>
-ArgView view_of(const T& value) noexcept {
+[[gnu::always_inline]] inline ArgView view_of(const T& value) noexcept {
+  constexpr ArgType kType = type_of<T>();
   if constexpr (std::is_null_pointer_v<T>)
-    return ArgView::of_buffer(nullptr, 0);
+    return {0, kType};
   else
-    return ArgView::of(value_type_of<T>(), &value, sizeof value);
+    return ArgView::of(kType, &value);
 }
 template <class T>
   requires std::is_base_of_v<Memory, T>
-ArgView view_of(const T& memory) noexcept {
-  return ArgView::of_buffer(memory.data(), memory.size_bytes());
+[[gnu::always_inline]] inline ArgView view_of(const T& memory) noexcept {
+  constexpr ElementType kElement = type_of<T>().element();
+  return ArgView::of_buffer(memory.data(), memory.size_bytes(), kElement);
 }
 inline ArgView view_of(const Arg& arg) noexcept;
 
@@ -57,7 +69,16 @@ class AQLET_API Arg {
   template <detail::PlainValue T>
   Arg(const T& value) : Arg(detail::view_of(value)) {}
   // A value whose type is known only at run time.
-  Arg(ValueType type, const void* data, size_t size) : Arg(detail::ArgView::of(type, data, size)) {}
+  Arg(ValueType type, const void* data, size_t size)
+      : Arg(detail::ArgView::of(detail::ArgType::of(type, size), data)) {}
+
+  // These two say more than a ValueType can, so that the value can be converted, or the elements checked.
+  static Arg integer(const void* data, size_t size, bool is_signed) {
+    return Arg(detail::ArgView::of(detail::ArgType::integer(size, is_signed), data));
+  }
+  static Arg pointer(const void* address, ElementType element) noexcept {
+    return {detail::ArgView::of_buffer(address, 0, element), nullptr};
+  }
 
   // Round to nearest, ties to even.
   static Arg f16(double value) noexcept;
@@ -65,8 +86,8 @@ class AQLET_API Arg {
   // For an OpenCL __local parameter: aqlet places this many bytes in LDS and passes their offset.
   static Arg local(uint64_t bytes) noexcept { return {detail::ArgView::of_local(bytes), nullptr}; }
 
-  ValueType type() const noexcept { return state_.type(); }
-  size_t size() const noexcept { return state_.size(); }
+  ValueType type() const noexcept { return state_.type.value(); }
+  size_t size() const noexcept { return state_.type.size(); }
   const void* data() const noexcept { return state_.data(); }
 
  private:

@@ -9,13 +9,14 @@
 #include "aqlet/device.hpp"
 #include "aqlet/export.h"
 
+struct ihipGraph;
 struct ihipStream_t;
 
 namespace aqlet {
 
 namespace detail {
 class HipStream;
-class QueueCore;
+AQLET_API Kernel hip_kernel(const Device& device, const void* function, std::span<const ArgType> types);
 }  // namespace detail
 
 namespace hip {
@@ -27,12 +28,18 @@ namespace hip {
 AQLET_API Device device(int ordinal);
 AQLET_API Device device_of(ihipStream_t* stream);
 
-// One of the program's own __global__ functions, as HIP has loaded it, so that it shares its device variables.
+// One of the program's own __global__ functions, as HIP has loaded it, so that it shares its device variables. The
+// result is remembered, which keeps the device open until exit.
 AQLET_API Kernel kernel(const Device& device, const void* function);
 template <class... Parameters>
-Kernel kernel(const Device& device, void (*function)(Parameters...)) {
-  return kernel(device, reinterpret_cast<const void*>(function));
+TypedKernel<void(Parameters...)> kernel(const Device& device, void (*function)(Parameters...)) {
+  using Typed = TypedKernel<void(Parameters...)>;
+  return Typed({}, detail::hip_kernel(device, reinterpret_cast<const void*>(function), Typed::types()));
 }
+
+// The kernels, copies and fills of a hipGraph_t, one after another. The graph may then be destroyed; the memory and the
+// modules that it names must stay. Throws `unsupported`, naming the node, for anything else. Needs HIP 6 or later.
+AQLET_API Recording record(const Device& device, ihipGraph* graph);
 
 // How aqlet's own queue is ordered against a stream. `signals` relies on the layout of HIP's signal memory, and is
 // used only if that checks out; `callbacks` goes through the host.
@@ -49,11 +56,14 @@ struct StreamOptions {
   // HIP 5, the batch's launches go through HIP. Without this, a batch is always on aqlet's queue, and nothing is
   // checked.
   bool guard_batches = true;
+
+  bool operator==(const StreamOptions&) const = default;
 };
 
 class StreamBatch;
 
-// A shared handle that borrows a hipStream_t. Any thread may use it.
+// A shared handle that borrows a hipStream_t. Any thread may use it. Those of one stream and the same options share
+// their state, which outlasts them unless `recover` is set, so a temporary one costs next to nothing.
 class AQLET_API Stream {
  public:
   explicit Stream(ihipStream_t* stream, const StreamOptions& options = {});
@@ -62,9 +72,16 @@ class AQLET_API Stream {
 
   // aqlet checks and packs, and HIP launches, so stream order, graph capture and profilers work as ever. HIP chooses
   // the fences and the stack. A graph that captures the launch keeps its kernel and buffers.
-  template <KernelArgument... A>
-  void launch(const Kernel& kernel, const Launch& config, const A&... args) const {
-    launch(kernel, config, detail::borrow({detail::view_of(args)...}));
+  template <AnyKernel K, KernelArgument... A>
+  void launch(const K& kernel, const Launch& config, const A&... args) const {
+    const auto launch_views = [&](const Kernel& bound, const auto&... values) {
+      launch(bound, config, detail::borrow({detail::view_of(values)...}));
+    };
+    detail::bind(kernel, launch_views, args...);
+  }
+  template <class... Parameters, KernelArgument... A>
+  void launch(void (*function)(Parameters...), const Launch& config, const A&... args) const {
+    launch(hip::kernel(device(), function), config, args...);
   }
   void launch(const Kernel& kernel, const Launch& config, std::initializer_list<Arg> args) const {
     launch(kernel, config, Args(std::span(args)));
@@ -99,9 +116,21 @@ class AQLET_API StreamBatch {
   StreamBatch& operator=(const StreamBatch&) = delete;
   ~StreamBatch();
 
-  template <KernelArgument... A>
-  void launch(const Kernel& kernel, const Launch& config, const A&... args) {
-    launch(kernel, config, detail::borrow({detail::view_of(args)...}));
+  template <AnyKernel K, KernelArgument... A>
+  void launch(const K& kernel, const Launch& config, const A&... args) {
+    if (queue_)
+      detail::bind_and_launch(*queue_, kernel, config, detail::LaunchMode::defer_doorbell, args...);
+    else
+      detail::bind(
+          kernel,
+          [&](const Kernel& bound, const auto&... values) {
+            launch(bound, config, detail::borrow({detail::view_of(values)...}));
+          },
+          args...);
+  }
+  template <class... Parameters, KernelArgument... A>
+  void launch(void (*function)(Parameters...), const Launch& config, const A&... args) {
+    launch(hip::kernel(stream_.device(), function), config, args...);
   }
   void launch(const Kernel& kernel, const Launch& config, std::initializer_list<Arg> args) {
     launch(kernel, config, Args(std::span(args)));
@@ -113,9 +142,9 @@ class AQLET_API StreamBatch {
  private:
   void end(bool in_destructor);
 
-  std::shared_ptr<detail::HipStream> state_;
-  // Null if the launches go through HIP.
-  detail::QueueCore* queue_ = nullptr;
+  const Stream stream_;
+  // Null if the launches go through HIP, and once the batch has ended.
+  detail::QuickQueue* queue_ = nullptr;
   bool is_open_ = true;
 };
 

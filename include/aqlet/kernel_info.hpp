@@ -86,7 +86,7 @@ enum class ValueType : uint8_t {
 
 struct ArgInfo {
   ArgKind kind = ArgKind::by_value;
-  // Known, and then checked, only where side files state it.
+  // As side files state it. declared_args() has what else is known.
   ValueType type = ValueType::bytes;
   uint32_t offset = 0;
   uint32_t size = 0;
@@ -99,7 +99,7 @@ struct ArgInfo {
   // Either may be empty.
   std::string_view name = {};
   std::string_view type_name = {};
-  // Only in code that was built with the plugin. No launch is checked against them.
+  // Only in code that was built with the plugin.
   std::optional<ArgFacts> facts = {};
   // OpenCL's `.is_const`, which `type_name` leaves out.
   bool points_to_const = false;

@@ -16,6 +16,10 @@ struct Dim3 {
   template <std::integral X, std::integral Y = int, std::integral Z = int>
   constexpr Dim3(X size_x, Y size_y = 1, Z size_z = 1)
       : x(static_cast<uint64_t>(size_x)), y(static_cast<uint64_t>(size_y)), z(static_cast<uint64_t>(size_z)) {}
+  // Such as HIP's dim3.
+  template <class Other>
+    requires std::integral<decltype(Other::x)> && std::integral<decltype(Other::z)>
+  constexpr Dim3(const Other& size) : Dim3(size.x, size.y, size.z) {}
 
   friend bool operator==(const Dim3&, const Dim3&) = default;
 
@@ -43,8 +47,8 @@ constexpr DynamicLds lds(uint64_t count) {
   return {detail::saturating_product(count, sizeof(T)), alignof(T)};
 }
 
-// The scope of a packet's memory fence. `automatic` is always safe: `agent` between kernels, and `system` wherever the
-// host or another device may have written.
+// The scope of a packet's memory fence. `automatic` is `agent` between kernels, and `system` after a wait, a transfer
+// or an allocation, and wherever another device may have written.
 enum class Scope : uint8_t { automatic, none, agent, system };
 
 // Give either `groups` or `items`.

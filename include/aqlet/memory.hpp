@@ -43,7 +43,9 @@ class AQLET_API Memory {
   // Lets kernels and copies on another device use the whole allocation.
   void share_with(const Device& peer) const;
 
-  operator Arg() const noexcept { return {detail::view_of(*this), state_}; }
+  operator Arg() const noexcept { return as_arg(ElementType::unknown); }
+  // An argument whose elements are known only at run time. A kernel that would misread them refuses it.
+  Arg as_arg(ElementType element) const noexcept { return {detail::ArgView::of_buffer(data_, size_, element), state_}; }
 
  private:
   friend struct detail::Access;
@@ -68,6 +70,8 @@ class Buffer : public Memory {
   T* data() const noexcept { return static_cast<T*>(Memory::data()); }
   size_t size() const noexcept { return size_bytes() / sizeof(T); }
   Buffer slice(size_t first, size_t count) const { return Buffer(slice_bytes(bytes(first), bytes(count))); }
+
+  operator Arg() const noexcept { return as_arg(detail::element_type_of<T>()); }
 
   void upload(std::span<const T> values, size_t first = 0) const {
     write(bytes(first), values.data(), values.size_bytes());

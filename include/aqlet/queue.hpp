@@ -10,13 +10,13 @@
 // Waits, mark(), after() and copy() are barriers: a later launch starts after them, even without its barrier bit.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "aqlet/args.hpp"
-#include "aqlet/detail/usual_launch.hpp"
+#include "aqlet/detail/launch_on.hpp"
 #include "aqlet/event.hpp"
 #include "aqlet/export.h"
 #include "aqlet/launch.hpp"
@@ -26,19 +26,18 @@
 
 namespace aqlet {
 
-namespace detail {
-class QueueCore;
-}
-
 struct QueueOptions {
   // Packets in the ring: a power of two, at least 64.
   uint32_t slots = 4096;
   // Room for the arguments of launches in flight: a power of two, at least 4096. One launch may take half of it.
   uint32_t kernarg_bytes = 2 << 20;
-  // Spares the GPU a read over PCIe for each launch, and costs the host a flush. Needs a large BAR.
-  bool device_kernargs = false;
+  // Spares the GPU a read over PCIe for each launch, and costs the host a flush for each doorbell. Needs a large BAR.
+  // By default it is on where HIP has it on: for gfx942 and gfx950, or as HIP_FORCE_DEV_KERNARG says.
+  std::optional<bool> device_kernargs = {};
   // For waits that state none, and for a full ring. By default there is no limit.
   Timeout timeout = {};
+
+  bool operator==(const QueueOptions&) const = default;
 };
 
 // Of the oldest kernel that is running. Only the software GPU knows it; elsewhere both are 0.
@@ -51,24 +50,28 @@ class Batch;
 class AQLET_API Queue {
  public:
   // Checks the launch, copies the arguments, and rings the doorbell. It waits only if the ring is full.
-  template <KernelArgument... A>
-  [[gnu::always_inline]] void launch(const Kernel& kernel, const Launch& config, const A&... args) const {
-    launch_typed<sizeof...(A)>(kernel, config, {detail::view_of(args)...});
+  template <AnyKernel K, KernelArgument... A>
+  [[gnu::always_inline]] void launch(const K& kernel, const Launch& config, const A&... args) const {
+    detail::bind_and_launch(*quick_, kernel, config, detail::LaunchMode::ring, args...);
   }
   void launch(const Kernel& kernel, const Launch& config, std::initializer_list<Arg> args) const {
     launch(kernel, config, Args(std::span(args)));
   }
-  void launch(const Kernel& kernel, const Launch& config, const Args& args) const;
+  void launch(const Kernel& kernel, const Launch& config, const Args& args) const {
+    detail::launch_any(*quick_, kernel, config, args, detail::LaunchMode::ring);
+  }
 
   // The same, but returns false instead of waiting for room.
-  template <KernelArgument... A>
-  [[nodiscard]] bool try_launch(const Kernel& kernel, const Launch& config, const A&... args) const {
-    return try_launch(kernel, config, detail::borrow({detail::view_of(args)...}));
+  template <AnyKernel K, KernelArgument... A>
+  [[nodiscard, gnu::always_inline]] bool try_launch(const K& kernel, const Launch& config, const A&... args) const {
+    return detail::bind_and_launch(*quick_, kernel, config, detail::LaunchMode::no_wait, args...);
   }
   [[nodiscard]] bool try_launch(const Kernel& kernel, const Launch& config, std::initializer_list<Arg> args) const {
     return try_launch(kernel, config, Args(std::span(args)));
   }
-  [[nodiscard]] bool try_launch(const Kernel& kernel, const Launch& config, const Args& args) const;
+  [[nodiscard]] bool try_launch(const Kernel& kernel, const Launch& config, const Args& args) const {
+    return detail::launch_any(*quick_, kernel, config, args, detail::LaunchMode::no_wait);
+  }
 
   Batch batch() const;
 
@@ -105,46 +108,39 @@ class AQLET_API Queue {
 
  private:
   friend struct detail::Access;
-  explicit Queue(std::shared_ptr<detail::QueueCore> state) : state_(std::move(state)) {}
-
-  template <size_t Count>
-  [[gnu::always_inline]] void launch_typed(const Kernel& kernel, const Launch& config,
-                                           const std::array<detail::ArgView, Count>& args) const {
-    if (detail::UsualLaunch::holds(config))
-      launch_usual(kernel, {config.groups, config.block, config.lds}, args.data(), Count,
-                   detail::signature_of(args.data(), std::make_index_sequence<Count>()));
-    else
-      launch(kernel, config, detail::borrow(args));
-  }
-  void launch_usual(const Kernel& kernel, const detail::UsualLaunch& config, const detail::ArgView* args, size_t count,
-                    uint64_t signature) const;
+  friend class Batch;
+  explicit Queue(std::shared_ptr<detail::QueueCore> state);
 
   std::shared_ptr<detail::QueueCore> state_;
+  detail::QuickQueue* quick_;
 };
 
-// Launches that share one doorbell. A batch holds nothing back: the device may start on them before submit().
+// Launches that share one doorbell, and one flush of device_kernargs. The device may start on them before submit().
 // It belongs to one thread, and its destructor submits.
 class AQLET_API Batch {
  public:
-  explicit Batch(Queue queue) : queue_(std::move(queue)) {}
+  explicit Batch(Queue queue) : state_(std::move(queue)) {}
   Batch(const Batch&) = delete;
   Batch& operator=(const Batch&) = delete;
   ~Batch() { submit(); }
 
-  template <KernelArgument... A>
-  void launch(const Kernel& kernel, const Launch& config, const A&... args) {
-    launch(kernel, config, detail::borrow({detail::view_of(args)...}));
+  template <AnyKernel K, KernelArgument... A>
+  [[gnu::always_inline]] void launch(const K& kernel, const Launch& config, const A&... args) {
+    detail::bind_and_launch(*state_.quick_, kernel, config, detail::LaunchMode::defer_doorbell, args...);
   }
   void launch(const Kernel& kernel, const Launch& config, std::initializer_list<Arg> args) {
     launch(kernel, config, Args(std::span(args)));
   }
-  void launch(const Kernel& kernel, const Launch& config, const Args& args);
+  void launch(const Kernel& kernel, const Launch& config, const Args& args) {
+    detail::launch_any(*state_.quick_, kernel, config, args, detail::LaunchMode::defer_doorbell);
+  }
 
   // The batch can be used again afterwards.
   void submit() noexcept;
 
  private:
-  Queue queue_;
+  friend struct detail::Access;
+  Queue state_;
 };
 
 inline Batch Queue::batch() const { return Batch(*this); }

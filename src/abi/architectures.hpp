@@ -53,6 +53,8 @@ enum Trait : uint32_t {
   // maps one, and reading the last byte back.
   kFlushesByHdp = 1U << 17,
   kFlushesByReadBack = 1U << 18,
+  // HIP keeps kernargs in device memory unless it is told not to.
+  kPrefersDeviceKernargs = 1U << 19,
 };
 
 // Where WMMA's matrices lie. Each half of a wave has all of A and B, or the halves split them.
@@ -77,7 +79,7 @@ struct Architecture {
 constexpr uint32_t kGcnTraits = kAllocatedSgprs | kClearsHighHalf;
 constexpr uint32_t kCdna2Traits =
     kGcnTraits | kPackedIds | kKernargPreload | kUnifiedAgprs | kFlushesByHdp | kFlushesByReadBack;
-constexpr uint32_t kCdna3Traits = kCdna2Traits | kArchitectedScratch | kDieIdRegister;
+constexpr uint32_t kCdna3Traits = kCdna2Traits | kArchitectedScratch | kDieIdRegister | kPrefersDeviceKernargs;
 constexpr uint32_t kGfx10Traits =
     kWgpMode | kPermutesInHalves | kSelectableRangeCheck | kFlatScratchRegister | kGridSyncByGws;
 constexpr uint32_t kFromGfx11 =

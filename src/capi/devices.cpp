@@ -1,5 +1,5 @@
 // Devices, buffers, modules and kernels.
-#include "capi/handles.hpp"
+#include "capi/args.hpp"
 
 using namespace aqlet;
 using namespace aqlet::capi;
@@ -118,6 +118,16 @@ void aqlet_kernel_release(aqlet_kernel* kernel) { delete kernel; }
 const aqlet_kernel_info* aqlet_kernel_get_info(const aqlet_kernel* kernel) {
   return kernel ? to_handle(kernel->value.info()) : nullptr;
 }
+aqlet_status aqlet_kernel_with_types(const aqlet_kernel* kernel, const aqlet_arg* types, size_t count,
+                                     aqlet_kernel** typed) {
+  return create(typed, [&] {
+    if (count != 0) AQLET_REQUIRED(types);
+    std::vector<detail::ArgType> list(count);
+    std::transform(types, types + count, list.begin(), to_type);
+    return AQLET_VALUE(kernel).with_types(list);
+  });
+}
+
 aqlet_status aqlet_kernel_global(const aqlet_kernel* kernel, const char* name, aqlet_buffer** buffer) {
   return create(buffer, [&] { return AQLET_VALUE(kernel).global(AQLET_REQUIRED(name)); });
 }

@@ -1,5 +1,5 @@
 // Files, kernel descriptions, plans and occupancy.
-#include "capi/handles.hpp"
+#include "capi/args.hpp"
 
 using namespace aqlet;
 using namespace aqlet::capi;

@@ -47,13 +47,12 @@ struct aqlet_batch {
 };
 struct aqlet_recorder {
   aqlet::Recorder value;
-  std::map<std::string, aqlet::Parameter, std::less<>> parameters = {};
-  std::vector<aqlet::Parameter> declared = {};
+  std::map<std::string, std::variant<aqlet::Expression, aqlet::RecordedGrid, aqlet::RecordedArg>, std::less<>> defined =
+      {};
 };
 struct aqlet_recording {
   aqlet::Recording value;
-  // In the order of declaration.
-  std::vector<aqlet::Parameter> parameters;
+  std::vector<aqlet::Parameter> parameters = value.parameters();
 };
 
 namespace aqlet::capi {
@@ -125,6 +124,7 @@ class Input {
   Input& operator=(const Input&) = delete;
 
   const Struct* operator->() const { return value_; }
+  const Struct& operator*() const { return *value_; }
 
  private:
   const Struct* value_;
@@ -142,25 +142,15 @@ uint64_t below(uint64_t value, uint64_t count, const char* name);
 inline Timeout to_timeout(int64_t nanoseconds) {
   return nanoseconds == AQLET_DEFAULT_TIMEOUT ? Timeout() : std::chrono::nanoseconds(nanoseconds);
 }
+inline Dim3 to_dim3(const uint64_t (&size)[3]) { return {size[0], size[1], size[2]}; }
+inline DynamicLds lds_of(const aqlet_launch& in) {
+  const bool is_given = in.lds_bytes != 0 || (in.flags & AQLET_LAUNCH_ZERO_LDS) != 0;
+  return is_given ? DynamicLds(in.lds_bytes, in.lds_align) : DynamicLds();
+}
 Launch to_launch(const Input<aqlet_launch>& launch);
 // Refuses one that names parameters.
 Launch to_launch(const aqlet_launch* launch);
 QueueOptions to_queue_options(const aqlet_queue_options* options);
-Arg to_arg(const aqlet_arg& arg);
-
-// The arguments of one call, borrowed. It lives on the stack: a thread-local list would be gone during exit.
-class ArgList {
- public:
-  ArgList(const aqlet_arg* args, size_t count);
-  ArgList(const ArgList&) = delete;
-  ArgList& operator=(const ArgList&) = delete;
-  operator const Args&() const { return args_; }
-
- private:
-  std::array<detail::ArgView, 128> few_;
-  std::vector<detail::ArgView> many_;
-  Args args_;
-};
 
 inline const aqlet_kernel_info* to_handle(const KernelInfo& info) {
   return reinterpret_cast<const aqlet_kernel_info*>(&info);

@@ -6,12 +6,6 @@ using namespace aqlet::capi;
 
 namespace {
 
-template <class Launcher>
-void launch_on(Launcher& launcher, const aqlet_kernel* kernel, const aqlet_launch* launch, const aqlet_arg* args,
-               size_t arg_count) {
-  launcher.launch(AQLET_VALUE(kernel), to_launch(launch), ArgList(args, arg_count));
-}
-
 template <class Kind, class Owner>
 aqlet_status make_batch(const Owner* owner, aqlet_batch** batch) {
   return create(batch, [&] {
@@ -25,19 +19,6 @@ aqlet_status aqlet_queue_create(const aqlet_device* device, const aqlet_queue_op
   return create(queue, [&] { return AQLET_VALUE(device).queue(to_queue_options(options)); });
 }
 void aqlet_queue_release(aqlet_queue* queue) { delete queue; }
-
-aqlet_status aqlet_queue_launch(const aqlet_queue* queue, const aqlet_kernel* kernel, const aqlet_launch* launch,
-                                const aqlet_arg* args, size_t arg_count) {
-  return guard([&] { launch_on(AQLET_VALUE(queue), kernel, launch, args, arg_count); });
-}
-
-aqlet_status aqlet_queue_try_launch(const aqlet_queue* queue, const aqlet_kernel* kernel, const aqlet_launch* launch,
-                                    const aqlet_arg* args, size_t arg_count, int* submitted) {
-  return guard([&] {
-    *AQLET_REQUIRED(submitted) = 0;
-    *submitted = AQLET_VALUE(queue).try_launch(AQLET_VALUE(kernel), to_launch(launch), ArgList(args, arg_count));
-  });
-}
 
 aqlet_status aqlet_queue_copy(const aqlet_queue* queue, const aqlet_buffer* destination, const aqlet_buffer* source) {
   return guard([&] { AQLET_VALUE(queue).copy(AQLET_VALUE(destination), AQLET_VALUE(source)); });
@@ -67,12 +48,6 @@ aqlet_status aqlet_queue_batch(const aqlet_queue* queue, aqlet_batch** batch) {
 }
 aqlet_status aqlet_hip_stream_batch(const aqlet_hip_stream* stream, aqlet_batch** batch) {
   return make_batch<hip::StreamBatch>(stream, batch);
-}
-
-aqlet_status aqlet_batch_launch(aqlet_batch* batch, const aqlet_kernel* kernel, const aqlet_launch* launch,
-                                const aqlet_arg* args, size_t arg_count) {
-  return guard(
-      [&] { std::visit([&](auto& open) { launch_on(open, kernel, launch, args, arg_count); }, AQLET_VALUE(batch)); });
 }
 
 aqlet_status aqlet_batch_submit(aqlet_batch* batch) {
@@ -116,10 +91,6 @@ void aqlet_hip_stream_release(aqlet_hip_stream* stream) { delete stream; }
 
 aqlet_status aqlet_hip_stream_bridge(const aqlet_hip_stream* stream, uint32_t* bridge) {
   return guard([&] { *AQLET_REQUIRED(bridge) = static_cast<uint32_t>(AQLET_VALUE(stream).bridge()); });
-}
-aqlet_status aqlet_hip_stream_launch(const aqlet_hip_stream* stream, const aqlet_kernel* kernel,
-                                     const aqlet_launch* launch, const aqlet_arg* args, size_t arg_count) {
-  return guard([&] { launch_on(AQLET_VALUE(stream), kernel, launch, args, arg_count); });
 }
 aqlet_status aqlet_hip_stream_wait(const aqlet_hip_stream* stream) {
   return guard([&] { AQLET_VALUE(stream).wait(); });

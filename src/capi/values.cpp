@@ -1,7 +1,6 @@
 // From the C structs to the C++ values.
 #include <algorithm>
 
-#include "abi/value_types.hpp"
 #include "capi/handles.hpp"
 
 namespace aqlet::capi {
@@ -15,22 +14,6 @@ size_t size_of_struct(const void* given, size_t first_size) {
                      "a struct has struct_size {size}, not {expected}; initialise it with AQLET_INIT",
                      {{"size", size}, {"expected", first_size}});
   return size;
-}
-
-const Memory& buffer_of(const aqlet_arg& arg) {
-  return static_cast<const aqlet_buffer*>(required(arg.value, "an argument's value"))->value;
-}
-
-detail::ArgView to_view(const aqlet_arg& arg) {
-  static_assert(AQLET_ARG_LOCAL == static_cast<int>(ValueType::local) &&
-                AQLET_ARG_F8E5M2FNUZ == static_cast<int>(ValueType::f8e5m2fnuz));
-  if (arg.type == AQLET_ARG_LOCAL) return detail::ArgView::of_local(arg.size);
-  if (arg.type == AQLET_ARG_BUFFER) return detail::view_of(buffer_of(arg));
-  required(arg.value, "an argument's value");
-  if (!abi::find_value_type(arg.type))
-    throw make_error(Errc::argument_type, "an aqlet_arg has type {type}, which cannot be used here",
-                     {{"type", arg.type}});
-  return detail::ArgView::of(static_cast<ValueType>(arg.type), arg.value, arg.size);
 }
 
 }  // namespace
@@ -60,16 +43,14 @@ uint64_t below(uint64_t value, uint64_t count, const char* name) {
 }
 
 Launch to_launch(const Input<aqlet_launch>& in) {
-  const auto dim3 = [](const uint64_t (&size)[3]) { return Dim3(size[0], size[1], size[2]); };
   const auto scope = [](uint32_t value) {
     return static_cast<Scope>(below(value, AQLET_SCOPE_SYSTEM + 1, "a launch's scope"));
   };
   below(in->flags, AQLET_LAUNCH_NO_BARRIER << 1, "a launch's flags");
-  const bool has_lds = in->lds_bytes != 0 || (in->flags & AQLET_LAUNCH_ZERO_LDS) != 0;
-  return {.groups = dim3(in->groups),
-          .items = dim3(in->items),
-          .block = dim3(in->block),
-          .lds = has_lds ? DynamicLds(in->lds_bytes, in->lds_align) : DynamicLds(),
+  return {.groups = to_dim3(in->groups),
+          .items = to_dim3(in->items),
+          .block = to_dim3(in->block),
+          .lds = lds_of(*in),
           .global_offset = {in->global_offset[0], in->global_offset[1], in->global_offset[2]},
           .stack = in->stack,
           .dimensions = static_cast<uint8_t>(in->dimensions ? below(in->dimensions, 4, "a launch's dimensions") : 3),
@@ -92,26 +73,9 @@ QueueOptions to_queue_options(const aqlet_queue_options* options) {
   if (in->slots) result.slots = in->slots;
   if (in->kernarg_bytes) result.kernarg_bytes = in->kernarg_bytes;
   if (in->timeout) result.timeout = to_timeout(in->timeout);
-  result.device_kernargs = below(in->flags, AQLET_QUEUE_DEVICE_KERNARGS << 1, "a queue's flags") != 0;
+  if (below(in->flags, AQLET_QUEUE_HOST_KERNARGS + 1, "a queue's flags") != 0)
+    result.device_kernargs = in->flags == AQLET_QUEUE_DEVICE_KERNARGS;
   return result;
-}
-
-Arg to_arg(const aqlet_arg& arg) {
-  if (arg.type == AQLET_ARG_BUFFER) return buffer_of(arg);
-  if (arg.type == AQLET_ARG_LOCAL) return Arg::local(arg.size);
-  return {to_view(arg).type(), arg.value, arg.size};
-}
-
-ArgList::ArgList(const aqlet_arg* args, size_t count) {
-  if (count != 0) AQLET_REQUIRED(args);
-  if (count == 1 && args->type == AQLET_ARG_PACKED) {
-    args_ = Args::packed(required(args->value, "a packed block"), args->size);
-    return;
-  }
-  if (count > few_.size()) many_.resize(count);
-  detail::ArgView* const views = many_.empty() ? few_.data() : many_.data();
-  std::transform(args, args + count, views, to_view);
-  args_ = detail::borrow(std::span<const detail::ArgView>(views, count));
 }
 
 }  // namespace aqlet::capi

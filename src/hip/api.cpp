@@ -99,9 +99,17 @@ void on_device(int ordinal, const std::function<void()>& calls) {
 
 // Up to HIP 6, success overwrites the last error too, so a pending one is rare. From HIP 7 on it stays until it is
 // read.
-void on_stream(int ordinal, StreamHandle stream, const std::function<void()>& calls) {
+void on_stream(int ordinal, StreamHandle stream, const std::function<void()>& calls,
+               NeedsOnlyStream needs_only_stream) {
   runtime::check_not_forked();
   const Status pending = api().hipPeekAtLastError();
+  // A stream that was created has its own device, and HIP's calls on it need no other.
+  if (pending == 0 && stream && !is_per_thread(stream) && needs_only_stream == NeedsOnlyStream::yes) try {
+      return calls();
+    } catch (...) {
+      api().hipGetLastError();
+      throw;
+    }
   if (pending == 0 || !api().is_before(7)) return call_here(ordinal, calls, pending == 0);
   if (is_per_thread(stream))
     throw make_error(Errc::driver_error,

@@ -18,6 +18,23 @@ struct Size3 {
   uint32_t x, y, z;
 };
 
+// hipKernelNodeParams and hipMemsetParams.
+struct KernelNode {
+  Size3 block;
+  void** extra;
+  void* function;
+  Size3 grid;
+  void** values;
+  unsigned lds;
+};
+struct FillNode {
+  void* destination;
+  unsigned element_size;
+  size_t height, pitch;
+  unsigned value;
+  size_t width;
+};
+
 // hipGetStreamDeviceId and hipKernelNameRefByPtr report no error, and leave the last one alone.
 #define AQLET_HIP_FUNCTIONS(X)                                                                                         \
   X(hipRuntimeGetVersion, Status(int*))                                                                                \
@@ -51,12 +68,20 @@ struct Size3 {
   X(hipStreamBeginCapture, Status(StreamHandle, int))                                                                  \
   X(hipStreamEndCapture, Status(StreamHandle, void**))                                                                 \
   X(hipGraphGetNodes, Status(void*, void**, size_t*))                                                                  \
+  X(hipGraphGetEdges, Status(void*, void**, void**, size_t*))                                                          \
+  X(hipGraphNodeGetType, Status(void*, unsigned*))                                                                     \
+  X(hipGraphKernelNodeGetParams, Status(void*, KernelNode*))                                                           \
+  X(hipGraphMemsetNodeGetParams, Status(void*, FillNode*))                                                             \
+  X(hipGraphChildGraphNodeGetGraph, Status(void*, void**))                                                             \
+  X(hipKernelNameRef, const char*(const void*))                                                                        \
+  X(hipPointerGetAttribute, Status(void*, int, void*))                                                                 \
   X(hipGraphDestroy, Status(void*))
 
 // These are null in HIP 5.2. HIP 5 has the first under a C++ name, which takes its place.
 #define AQLET_LATER_HIP_FUNCTIONS(X)                                                                            \
   X(hipExtModuleLaunchKernel, Status(void*, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, size_t, \
                                      StreamHandle, void**, void**, void*, void*, uint32_t))                     \
+  X(hipGraphDebugDotPrint, Status(void*, const char*, unsigned))                                                \
   X(hipUserObjectCreate, Status(void**, void*, void (*)(void*), unsigned, unsigned))                            \
   X(hipGraphRetainUserObject, Status(void*, void*, unsigned, unsigned))
 
@@ -77,7 +102,7 @@ struct Api {
 
 constexpr Status kOutOfMemory = 2;
 constexpr unsigned kSignalMemory = 0x2, kCoherentHostMemory = 0x40000000, kWaitUntilEqual = 0x1;
-constexpr int kRelaxedCapture = 2;
+constexpr int kRelaxedCapture = 2, kBufferId = 7;
 
 // hipStreamLegacy is the null stream by another name, which HIP 5 lacks and some calls of later releases crash on.
 inline StreamHandle without_legacy(StreamHandle stream) {
@@ -96,7 +121,9 @@ void check(Status status, const char* call);
 // Both run `calls` with `ordinal` as HIP's current device, and leave the caller's current device and last error as they
 // were. The first is for calls that use no stream, and they spoil no graph capture that is under way.
 void on_device(int ordinal, const std::function<void()>& calls);
-void on_stream(int ordinal, StreamHandle stream, const std::function<void()>& calls);
+enum class NeedsOnlyStream : bool { no, yes };
+void on_stream(int ordinal, StreamHandle stream, const std::function<void()>& calls,
+               NeedsOnlyStream needs_only_stream = NeedsOnlyStream::no);
 // on_device() for destructors, which have nobody to tell.
 void quietly_on_device(int ordinal, const std::function<void()>& calls) noexcept;
 

@@ -18,6 +18,12 @@ int64_t* allocate_signal_memory() {
                                                                                    : nullptr;
 }
 
+// It differs, or is 0, once hipDeviceReset has freed the memory.
+uint64_t buffer_id_of(void* memory) {
+  uint64_t id = 0;
+  return memory && api().hipPointerGetAttribute(&id, kBufferId, memory) == 0 ? id + 1 : 0;
+}
+
 bool is_value_of_signal(int64_t* value) {
   const runtime::SignalHandle signal = signal_around(value);
   if (signal % alignof(abi::AmdSignal) != 0 || pointer_to<abi::AmdSignal>(signal)->kind != abi::AmdSignal::kUser)
@@ -45,10 +51,20 @@ void BridgeState::unlock() {
 Bridge BridgeState::choose(Bridge preferred) {
   if (preferred == Bridge::callbacks) return preferred;
   std::call_once(checked_, [&] {
-    on_device(driver_.ordinal(), [&] { probe_ = allocate_signal_memory(); });
+    on_device(driver_.ordinal(), [&] {
+      probe_ = allocate_signal_memory();
+      probe_id_ = buffer_id_of(probe_);
+    });
     signals_work_ = probe_ && is_value_of_signal(probe_);
   });
   return signals_work_ ? Bridge::signals : Bridge::callbacks;
+}
+
+// A program must drop its handles before a reset, but this state outlasts them.
+void BridgeState::forget_words_after_reset() {
+  if (words_.empty() || buffer_id_of(words_.front()) == first_word_id_) return;
+  const std::lock_guard lock(sections_mutex_);
+  words_.clear(), sections_.clear(), free_[0].clear(), free_[1].clear();
 }
 
 BridgeState::Section BridgeState::make_section(Bridge bridge) {
@@ -56,6 +72,7 @@ BridgeState::Section BridgeState::make_section(Bridge bridge) {
     void* memory = allocate_signal_memory();
     if (!memory && bridge == Bridge::callbacks) AQLET_HIP(hipHostMalloc, &memory, sizeof(int64_t), kCoherentHostMemory);
     if (!memory) check(kOutOfMemory, "hipExtMallocWithFlags");
+    if (words_.empty()) first_word_id_ = buffer_id_of(memory);
     return words_.emplace_back(static_cast<int64_t*>(memory));
   };
   if (bridge == Bridge::signals) {
@@ -67,6 +84,7 @@ BridgeState::Section BridgeState::make_section(Bridge bridge) {
 }
 
 BridgeState::Section BridgeState::next_section(Bridge bridge) {
+  on_stream(driver_.ordinal(), stream_, [this] { forget_words_after_reset(); });
   std::unique_lock lock(sections_mutex_);
   // The stream has passed a section's wait once it has opened the next one's gate.
   for (; sections_.size() > 1 && runtime::value_of(sections_[1].gate) == 0; sections_.pop_front())
@@ -146,8 +164,9 @@ void BridgeState::release_sections(const runtime::Health& failed) noexcept {
 
 void BridgeState::free_signals() noexcept {
   // hipFree waits for the stream, and so for the callbacks and handlers that use these.
+  forget_words_after_reset();
   for (int64_t* memory : words_) api().hipFree(memory);
-  api().hipFree(probe_);
+  if (buffer_id_of(probe_) == probe_id_) api().hipFree(probe_);
   for (const runtime::SignalHandle signal : signals_) driver_.destroy_signal(signal);
 }
 

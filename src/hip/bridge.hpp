@@ -63,6 +63,7 @@ class BridgeState {
     const runtime::Health* queue = nullptr;
   };
 
+  void forget_words_after_reset();
   Section make_section(Bridge bridge);
   Section next_section(Bridge bridge);
   void open_gate_from_stream(const Section& section) const;
@@ -75,6 +76,8 @@ class BridgeState {
   std::atomic<unsigned> waiters_ = 0;
   // Everything that was ever allocated, and the sections that can be used again, by bridge.
   std::vector<int64_t*> words_;
+  // What HIP calls the allocation of the first word.
+  uint64_t first_word_id_ = 0;
   std::vector<runtime::SignalHandle> signals_;
   std::vector<Section> free_[2];
 
@@ -82,6 +85,7 @@ class BridgeState {
   bool signals_work_ = false;
   // Freeing it at once would wait for the whole device.
   int64_t* probe_ = nullptr;
+  uint64_t probe_id_ = 0;
 
   // In stream order. It has its own lock, because release_sections() runs on ROCr's thread.
   std::mutex sections_mutex_;

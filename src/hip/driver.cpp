@@ -170,13 +170,18 @@ Device device(int ordinal) {
   });
 }
 
-Device device_of(ihipStream_t* stream) {
-  // The call below needs a HIP that has started and found a GPU.
-  on_device(0, [] {});
+int ordinal_of(StreamHandle stream) {
+  runtime::check_not_forked();
+  // The call below needs a HIP that has found a GPU, and a thread that has used it.
+  thread_local bool has_used_hip = false;
+  if (!has_used_hip) on_device(0, [] {});
+  has_used_hip = true;
   const int ordinal = api().hipGetStreamDeviceId(is_per_thread(stream) ? nullptr : without_legacy(stream));
   if (ordinal < 0)
     throw make_error(Errc::invalid_argument, "HIP does not know this stream; it may have been destroyed");
-  return device(ordinal);
+  return ordinal;
 }
+
+Device device_of(ihipStream_t* stream) { return device(ordinal_of(stream)); }
 
 }  // namespace aqlet::hip

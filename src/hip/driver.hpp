@@ -15,7 +15,7 @@ namespace aqlet::hip {
 class BridgeState;
 
 // Code that HIP has loaded: a module, or the part of the program that holds one __global__ function. Thread-safe.
-class HipCode : public runtime::LoadedCode {
+class HipCode final : public runtime::LoadedCode {
  public:
   HipCode(int ordinal, CodeObject code, void* module, const void* host_function, uint64_t bias)
       : ordinal_(ordinal), code_(std::move(code)), module_(module), host_function_(host_function), bias_(bias) {}
@@ -49,7 +49,6 @@ class Driver final : public hsa::Driver {
   static Driver& of(const Device& device);
 
   int ordinal() const { return ordinal_; }
-  bool is_shared() const override { return true; }
   void wait_for_others() override;
   std::vector<runtime::GpuId> other_users(const void* memory) const override;
   void release(void* memory) noexcept override;
@@ -68,5 +67,8 @@ class Driver final : public hsa::Driver {
   std::set<void*> from_hip_;
   std::map<std::pair<StreamHandle, std::thread::id>, std::unique_ptr<BridgeState>> bridges_;
 };
+
+// HIP's number for the stream's device, or for the current one. Throws invalid_argument.
+int ordinal_of(StreamHandle stream);
 
 }  // namespace aqlet::hip

@@ -1,7 +1,9 @@
 // Finds a program's own __global__ function among what HIP has loaded.
+#include "kernels.hpp"
+
 #include <algorithm>
 
-#include "aqlet/hip.hpp"
+#include "cache.hpp"
 #include "driver.hpp"
 #include "loaded_objects.hpp"
 #include "object/code_object.hpp"
@@ -66,9 +68,14 @@ void set_up_managed_variables(const void* function, const CodeObject& code) {
   api().hipLaunchKernel(function, {0, 0, 0}, {0, 0, 0}, no_arguments, 0, nullptr);
 }
 
-}  // namespace
+Kernel kernel_in(const Device& device, const Copy& copy, const void* host_function, std::string_view name) {
+  auto loaded = std::make_unique<HipCode>(Driver::of(device).ordinal(), copy.code, nullptr, host_function, copy.bias);
+  return Access::make<Module>(
+             runtime::make_guarded<detail::ModuleState>(Access::state(device), File(copy.code), std::move(loaded)))
+      .kernel(name);
+}
 
-Kernel kernel(const Device& device, const void* function) {
+Kernel look_up(const Device& device, const void* function) {
   const Driver& driver = Driver::of(device);
   std::string name;
   std::optional<Copy> copy;
@@ -82,10 +89,64 @@ Kernel kernel(const Device& device, const void* function) {
     copy = find_copy(driver, function, name);
     set_up_managed_variables(function, copy->code);
   });
-  auto loaded = std::make_unique<HipCode>(driver.ordinal(), copy->code, nullptr, function, copy->bias);
-  return Access::make<Module>(
-             runtime::make_guarded<detail::ModuleState>(Access::state(device), File(copy->code), std::move(loaded)))
-      .kernel(name);
+  return kernel_in(device, *copy, function, name);
+}
+
+struct Known {
+  const void* device;
+  // Another library may since have been loaded at the function's address.
+  uint64_t unloads;
+  std::optional<std::vector<detail::ArgType>> types;
+  Kernel kernel;
+};
+
+Kernel remembered(const Device& device, const void* function, detail::StatedTypes types) {
+  runtime::check_not_forked();
+  const void* const state = Access::state(device).get();
+  const uint64_t unloads = unload_count();
+  const auto has_types = [&](const Known& known) {
+    return known.types && types ? std::ranges::equal(*known.types, *types) : !known.types && !types;
+  };
+  // Before the lock, so that they are dropped after it.
+  std::vector<Known> stale;
+  auto& cache = Cache<std::vector<Known>>::instance();
+  std::unique_lock lock(cache.mutex);
+  if (const auto entry = cache.entries.find(function); entry != cache.entries.end())
+    for (const Known& known : entry->second)
+      if (known.device == state && known.unloads == unloads && has_types(known)) return known.kernel;
+  lock.unlock();
+
+  const Kernel found = types ? remembered(device, function, {}).with_types(*types) : look_up(device, function);
+  cache.empty_at_exit();
+  lock.lock();
+  std::vector<Known>& all = cache.entries[function];
+  if (!all.empty() && all.front().unloads != unloads) stale.swap(all);
+  all.push_back(
+      {state, unloads, types ? std::optional(std::vector(types->begin(), types->end())) : std::nullopt, found});
+  return found;
+}
+
+}  // namespace
+
+Kernel kernel(const Device& device, const void* function) { return remembered(device, function, {}); }
+
+Kernel kernel_of_node(const Device& device, const void* function) {
+  if (!segment_holding(function).empty()) return kernel(device, function);
+  const char* const name = api().hipKernelNameRef(function);
+  const std::vector<LoadedObject> candidates =
+      name ? loaded_objects(Driver::of(device), name) : std::vector<LoadedObject>();
+  if (candidates.size() != 1)
+    throw make_error(
+        Errc::no_such_kernel,
+        "{count} code objects on the GPU have a kernel '{kernel}', and HIP does not say which one is meant; "
+        "load only one of them",
+        {{"count", candidates.size()}, {"kernel", demangle(name ? name : "")}});
+  return kernel_in(device, {File::borrow(candidates[0].storage, "a HIP module").code_objects()[0], candidates[0].bias},
+                   nullptr, name);
 }
 
 }  // namespace aqlet::hip
+
+aqlet::Kernel aqlet::detail::hip_kernel(const Device& device, const void* function, std::span<const ArgType> types) {
+  return hip::remembered(device, function, types);
+}

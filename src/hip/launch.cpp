@@ -8,13 +8,14 @@ namespace aqlet::hip {
 
 std::string_view obstacle_to_testing(const detail::KernelState& kernel, const Launch& config,
                                      const plan::Shape& shape) {
-  const auto* const code = dynamic_cast<const HipCode*>(kernel.code);
-  if (!code) return "it refused the code object (HIP 5 takes only -mcode-object-version=4)";
+  if (typeid(*kernel.code) != typeid(HipCode))
+    return "it refused the code object (HIP 5 takes only -mcode-object-version=4)";
   if (config.global_offset != Launch().global_offset || config.dimensions != 3 || config.stack != 0)
     return "it has no global offset, dimension count or stack size for one launch";
-  const auto is_local = [](const ArgInfo* arg) { return arg->kind == ArgKind::dynamic_shared_pointer; };
-  if (std::ranges::any_of(kernel.plan.explicit_args, is_local)) return "it has no __local arguments";
-  if (shape.remainder != 0 && code->host_function()) return "it launches a __global__ function in whole groups only";
+  const auto is_local = [](const plan::Parameter& arg) { return arg.info->kind == ArgKind::dynamic_shared_pointer; };
+  if (std::ranges::any_of(kernel.plan.parameters, is_local)) return "it has no __local arguments";
+  if (shape.remainder != 0 && static_cast<const HipCode*>(kernel.code)->host_function())
+    return "it launches a __global__ function in whole groups only";
   if (std::ranges::count(shape.full_groups, 0U) != 0) return "it would shrink the block to the size of the grid";
 
   if (api().is_before(5, 3) && kernel.plan.declares(ArgKind::hidden_default_queue))
@@ -23,6 +24,11 @@ std::string_view obstacle_to_testing(const detail::KernelState& kernel, const La
 }
 
 std::string_view obstacle_to(const detail::KernelState& kernel, const Launch& config, const plan::Shape& shape) {
+  // Nothing stands in the way of the commonest launch, which is worth knowing at once.
+  const bool is_hips = typeid(*kernel.code) == typeid(HipCode);
+  if (is_hips && static_cast<const HipCode*>(kernel.code)->host_function() && detail::UsualLaunch::holds(config) &&
+      !api().is_before(5, 3))
+    return {};
   if (api().is_before(5, 3) && kernel.plan.info.kernarg_align > 128)
     return "it crashes on an argument that is aligned to 256 bytes";
   return obstacle_to_testing(kernel, config, shape);

@@ -1,10 +1,13 @@
-#include <memory_resource>
+#include <llvm/ADT/SmallVector.h>
+
 #include <utility>
 
 #include "bridge.hpp"
+#include "cache.hpp"
 #include "capture.hpp"
 #include "launch.hpp"
-#include "runtime/replay.hpp"
+#include "runtime/memory.hpp"
+#include "runtime/recording/replay.hpp"
 #include "support/access.hpp"
 #include "support/error.hpp"
 
@@ -17,7 +20,15 @@ class HipStream {
       : device(hip::device_of(handle)),
         handle_(hip::without_legacy(handle)),
         options_(options),
-        driver_(hip::Driver::of(device)) {}
+        driver_(hip::Driver::of(device)),
+        bridge_(hip::is_per_thread(handle_) ? nullptr : &driver_.bridge_to(handle_)) {}
+
+  // Whether another Stream with the same handle may share this state. A handle outlives its stream.
+  bool serves(int ordinal, const hip::StreamOptions& options) const {
+    return ordinal == driver_.ordinal() && options == options_ &&
+           !(has_queue_ && Access::state(*queue_)->health()->failed());
+  }
+  bool has_queue() const { return has_queue_; }
 
   // HIP's stream waits for the work, so closing the device must not abandon it.
   ~HipStream() {
@@ -33,21 +44,25 @@ class HipStream {
     const KernelState& state = *Access::state(kernel);
     const plan::KernelPlan& plan = state.plan;
     plan::Shape shape = shape_of(state, config);
-    std::array<std::byte, 2048> on_stack;
-    std::pmr::monotonic_buffer_resource memory(on_stack.data(), on_stack.size());
-    std::pmr::vector<std::byte> block(plan.block_bytes, &memory);
-    plan::pack(plan, config, plan::source_of(args), shape, block.data());
-    hip::refuse_obstacle(state, hip::obstacle_to(state, config, shape));
+    llvm::SmallVector<std::byte, 1024> block;
+    block.resize_for_overwrite(plan.block_bytes);
+    if (!plan::write_rows(plan, plan::source_of(args), block.data()) || plan.parameters.size() != plan.required_count)
+      plan::pack(plan, config, plan::source_of(args), shape, block.data());
+    if (const std::string_view obstacle = hip::obstacle_to(state, config, shape); !obstacle.empty())
+      hip::refuse_obstacle(state, obstacle);
 
     // HIP knows nothing of Triton's side files, so it counts the scratch pointers as the caller's.
-    std::pmr::vector<void*> values(&memory);
-    values.reserve(plan.info.args.size());
-    for (const ArgInfo& arg : plan.info.args)
-      if (!is_hidden(arg.kind) || arg.kind == ArgKind::hidden_triton_scratch) values.push_back(&block[arg.offset]);
-    on_stream([&] {
-      if (handle_ && hip::is_capturing(handle_)) hip::keep_with_graph(handle_, kernel, block);
+    llvm::SmallVector<void*, 32> values;
+    for (const plan::Parameter& parameter : plan.parameters) values.push_back(&block[parameter.info->offset]);
+    const bool is_global_function = static_cast<const hip::HipCode*>(state.code)->host_function();
+    const auto calls = [&] {
+      // A program keeps its own functions, and its own memory.
+      if (handle_ && (!is_global_function || runtime::has_allocations()) && hip::is_capturing(handle_))
+        hip::keep_with_graph(handle_, kernel, kernel.plan(config, args).kernarg);
       hip::launch_through_hip(handle_, state, shape, values.data());
-    });
+    };
+    hip::on_stream(driver_.ordinal(), handle_, std::cref(calls),
+                   hip::NeedsOnlyStream{is_global_function && !hip::api().is_before(6)});
   }
 
   // Runs `submit` with the queue in order with the stream.
@@ -82,7 +97,7 @@ class HipStream {
   void launch_in_order(const Kernel& kernel, const Launch& config, const Args& args) {
     const KernelState& state = *Access::state(kernel);
     if (hip::obstacle_to(state, config, shape_of(state, config)).empty()) return launch(kernel, config, args);
-    in_section([&](QueueCore& core) { core.launch_any(state, config, args, QueueCore::Mode::defer_doorbell); });
+    in_section([&](QueueCore& core) { launch_any(core.quick, kernel, config, args, QueueCore::Mode::defer_doorbell); });
   }
 
   // The error, if HIP was used in the middle of the batch.
@@ -114,7 +129,7 @@ class HipStream {
   }
 
   hip::Bridge bridge() const { return bridge_state().choose(options_.bridge); }
-  hip::BridgeState& bridge_state() const { return driver_.bridge_to(handle_); }
+  hip::BridgeState& bridge_state() const { return bridge_ ? *bridge_ : driver_.bridge_to(handle_); }
 
   // Made when first needed: hardware queues are scarce, and plain launches use none.
   QueueCore& queue() {
@@ -161,6 +176,8 @@ class HipStream {
   const hip::StreamHandle handle_;
   const hip::StreamOptions options_;
   hip::Driver& driver_;
+  // Null for hipStreamPerThread, which has one for each thread.
+  hip::BridgeState* const bridge_;
   std::mutex mutex_;
   std::optional<Queue> queue_;
   std::atomic<bool> has_queue_ = false;
@@ -175,8 +192,48 @@ namespace hip {
 using detail::Access;
 using detail::QueueCore;
 
+namespace {
+
+using SharedStream = std::shared_ptr<detail::HipStream>;
+using StreamCache = Cache<SharedStream>;
+
+// Takes out the states that no Stream has, if they are many or hold many of the GPU's few hardware queues.
+std::vector<SharedStream> trim(StreamCache::Entries& entries) {
+  constexpr size_t kMostStates = 256, kMostQueues = 16;
+  const size_t queues = std::ranges::count_if(entries, [](const auto& entry) { return entry.second->has_queue(); });
+  std::vector<SharedStream> unused;
+  if (entries.size() < kMostStates && queues < kMostQueues) return unused;
+  std::erase_if(entries,
+                [&](const auto& entry) { return entry.second.use_count() == 1 && unused.emplace_back(entry.second); });
+  return unused;
+}
+
+// With `recover`, errors wait for the Stream that caused them. Threads that shared a queue for hipStreamPerThread would
+// wait for each other.
+SharedStream state_for(StreamHandle stream, const StreamOptions& options) {
+  if (options.recover || is_per_thread(stream)) return std::make_shared<detail::HipStream>(stream, options);
+  const int ordinal = ordinal_of(stream);
+  // Before the lock, so that they are dropped after it.
+  std::vector<SharedStream> unused;
+  StreamCache& cache = StreamCache::instance();
+  std::unique_lock lock(cache.mutex);
+  if (const auto found = cache.entries.find(stream);
+      found != cache.entries.end() && found->second->serves(ordinal, options))
+    return found->second;
+  lock.unlock();
+
+  SharedStream state = std::make_shared<detail::HipStream>(stream, options);
+  StreamCache::empty_at_exit();
+  lock.lock();
+  unused = trim(cache.entries);
+  unused.push_back(std::exchange(cache.entries[stream], state));
+  return state;
+}
+
+}  // namespace
+
 Stream::Stream(ihipStream_t* stream, const StreamOptions& options)
-    : state_(std::make_shared<detail::HipStream>(stream, options)) {}
+    : state_(state_for(without_legacy(stream), options)) {}
 
 const Device& Stream::device() const noexcept { return state_->device; }
 void Stream::wait() const { state_->wait(); }
@@ -193,37 +250,39 @@ void Stream::submit(const Recording& recording, std::span<const Setting> setting
   state_->in_section([&](QueueCore& queue) { queue.replay(replay, QueueCore::Mode::ring); });
 }
 
-StreamBatch::StreamBatch(const Stream& stream) : state_(stream.state_) {
-  std::unique_lock turn(state_->bridge_state());
-  if (state_->begin_batch()) queue_ = &state_->queue();
+StreamBatch::StreamBatch(const Stream& stream) : stream_(stream) {
+  std::unique_lock turn(stream_.state_->bridge_state());
+  if (stream_.state_->begin_batch()) queue_ = &stream_.state_->queue().quick;
   turn.release();
 }
 
 StreamBatch::~StreamBatch() {
+  const detail::QuickQueue* const queue = queue_;
   try {
     if (runtime::may_clean_up()) end(true);
   } catch (const Error& error) {
     // The stream is no longer in order with the queue, and the next call must say so.
-    if (queue_) queue_->health()->fail(error);
+    if (queue) queue->core->health()->fail(error);
   }
 }
 
 void StreamBatch::launch(const Kernel& kernel, const Launch& config, const Args& args) {
   if (!is_open_) throw make_error(Errc::invalid_argument, "this batch has been submitted; make another");
-  if (!queue_) return state_->launch_in_order(kernel, config, args);
-  queue_->launch_any(*Access::state(kernel), config, args, QueueCore::Mode::defer_doorbell);
+  if (!queue_) return stream_.state_->launch_in_order(kernel, config, args);
+  detail::launch_any(*queue_, kernel, config, args, QueueCore::Mode::defer_doorbell);
 }
 
 void StreamBatch::submit() { end(false); }
 
 void StreamBatch::end(bool in_destructor) {
   if (!std::exchange(is_open_, false)) return;
-  const std::lock_guard turn(state_->bridge_state(), std::adopt_lock);
-  if (!queue_) return;
-  const std::optional<Error> misuse = state_->end_guard();
+  const std::lock_guard turn(stream_.state_->bridge_state(), std::adopt_lock);
+  const detail::QuickQueue* const queue = std::exchange(queue_, nullptr);
+  if (!queue) return;
+  const std::optional<Error> misuse = stream_.state_->end_guard();
   // A destructor cannot throw, so the batch fails while the stream still waits for it.
-  if (misuse && in_destructor) queue_->health()->fail(*misuse);
-  state_->end_section();
+  if (misuse && in_destructor) queue->core->health()->fail(*misuse);
+  stream_.state_->end_section();
   if (misuse) throw Error(*misuse);
 }
 

@@ -5,7 +5,7 @@
 #include "abi/arg_kinds.hpp"
 #include "abi/occupancy.hpp"
 #include "abi/target.hpp"
-#include "plan/promises.hpp"
+#include "plan/arguments.hpp"
 #include "plan/shape.hpp"
 #include "support/bits.hpp"
 #include "support/error.hpp"
@@ -23,6 +23,12 @@ bool reaches_dynamic_lds(const KernelInfo& kernel) {
   return has(ArgKind::hidden_dynamic_lds_size) && !has(ArgKind::dynamic_shared_pointer);
 }
 
+Parameter parameter_of(const ArgInfo& arg, const DeclaredArg& declared) {
+  const ArgType type = type_of(arg, declared);
+  return {&arg, type, unwanted_bits(type), arg.name.empty() ? declared.name : std::string(arg.name),
+          arg.type_name.empty() ? declared.type.text : std::string(arg.type_name)};
+}
+
 [[noreturn]] void refuse_metadata(const KernelInfo& kernel, std::string_view problem, std::vector<Field> fields) {
   fields.emplace_back("kernel", kernel.name);
   throw make_error(Errc::bad_file, "kernel '{kernel}' " + std::string(problem) + "; correct its metadata",
@@ -36,7 +42,8 @@ Limits limits_of(const Target& device) {
   return {&processor, processor.max_lds};
 }
 
-KernelPlan::KernelPlan(const KernelInfo& kernel_info, const Limits& device_limits)
+KernelPlan::KernelPlan(const KernelInfo& kernel_info, const Limits& device_limits,
+                       std::span<const DeclaredArg> declared, std::optional<std::span<const ArgType>> stated)
     : info(kernel_info), limits(device_limits) {
   if (info.clustered)
     throw make_error(Errc::unsupported,
@@ -55,10 +62,11 @@ KernelPlan::KernelPlan(const KernelInfo& kernel_info, const Limits& device_limit
 
   limit_block();
   place_dynamic_lds();
-  add_arguments();
+  add_arguments(declared);
+  if (stated) state_types(*stated);
   find_overlaps();
   classify_geometry();
-  add_quick_args();
+  add_rows();
 }
 
 // All waves of a group run on one compute unit at once. A compiler spends no more registers than the kernel's largest
@@ -74,6 +82,7 @@ void KernelPlan::limit_block() {
   const auto [x, y, z] = info.required_block;
   // A requirement beyond the device's limit packs to something that no valid block equals.
   required_block = std::max({x, y, z}) > abi::kMaxBlockSize ? UINT64_MAX : pack_block(x, y, z);
+  has_default_block = std::min({x, y, z}) != 0 && required_block != UINT64_MAX;
 }
 
 // The base of dynamic LDS is compiled into the code, and the compiler leaves it in the descriptor as the static size.
@@ -92,7 +101,7 @@ void KernelPlan::place_dynamic_lds() {
   needs_dynamic_lds = info.required_lds != 0 || info.lacks_side_files || reaches_dynamic_lds(info);
 }
 
-void KernelPlan::add_arguments() {
+void KernelPlan::add_arguments(std::span<const DeclaredArg> declared) {
   if (const uint64_t extent = abi::kernarg_extent(info); extent > info.kernarg_size)
     refuse_metadata(info, "has arguments up to byte {end}, beyond its kernarg segment of {size}",
                     {{"end", extent}, {"size", info.kernarg_size}});
@@ -100,7 +109,6 @@ void KernelPlan::add_arguments() {
   block_bytes = static_cast<uint32_t>(align_up(spare + 8, 64));
   block_align = std::max(info.kernarg_align, limits.kernarg_line);
   padded_bytes = static_cast<uint32_t>(align_up(block_bytes, limits.kernarg_line));
-  ring_bytes = block_align == limits.kernarg_line ? padded_bytes : kBeyondAnyRing;
   hidden_offsets.fill(spare);
 
   for (const ArgInfo& arg : info.args) {
@@ -112,16 +120,42 @@ void KernelPlan::add_arguments() {
     if (const uint32_t size = abi::fixed_size(arg.kind); arg.size < size)
       refuse_metadata(info, "gives {size} bytes to {kind} at offset {offset}, which has {expected}",
                       {{"size", arg.size}, {"kind", to_string(arg.kind)}, {"offset", arg.offset}, {"expected", size}});
-    if (!is_hidden(arg.kind)) explicit_args.push_back(&arg);
+    if (!is_hidden(arg.kind))
+      parameters.push_back(
+          parameter_of(arg, parameters.size() < declared.size() ? declared[parameters.size()] : DeclaredArg()));
     if (!is_hidden(arg.kind) || arg.kind == ArgKind::hidden_none || arg.kind == ArgKind::hidden_triton_scratch)
       continue;
     if (declares(arg.kind)) refuse_metadata(info, "declares {kind} twice", {{"kind", to_string(arg.kind)}});
     hidden_offsets[hidden_index(arg.kind)] = arg.offset;
     needs_queue |= depends_on_queue(arg.kind);
   }
-  required_count = explicit_args.size();
+  required_count = parameters.size();
   for (const ArgInfo& arg : info.args)
-    if (arg.kind == ArgKind::hidden_triton_scratch) explicit_args.push_back(&arg);
+    if (arg.kind == ArgKind::hidden_triton_scratch) parameters.push_back(parameter_of(arg, {}));
+}
+
+void KernelPlan::state_types(std::span<const ArgType> stated) {
+  if (stated.size() != required_count && stated.size() != parameters.size())
+    throw make_error(Errc::argument_count,
+                     "kernel '{kernel}' has {expected} parameters, and the signature has {given}; `aqlet inspect "
+                     "--kernel` lists them",
+                     {{"kernel", info.name}, {"expected", required_count}, {"given", stated.size()}});
+  for (size_t index = 0; index < stated.size(); ++index) {
+    ArgType& known = parameters[index].type;
+    const ArgType given = stated[index];
+    if (given.size() == 0 || given.value() == ValueType::local) continue;
+    if (given.has(parameters[index].unwanted))
+      refuse_argument(*this, index, Errc::argument_type, "is {expected}, and the signature has {given}; correct that",
+                      {{"expected", phrase_of(known)}, {"given", phrase_of(given)}});
+    if (given.size() != known.size())
+      refuse_argument(*this, index, Errc::argument_size,
+                      "has {expected} bytes, and the signature has {given}; correct that",
+                      {{"expected", known.size()}, {"given", given.size()}});
+    const bool says_more =
+        given.value() == known.value() && known.element() == ElementType::unknown && !known.has_sign();
+    if (known.value() == ValueType::bytes || says_more) known = {given.bits & ~ArgType::kLargeBuffer};
+    parameters[index].unwanted = unwanted_bits(known);
+  }
 }
 
 // A caller can make its own values agree where they overlap, but not with one that aqlet fills in.
@@ -148,7 +182,7 @@ void KernelPlan::classify_geometry() {
   constexpr std::pair<ArgKind, uint32_t> kUsual[] = {
       {hidden_block_count_x, 0}, {hidden_block_count_y, 4}, {hidden_block_count_z, 8}, {hidden_group_size_x, 12},
       {hidden_group_size_y, 14}, {hidden_group_size_z, 16}, {hidden_remainder_x, 18}};
-  bool has_any = declares(hidden_grid_dims) || declares(hidden_dynamic_lds_size), is_usual = true;
+  bool has_any = declares(hidden_dynamic_lds_size), is_usual = true;
   for (const auto& [kind, distance] : kUsual) {
     has_any |= declares(kind);
     is_usual &= declares(kind) && offset_of(kind) == offset_of(hidden_block_count_x) + distance;
@@ -156,37 +190,14 @@ void KernelPlan::classify_geometry() {
   geometry = is_usual ? Geometry::usual : has_any ? Geometry::scattered : Geometry::none;
 }
 
-// The quick path stores eight zero-extended bytes for each argument, so it needs them in the order of their offsets.
-void KernelPlan::add_quick_args() {
-  quick_count = SIZE_MAX;
-  uint32_t end = 0;
-  for (const ArgInfo* arg : std::span(explicit_args).first(required_count)) {
-    if (arg->size > 8 || arg->offset < end || arg->kind == ArgKind::dynamic_shared_pointer) return;
-    end = arg->offset + arg->size;
-    const ValueType type = arg->kind == ArgKind::by_value ? arg->type : ValueType::pointer;
-    // Where the type is not known, anything of the right size will do, except a __local block.
-    using View = detail::ArgView;
-    const uint32_t mask = View::kSizeMask | (type == ValueType::bytes ? View::kLocalBlock : View::kTypeMask);
-    const Promises promises = Promises::of(*arg);
-    quick_args.push_back({View::shape_of(type, arg->size), mask | promises.shape_bits, promises.low_bits, arg->offset});
+void KernelPlan::add_rows() {
+  for (const Parameter& parameter : std::span(parameters).first(required_count)) {
+    const ArgInfo& arg = *parameter.info;
+    const uint64_t mask = ArgType::kSizeMask | parameter.unwanted | (arg.small_buffer ? ArgType::kLargeBuffer : 0);
+    rows.push_back({mask, arg.size, arg.size <= 8 ? arg.divisibility - 1 : 0, arg.offset});
+    has_promises |= arg.small_buffer || rows.back().low_bits != 0;
   }
-  quick_count = quick_args.size();
-  add_signature();
-}
-
-// A signature says nothing about values, or about types other than pointers.
-void KernelPlan::add_signature() {
-  uint64_t expected = 0, mask = 0;
-  for (size_t index = 0; index < required_count; ++index) {
-    const ArgInfo& arg = *explicit_args[index];
-    const bool is_value = arg.kind == ArgKind::by_value;
-    const uint64_t size_bits = detail::signature_bits(index, ValueType::bytes, arg.size);
-    if (size_bits == 0 || Promises::of(arg) != Promises() || (is_value && arg.type != ValueType::bytes)) return;
-    expected |= is_value ? size_bits : detail::signature_bits(index, ValueType::pointer, arg.size);
-    mask |= uint64_t{is_value ? 7U : 15U} << 4 * index;
-  }
-  signature = expected;
-  signature_mask = mask;
+  row_count = has_overlaps ? SIZE_MAX : rows.size();
 }
 
 }  // namespace aqlet::plan

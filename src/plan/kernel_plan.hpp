@@ -1,22 +1,24 @@
 // Everything about launching one kernel on one device that does not depend on the launch, worked out once.
-// Immutable; it borrows the KernelInfo.
+// Any thread may use it. It borrows the KernelInfo.
 #pragma once
 
 #include <array>
 #include <cstdint>
+#include <span>
+#include <string>
 #include <vector>
 
 #include "abi/processors.hpp"
-#include "aqlet/args.hpp"
+#include "aqlet/detail/quick_state.hpp"
 #include "aqlet/kernel_info.hpp"
 #include "aqlet/plan.hpp"
 #include "aqlet/target.hpp"
+#include "plan/conversion.hpp"
 
 namespace aqlet::plan {
 
 // HIP never aligns a kernarg block to less, whatever cache line the device reports.
-constexpr uint32_t kLeastKernargLine = 128;
-constexpr uint64_t kBeyondAnyRing = uint64_t{1} << 40;
+constexpr uint32_t kLeastKernargLine = detail::QuickQueue::kLine;
 
 struct Limits {
   const abi::Processor* processor;
@@ -27,12 +29,14 @@ struct Limits {
 // Throws unsupported for an unknown processor.
 Limits limits_of(const Target& device);
 
-// Enough to accept and store the usual argument without looking at its ArgInfo.
-struct QuickArg {
-  uint32_t shape, shape_mask;
-  // The bits that a divisibility promise needs to be zero.
-  uint32_t low_bits;
-  uint32_t offset;
+// One argument that the caller passes.
+struct Parameter {
+  const ArgInfo* info;
+  ArgType type;
+  // unwanted_bits(type).
+  uint64_t unwanted;
+  // Either may be empty.
+  std::string name, type_text;
 };
 
 // The smallest of several bounds on occupancy, and which one it was. The first wins a tie.
@@ -47,7 +51,9 @@ struct Bound {
 
 struct KernelPlan {
   // Throws bad_file for an inconsistent object, and unsupported for a kernel that needs what aqlet does not offer.
-  KernelPlan(const KernelInfo& kernel_info, const Limits& device_limits);
+  // `declared` and `stated` are what the binary and the caller say of the parameters. Throws if the two disagree.
+  KernelPlan(const KernelInfo& kernel_info, const Limits& device_limits, std::span<const DeclaredArg> declared = {},
+             std::optional<std::span<const ArgType>> stated = {});
 
   // Where a hidden argument goes. One that is not declared goes to a spare word behind the segment, so that the launch
   // needs no branch for it.
@@ -61,6 +67,8 @@ struct KernelPlan {
   uint64_t max_block_size;
   // As in the packet: three 16-bit sizes. 0 if any shape will do.
   uint64_t required_block;
+  // A launch may leave the block out.
+  bool has_default_block;
   std::array<uint64_t, 3> max_groups;
   uint64_t least_max_groups;
 
@@ -79,20 +87,19 @@ struct KernelPlan {
   uint32_t block_bytes, block_align;
   // block_bytes in whole lines of the GPU's cache.
   uint32_t padded_bytes;
-  // padded_bytes, or kBeyondAnyRing for an alignment above a line, which forces the launch through make_room.
-  uint64_t ring_bytes;
   // The arguments that the caller passes: required_count of them, or all. The rest are Triton's unused scratch
   // pointers, which Triton's own launcher passes too.
-  std::vector<const ArgInfo*> explicit_args;
+  std::vector<Parameter> parameters;
   size_t required_count;
-  // One for each required argument, unless one of them is a struct or a __local block, or they are out of order.
-  std::vector<QuickArg> quick_args;
-  // The size of quick_args if that has them all, and otherwise SIZE_MAX, which no launch matches.
-  size_t quick_count;
-  // What detail::signature_of() gives for arguments that need no other check. By default nothing matches.
-  uint64_t signature = 1, signature_mask = 0;
+  // One for each required argument.
+  std::vector<detail::ArgRow> rows;
+  // Their number, or SIZE_MAX, which no launch matches, if arguments overlap.
+  size_t row_count;
+  // An argument's value matters, and not only its type.
+  bool has_promises = false;
 
-  // Whether it declares none of the hidden sizes of the grid and the block, or all in the order that compilers use.
+  // Whether it declares none of the hidden sizes of the grid, the block and dynamic LDS, or the first two whole and in
+  // the order that compilers use.
   enum class Geometry : uint8_t { none, usual, scattered } geometry = Geometry::none;
   // Declares a hidden argument for which depends_on_queue() holds.
   bool needs_queue = false;
@@ -108,11 +115,11 @@ struct KernelPlan {
   }
   void limit_block();
   void place_dynamic_lds();
-  void add_arguments();
+  void add_arguments(std::span<const DeclaredArg> declared);
+  void state_types(std::span<const ArgType> stated);
   void find_overlaps();
   void classify_geometry();
-  void add_quick_args();
-  void add_signature();
+  void add_rows();
 
   std::array<uint32_t, 32> hidden_offsets{};
 };

@@ -24,8 +24,4 @@ LaunchPlan plan::describe(const KernelPlan& plan, const Launch& launch, const Ar
   return result;
 }
 
-LaunchPlan plan_launch(const KernelInfo& kernel, const Target& device, const Launch& launch, const Args& args) {
-  return plan::describe({kernel, plan::limits_of(device)}, launch, args);
-}
-
 }  // namespace aqlet

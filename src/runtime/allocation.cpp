@@ -21,6 +21,8 @@ struct LiveAllocations {
   };
   std::mutex mutex;
   std::multimap<uint64_t, Entry> by_start;
+  // Its size, for a reader without the lock.
+  std::atomic<size_t> count = 0;
 };
 
 // Never destroyed: handles in static storage may be dropped at any time.
@@ -74,9 +76,7 @@ bool is_worth_waiting(const std::shared_ptr<runtime::Context>& context, MemoryKi
 namespace detail {
 
 Allocation::Allocation(std::shared_ptr<DeviceState> device, std::shared_ptr<std::byte> bytes, size_t size, Place place)
-    : device_(std::move(device)), bytes_(std::move(bytes)), size_(size), place_(place), users_{device_->context} {
-  if (place_ == Place::host) owner().gpu->host_writes.add_unseen_writer();
-}
+    : device_(std::move(device)), bytes_(std::move(bytes)), size_(size), place_(place), users_{device_->context} {}
 
 Allocation::~Allocation() {
   {
@@ -84,8 +84,9 @@ Allocation::~Allocation() {
     auto [entry, end] = live().by_start.equal_range(address_of(start()));
     entry = std::find_if(entry, end, [this](const auto& other) { return other.second.identity == this; });
     if (entry != end) live().by_start.erase(entry);
+    live().count = live().by_start.size();
   }
-  if (place_ == Place::host || users_.size() > 1)
+  if (place_ != Place::host && users_.size() > 1)
     for (const auto& user : users_) user->gpu->host_writes.remove_unseen_writer();
   // A module sees to its own memory.
   if (place_ == Place::module) return;
@@ -121,9 +122,9 @@ void Allocation::share_with(const std::shared_ptr<runtime::Context>& peer) {
 
   users_.reserve(users_.size() + 1);
   owner().driver->share(start(), *peer->driver);
-  // From now on each of them may write it without the others' queues knowing.
+  // From now on each of them may write it without the others' queues knowing. No GPU's L2 holds host memory.
   if (place_ != Place::host && users_.size() == 1) owner().gpu->host_writes.add_unseen_writer();
-  peer->gpu->host_writes.add_unseen_writer();
+  if (place_ != Place::host) peer->gpu->host_writes.add_unseen_writer();
   users_.push_back(peer);
 }
 
@@ -137,6 +138,7 @@ Memory make_memory(const std::shared_ptr<detail::DeviceState>& device, std::shar
   auto allocation = make_guarded<Allocation>(device, std::move(bytes), size, place);
   const std::lock_guard lock(live().mutex);
   live().by_start.emplace(address_of(start), LiveAllocations::Entry{allocation.get(), size, allocation});
+  ++live().count;
   return detail::Access::make<Memory>(std::move(allocation), start, size);
 }
 
@@ -170,6 +172,8 @@ Memory allocate_buffer(const std::shared_ptr<detail::DeviceState>& device, size_
                  {{"waiting", waiting}});
   }
 }
+
+bool has_allocations() { return live().count.load(std::memory_order_relaxed) != 0; }
 
 std::vector<std::shared_ptr<Allocation>> allocations_named_in(std::span<const std::byte> bytes) {
   // Before the lock, so that a last reference is never dropped under it.

@@ -26,11 +26,11 @@ Context::Context(std::unique_ptr<Driver> device_driver, const DeviceOptions& dev
       kernarg_line(std::max(driver->facts().cache_line, plan::kLeastKernargLine)),
       always_acquires_system(needs_system_acquire(driver->info().target)),
       signals_(*driver) {
-  if (always_acquires_system || driver->is_shared()) gpu->host_writes.add_unseen_writer();
+  if (always_acquires_system) gpu->host_writes.add_unseen_writer();
 }
 
 Context::~Context() {
-  if (always_acquires_system || driver->is_shared()) gpu->host_writes.remove_unseen_writer();
+  if (always_acquires_system) gpu->host_writes.remove_unseen_writer();
 }
 
 void require_same_system(const Context& one, const Context& other, std::string_view what) {

@@ -56,11 +56,16 @@ Device open_once(const std::string& key, const std::function<Device()>& open);
 
 namespace aqlet::detail {
 
+class ModuleState;
+
 struct DeviceState {
   explicit DeviceState(std::shared_ptr<runtime::Context> device_context) : context(std::move(device_context)) {}
   ~DeviceState();
 
   const std::shared_ptr<runtime::Context> context;
+  // The kernels of recorded copies and fills. Weak, because a module keeps its device.
+  std::mutex transfers_mutex;
+  std::weak_ptr<ModuleState> transfers;
 };
 
 }  // namespace aqlet::detail

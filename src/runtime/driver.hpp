@@ -41,6 +41,8 @@ struct GpuFacts {
   // The most waves that one queue can have resident.
   uint32_t max_waves = 0;
   uint32_t cache_line = 0;
+  // Kernargs can be in device memory, and HIP would keep those of its streams there.
+  bool has_device_kernargs = false, prefers_device_kernargs = false;
 };
 
 // Destroying it unloads the code.
@@ -83,9 +85,7 @@ class Driver {
 
   virtual const DeviceInfo& info() const = 0;
   virtual GpuFacts facts() const = 0;
-  // True if somebody else, such as HIP, may write this device's memory without aqlet seeing it.
-  virtual bool is_shared() const { return false; }
-  // Waits for that somebody's work.
+  // Waits for the work of somebody else who uses this device's memory, such as HIP.
   virtual void wait_for_others() {}
   // The GPUs to which that somebody has opened an allocation.
   virtual std::vector<GpuId> other_users(const void* /*memory*/) const { return {}; }
@@ -101,6 +101,8 @@ class Driver {
   virtual bool can_access(const Driver& owner) const = 0;
   // False only if no GPU of the system could use this address.
   virtual bool is_reachable(const void* address) const = 0;
+  // The allocation of somebody else's that holds this address; empty if none is known.
+  virtual std::span<const std::byte> foreign_allocation(const void* /*address*/) const { return {}; }
   // Adds `peer` to those that have access.
   virtual void share(void* memory, const Driver& peer) = 0;
 

@@ -82,7 +82,8 @@ void Gpu::synchronize(Timeout timeout) {
   std::vector<Error> errors;
   for (const auto& queue : queues())
     for (const Error& error : queue->wait_as_bystander(deadline)) errors.push_back(error);
-  reclaimer.collect();
+  // The fini kernels of a dropped module are part of the work.
+  reclaimer.settle();
   for (const Error& error : take_orphans_errors()) errors.push_back(error);
   if (!errors.empty()) throw combine(std::move(errors));
 }

@@ -13,9 +13,8 @@
 
 namespace aqlet::runtime {
 
-// Tells queues when a launch needs a system-scope acquire. The high half of the word counts host writes, and the low
-// half untracked writers. `seen` omits the low half, so it never matches while one exists.
-class HostWrites {
+// Tells queues when a launch needs a system-scope acquire, through QuickQueue::host_writes.
+class alignas(64) HostWrites {
  public:
   void note_write() { state_.fetch_add(uint64_t{1} << 32, std::memory_order_relaxed); }
   void add_unseen_writer() { state_.fetch_add(1, std::memory_order_relaxed); }
@@ -23,14 +22,7 @@ class HostWrites {
   void remove_unseen_writer() { state_.fetch_add(UINT32_MAX, std::memory_order_relaxed); }
 
   static constexpr uint64_t kNothingSeen = UINT64_MAX;
-  // True if the host may have written since `seen` was last brought up to date, which this does.
-  bool catch_up(uint64_t& seen) const {
-    const uint64_t state = state_.load(std::memory_order_relaxed);
-    if (state == seen) [[likely]]
-      return false;
-    seen = state & ~uint64_t{UINT32_MAX};
-    return true;
-  }
+  const std::atomic<uint64_t>& word() const { return state_; }
 
  private:
   std::atomic<uint64_t> state_ = 0;

@@ -22,7 +22,7 @@ enum class Asker : uint8_t {
   bystander,
 };
 
-class Health {
+class alignas(64) Health {
  public:
   // The queue is dead, and its signals will never fire. The first failure sticks.
   void fail(const Error& error);
@@ -36,6 +36,7 @@ class Health {
   void on_failure(std::function<void(const Error&)> action);
 
   bool failed() const { return failed_.load(std::memory_order_acquire); }
+  const std::atomic<bool>& failed_flag() const { return failed_; }
   std::optional<Error> failure() const;
 
   // Replaces each new error by what `describe` makes of it. Without a new one it is a single load.

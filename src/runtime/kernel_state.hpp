@@ -9,12 +9,12 @@
 
 namespace aqlet::detail {
 
-struct KernelState {
-  KernelState(const KernelInfo& info, uint64_t descriptor, const runtime::Context& device,
-              const runtime::LoadedCode& loaded, const CodeObject& code_object);
+struct KernelState : QuickKernel {
+  KernelState(const KernelInfo& info, uint64_t descriptor, const runtime::Context& owner,
+              const runtime::LoadedCode& loaded, const CodeObject& code_object,
+              std::optional<std::span<const ArgType>> stated);
 
   plan::KernelPlan plan;
-  uint64_t kernel_object;
   const runtime::Context* context;
   const runtime::LoadedCode* code;
   const CodeObject* object;
@@ -22,6 +22,8 @@ struct KernelState {
   std::optional<runtime::HostcallProtocol> hostcall;
   // The kernel declares the buffer of buffered printf, which the host must empty after each launch.
   bool prints;
+  // A launch takes one packet, and a block that may start at any line.
+  bool is_simple;
 };
 
 [[noreturn, gnu::cold]] void refuse_foreign(const KernelState& kernel, const runtime::Context& device);

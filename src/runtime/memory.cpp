@@ -14,8 +14,8 @@ namespace {
 using detail::Access;
 using detail::Allocation;
 
-bool can_reach(const runtime::Context& context, const Memory& memory) {
-  const auto gpus = Access::state(memory)->gpus();
+bool can_reach(const runtime::Context& context, const Allocation& memory) {
+  const auto gpus = memory.gpus();
   return std::count(gpus.begin(), gpus.end(), context.gpu) != 0;
 }
 
@@ -58,21 +58,36 @@ void fill_now(const Memory& memory, const void* pattern, size_t pattern_size) {
 
 namespace runtime {
 
-void check_copy(const Context& copier, const Memory& destination, const Memory& source) {
-  const uint64_t size = source.size_bytes(), to = address_of(destination.data()), from = address_of(source.data());
-  if (destination.size_bytes() != size)
+void check_same_size(uint64_t destination, uint64_t source) {
+  if (destination != source)
     throw make_error(Errc::invalid_argument,
                      "cannot copy {source_size} bytes into {destination_size}; slice the larger one to the same size",
-                     {{"source_size", size}, {"destination_size", destination.size_bytes()}});
-  if (to < from + size && from < to + size)
+                     {{"source_size", source}, {"destination_size", destination}});
+}
+
+void check_apart(uint64_t destination, uint64_t source, uint64_t size) {
+  if (std::max(destination, source) - std::min(destination, source) < size)
     throw make_error(Errc::invalid_argument,
                      "the two ends of a copy of {size} bytes overlap; copy through another buffer", {{"size", size}});
-  for (const Memory* end : {&destination, &source})
-    if (!can_reach(copier, *end))
-      throw make_error(
-          Errc::invalid_argument,
-          "{device} cannot copy memory that belongs to another device ({owner}); share it first",
-          {{"device", copier.driver->info().name}, {"owner", Access::state(*end)->owner().driver->info().name}});
+}
+
+void check_reach(const Context& copier, const Allocation& memory) {
+  if (!can_reach(copier, memory))
+    throw make_error(Errc::invalid_argument,
+                     "{device} cannot copy memory that belongs to another device ({owner}); share it first",
+                     {{"device", copier.driver->info().name}, {"owner", memory.owner().driver->info().name}});
+}
+
+void check_copy(const Context& copier, const Memory& destination, const Memory& source) {
+  check_same_size(destination.size_bytes(), source.size_bytes());
+  check_apart(address_of(destination.data()), address_of(source.data()), source.size_bytes());
+  for (const Memory* end : {&destination, &source}) check_reach(copier, *Access::state(*end));
+}
+
+void check_pattern(uint64_t pattern_size, uint64_t size) {
+  if (pattern_size == 0 || size % pattern_size != 0)
+    throw make_error(Errc::invalid_argument, "a pattern of {pattern_size} bytes does not divide a buffer of {size}",
+                     {{"pattern_size", pattern_size}, {"size", size}});
 }
 
 void write_now(const Memory& memory, const void* source) {
@@ -112,16 +127,14 @@ void Memory::read(size_t offset, void* destination, size_t size) const {
 }
 
 void Memory::fill_with(const void* pattern, size_t pattern_size) const {
-  if (pattern_size == 0 || size_ % pattern_size != 0)
-    throw make_error(Errc::invalid_argument, "a pattern of {pattern_size} bytes does not divide a buffer of {size}",
-                     {{"pattern_size", pattern_size}, {"size", size_}});
+  runtime::check_pattern(pattern_size, size_);
   wait_for_users(*this);
   fill_now(*this, pattern, pattern_size);
 }
 
 void Memory::copy_from(const Memory& source) const {
   runtime::check_not_forked();
-  runtime::Context& copier = can_reach(state_->owner(), source) ? state_->owner() : source.state_->owner();
+  runtime::Context& copier = can_reach(state_->owner(), *source.state_) ? state_->owner() : source.state_->owner();
   runtime::check_copy(copier, *this, source);
   wait_for_users(source);
   wait_for_users(*this);

@@ -53,7 +53,14 @@ Memory allocate_buffer(const std::shared_ptr<detail::DeviceState>& device, size_
 // would otherwise keep only an address.
 std::vector<std::shared_ptr<detail::Allocation>> allocations_named_in(std::span<const std::byte> bytes);
 
-// Throws invalid_argument unless `copier` can copy the one to the other.
+// False if there is none for that to find.
+bool has_allocations();
+
+// The rules of copies and fills, which throw invalid_argument. check_copy() is the three before it.
+void check_pattern(uint64_t pattern_size, uint64_t size);
+void check_same_size(uint64_t destination, uint64_t source);
+void check_apart(uint64_t destination, uint64_t source, uint64_t size);
+void check_reach(const Context& copier, const detail::Allocation& memory);
 void check_copy(const Context& copier, const Memory& destination, const Memory& source);
 inline CopyEnd end_of(const Memory& memory) { return {memory.data(), memory.on_host()}; }
 

@@ -45,9 +45,12 @@ Program::~Program() {
   }
 }
 
-const KernelState& Program::kernel(const KernelInfo& info) {
+const KernelState& Program::kernel(const KernelInfo& info, StatedTypes stated) {
   const uint64_t descriptor = address_of(place_of(info.descriptor_address));
-  return kernels_.try_emplace(&info, info, descriptor, *context_, *loaded_, code_).first->second;
+  std::vector<uint64_t> key(stated.has_value());
+  for (const ArgType type : stated.value_or(std::span<const ArgType>())) key.push_back(type.bits);
+  return kernels_.try_emplace({&info, std::move(key)}, info, descriptor, *context_, *loaded_, code_, stated)
+      .first->second;
 }
 
 // HIP moves a managed variable to memory that the host shares. Ours stays in the image, since Memory copies anyway.
@@ -87,7 +90,7 @@ void Program::run_all(KernelRole role, Timeout timeout) {
     if (info.role != role) continue;
     // The GPU's list leaves it out, so that nobody else waits for it or is told of its errors.
     QueueCore queue(context_, {.slots = 64, .kernarg_bytes = 1 << 20, .timeout = timeout});
-    queue.launch_any(kernel(info), {.groups = 1, .block = 1, .lds = 0}, {}, QueueCore::Mode::ring);
+    queue.launch_slowly(kernel(info), {.groups = 1, .block = 1, .lds = 0}, {}, QueueCore::Mode::ring);
     queue.wait({}, QueueCore::OnTimeout::fail);
   }
 }
@@ -129,9 +132,9 @@ Program& ModuleState::program(size_t index) {
   return *programs_[index];
 }
 
-const KernelState& ModuleState::kernel(object::Found<KernelInfo> found) {
+const KernelState& ModuleState::kernel(object::Found<KernelInfo> found, StatedTypes stated) {
   const std::lock_guard lock(mutex_);
-  return program(found.code_object).kernel(*found.thing);
+  return program(found.code_object).kernel(*found.thing, stated);
 }
 
 std::span<std::byte> ModuleState::storage_of(object::Found<object::Variable> found) {
@@ -140,6 +143,10 @@ std::span<std::byte> ModuleState::storage_of(object::Found<object::Variable> fou
 }
 
 }  // namespace detail
+
+LaunchPlan plan_launch(const KernelInfo& kernel, const Target& device, const Launch& launch, const Args& args) {
+  return plan::describe({kernel, plan::limits_of(device), declared_args(kernel)}, launch, args);
+}
 
 const File& Module::file() const noexcept { return state_->file(); }
 
@@ -159,6 +166,20 @@ Memory Kernel::global(std::string_view name) const {
   runtime::check_not_forked();
   const auto found = object::find_variable(module_->code_objects().subspan(code_object_, 1), name);
   return memory_of(*module_, state_, {code_object_, found.thing});
+}
+
+Kernel::Kernel(std::shared_ptr<const detail::KernelState> state, detail::ModuleState* module, size_t code_object)
+    : state_(std::move(state)), quick_(state_.get()), module_(module), code_object_(code_object) {}
+
+Kernel Kernel::with_types(std::span<const detail::ArgType> types) const {
+  runtime::check_not_forked();
+  return {{state_, &module_->kernel({code_object_, &info()}, types)}, module_, code_object_};
+}
+
+Kernel Kernel::with_types_of(std::span<const Arg> examples) const {
+  std::vector<detail::ArgType> types;
+  for (const Arg& example : examples) types.push_back(detail::view_of(example).type);
+  return with_types(types);
 }
 
 const KernelInfo& Kernel::info() const noexcept { return state_->plan.info; }

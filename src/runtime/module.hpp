@@ -1,15 +1,18 @@
 // What stands behind Module and Kernel. Thread-safe.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
-#include <unordered_map>
 #include <vector>
 
 #include "object/lookup.hpp"
 #include "runtime/kernel_state.hpp"
 
 namespace aqlet::detail {
+
+// The types that a caller has stated for a kernel, if any.
+using StatedTypes = std::optional<std::span<const ArgType>>;
 
 // One code object on one device, from its init kernels to its fini kernels.
 class Program {
@@ -19,7 +22,7 @@ class Program {
 
   std::span<std::byte> storage_of(const object::Variable& variable) const;
   // Not thread-safe. The result lives as long as the program.
-  const KernelState& kernel(const KernelInfo& info);
+  const KernelState& kernel(const KernelInfo& info, StatedTypes stated = {});
 
  private:
   // Where an address of the code object lies on the device.
@@ -30,7 +33,7 @@ class Program {
   const std::shared_ptr<runtime::Context> context_;
   const CodeObject code_;
   const std::unique_ptr<runtime::LoadedCode> loaded_;
-  std::unordered_map<const KernelInfo*, KernelState> kernels_;
+  std::map<std::pair<const KernelInfo*, std::vector<uint64_t>>, KernelState> kernels_;
 };
 
 class ModuleState {
@@ -45,7 +48,7 @@ class ModuleState {
   std::span<const CodeObject> code_objects() const { return code_objects_; }
 
   // These load the code object. Their results live as long as the module.
-  const KernelState& kernel(object::Found<KernelInfo> found);
+  const KernelState& kernel(object::Found<KernelInfo> found, StatedTypes stated = {});
   std::span<std::byte> storage_of(object::Found<object::Variable> found);
 
  private:

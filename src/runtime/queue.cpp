@@ -3,7 +3,7 @@
 #include "runtime/event.hpp"
 #include "runtime/memory.hpp"
 #include "runtime/queue_core.hpp"
-#include "runtime/replay.hpp"
+#include "runtime/recording/replay.hpp"
 #include "support/access.hpp"
 #include "support/error.hpp"
 
@@ -20,29 +20,10 @@ QueueCore& usable(const std::shared_ptr<QueueCore>& queue) {
 
 }  // namespace
 
-bool QueueCore::launch_any(const KernelState& kernel, const Launch& config, const Args& args, Mode mode) {
-  return launch(kernel, config, plan::source_of(args), mode);
-}
-
-void Queue::launch_usual(const Kernel& kernel, const detail::UsualLaunch& config, const detail::ArgView* args,
-                         size_t count, uint64_t signature) const {
-  state_->launch(*Access::state(kernel), config, plan::TypedArgs{{args, count}, signature}, QueueCore::Mode::ring);
-}
-
-void Queue::launch(const Kernel& kernel, const Launch& config, const Args& args) const {
-  state_->launch_any(*Access::state(kernel), config, args, QueueCore::Mode::ring);
-}
-
-bool Queue::try_launch(const Kernel& kernel, const Launch& config, const Args& args) const {
-  return state_->launch_any(*Access::state(kernel), config, args, QueueCore::Mode::no_wait);
-}
-
-void Batch::launch(const Kernel& kernel, const Launch& config, const Args& args) {
-  Access::state(queue_)->launch_any(*Access::state(kernel), config, args, QueueCore::Mode::defer_doorbell);
-}
+Queue::Queue(std::shared_ptr<QueueCore> state) : state_(std::move(state)), quick_(&state_->quick) {}
 
 void Batch::submit() noexcept {
-  if (!runtime::g_forked) Access::state(queue_)->ring_doorbell();
+  if (!runtime::g_forked) Access::state(state_)->ring_doorbell();
 }
 
 void Queue::submit(const Recording& recording, std::span<const Setting> settings) const {

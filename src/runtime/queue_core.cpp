@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "runtime/replay.hpp"
+#include "runtime/recording/replay.hpp"
 #include "support/error.hpp"
 
 namespace aqlet::detail {
@@ -33,11 +33,13 @@ QueueCore::QueueCore(std::shared_ptr<runtime::Context> context, const QueueOptio
       health_(std::make_shared<runtime::Health>()),
       services_(context_, *health_),
       hardware_(context_->driver->create_queue(options.slots, *health_)),
-      submitter_(context_, options, *hardware_, services_),
+      submitter_(quick, context_, options, *hardware_, services_),
       errors_(lock_, *health_, submitter_, services_, context_->driver->info()),
       waiter_(lock_, *context_->driver, submitter_, errors_),
       space_(submitter_, errors_, waiter_, timeout_),
       replayer_(submitter_, space_, errors_, services_) {
+  quick.core = this, quick.device = context_.get();
+  quick.has_failed = &health_->failed_flag();
   health_->set_busy_test([this] {
     const Lock lock(lock_);
     errors_.retire();
@@ -57,11 +59,17 @@ bool QueueCore::is_finished() const {
 // Submitting.
 
 bool QueueCore::launch_slowly(const KernelState& kernel, const Launch& config, const ArgSource& args, Mode mode) {
+  runtime::check_not_forked();
+  require_same_device(kernel, *context_);
   const plan::KernelPlan& plan = kernel.plan;
+  const plan::Shape shape = plan::shape_of(plan, config);
+
+  const Lock lock(lock_);
   runtime::RingSpace::Claim claim(space_);
-  const runtime::Room room{kernel.prints ? 1 + runtime::kPacketsPerHostStep : 1, plan.padded_bytes, plan.block_align};
-  if (!space_.make_room(claim, room, mode != Mode::no_wait)) return false;
-  plan::Shape shape = plan::shape_of(plan, config);
+  if (!kernel.is_simple || !space_.is_ample(plan.padded_bytes) || health_->failed()) {
+    const runtime::Room room{kernel.prints ? 1 + runtime::kPacketsPerHostStep : 1, plan.padded_bytes, plan.block_align};
+    if (!space_.make_room(claim, room, mode != Mode::no_wait)) return false;
+  }
   submitter_.dispatch(kernel, config, args, shape);
   if (kernel.prints) replayer_.print_after(kernel);
   if (mode != Mode::defer_doorbell) submitter_.packets.ring();
@@ -69,8 +77,8 @@ bool QueueCore::launch_slowly(const KernelState& kernel, const Launch& config, c
 }
 
 bool QueueCore::replay(const Replay& replay, Mode mode) {
-  if (replay.recording.steps.empty()) return true;
-  require_same_device(replay.recording.first_kernel(), *context_);
+  if (replay.recording.operations.empty()) return true;
+  require_same_device(*Access::state(replay.recording.operations.front().kernel), *context_);
   const Lock lock(lock_);
   return replayer_.replay(replay, mode != Mode::no_wait);
 }

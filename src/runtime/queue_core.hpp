@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "aqlet/detail/launch_on.hpp"
 #include "runtime/event.hpp"
 #include "runtime/queue/replayer.hpp"
 
@@ -15,7 +16,7 @@ namespace aqlet::detail {
 
 class QueueCore : public std::enable_shared_from_this<QueueCore> {
  public:
-  enum class Mode : uint8_t { ring, defer_doorbell, no_wait };
+  using Mode = LaunchMode;
   enum class OnTimeout : bool { fail, give_up };
 
   QueueCore(std::shared_ptr<runtime::Context> context, const QueueOptions& options);
@@ -24,12 +25,19 @@ class QueueCore : public std::enable_shared_from_this<QueueCore> {
   runtime::Context& context() const { return *context_; }
   const std::shared_ptr<runtime::Health>& health() const { return health_; }
 
-  // The launch path. False only in no_wait mode, for a full ring.
-  template <class Config, class Arguments>
-  [[gnu::always_inline]] inline bool launch(const KernelState& kernel, const Config& config, const Arguments& args,
-                                            Mode mode);
-  // The out-of-line launch(), for batches, try_launch, run-time lists and C.
-  bool launch_any(const KernelState& kernel, const Launch& config, const Args& args, Mode mode);
+  // write_launch(), for any thread. If it returns false, launch_slowly() is next.
+  template <class Fill>
+  [[gnu::always_inline]] bool launch_quickly(const KernelState& kernel, const UsualLaunch& config, Mode mode,
+                                             Fill fill) {
+    UsualSizes sizes;
+    if (!find_sizes(kernel, config, sizes) || runtime::g_forked.load(std::memory_order_relaxed)) return false;
+    const std::lock_guard lock(lock_);
+    return write_launch(quick, kernel, sizes, config.barrier, mode, fill);
+  }
+  // For a caller that holds the lock.
+  runtime::Submitter& submitter() { return submitter_; }
+  // Any launch. False only in no_wait mode, for a full ring.
+  bool launch_slowly(const KernelState& kernel, const Launch& config, const ArgSource& args, Mode mode);
   bool replay(const Replay& replay, Mode mode);
   void ring_doorbell() noexcept;
 
@@ -71,11 +79,11 @@ class QueueCore : public std::enable_shared_from_this<QueueCore> {
   std::optional<Error> drain(const runtime::Deadline& deadline) noexcept;
   void abort() noexcept;
 
+  QuickQueue quick;
+
  private:
   using Lock = std::unique_lock<runtime::QuickLock>;
 
-  [[gnu::noinline]] bool launch_slowly(const KernelState& kernel, const Launch& config, const detail::ArgSource& args,
-                                       Mode mode);
   // Runs `write` with room for that many barrier packets, and rings the doorbell.
   template <class Write>
   void submit_barriers(uint64_t count, Write&& write);
@@ -94,26 +102,12 @@ class QueueCore : public std::enable_shared_from_this<QueueCore> {
   std::once_flag stopped_;
   bool is_stopped_ = false;
 
-  runtime::QuickLock lock_;
+  runtime::QuickLock lock_{quick.favoured};
   runtime::Submitter submitter_;
   runtime::QueueErrors errors_;
   runtime::Waiter waiter_;
   runtime::RingSpace space_;
   runtime::Replayer replayer_;
 };
-
-template <class Config, class Arguments>
-bool QueueCore::launch(const KernelState& kernel, const Config& config, const Arguments& args, Mode mode) {
-  runtime::check_not_forked();
-  require_same_device(kernel, *context_);
-  plan::Shape shape = plan::shape_of(kernel.plan, config);
-
-  const std::lock_guard lock(lock_);
-  if (!space_.is_ample(submitter_.now(), kernel.plan.ring_bytes) || health_->failed()) [[unlikely]]
-    return launch_slowly(kernel, config, args, mode);
-  submitter_.dispatch(kernel, config, args, shape);
-  if (mode != Mode::defer_doorbell) submitter_.packets.ring();
-  return true;
-}
 
 }  // namespace aqlet::detail

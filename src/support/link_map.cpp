@@ -115,6 +115,17 @@ std::vector<fs::path> loaded_libraries(std::string_view prefix) {
   return paths;
 }
 
+uint64_t unload_count() {
+  uint64_t count = 0;
+  dl_iterate_phdr(
+      [](dl_phdr_info* first, size_t, void* result) {
+        *static_cast<uint64_t*>(result) = first->dlpi_subs;
+        return 1;
+      },
+      &count);
+  return count;
+}
+
 std::vector<Definition> definitions_in_start_order(const void* address) {
   std::vector<Definition> definitions;
   Dl_info symbol;

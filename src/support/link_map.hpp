@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <span>
 #include <string_view>
@@ -21,6 +22,9 @@ std::span<const std::byte> segment_holding(const void* address);
 
 // The paths of the loaded libraries whose file names start with `prefix`.
 std::vector<std::filesystem::path> loaded_libraries(std::string_view prefix = {});
+
+// How many libraries have been unloaded. While it stays the same, no address has changed its owner.
+uint64_t unload_count();
 
 struct Definition {
   std::filesystem::path file;

@@ -138,6 +138,77 @@ TEST_F(C, TakesEveryStructInItsFirstSize) {
   EXPECT_EQ(aqlet_kernel_info_lds_variable(info, 0, variable), AQLET_ERROR_INVALID_ARGUMENT) << "it has none";
 }
 
+TEST_F(C, ChecksAndConvertsStatedTypes) {
+  aqlet_kernel *bare = nullptr, *scale = nullptr, *refused = nullptr;
+  constexpr uint32_t kFloats = AQLET_ARG_BUFFER | AQLET_ARG_OF(AQLET_ELEMENT_F32);
+  const aqlet_arg types[] = {{kFloats, 0, nullptr}, {AQLET_ARG_F32, 4, nullptr}};
+  OK(aqlet_module_kernel(module_, "scale", &bare));
+  OK(aqlet_kernel_with_types(bare, types, 2, &scale));
+  EXPECT_EQ(aqlet_kernel_with_types(bare, types, 1, &refused), AQLET_ERROR_ARGUMENT_COUNT);
+  const float one = 1;
+  const int64_t minus_two = -2;
+  OK(aqlet_buffer_fill(out_, &one, sizeof one));
+  const auto launch = [&](uint32_t buffer_type, aqlet_arg factor) {
+    const aqlet_arg args[] = {{buffer_type, 0, out_}, factor};
+    return aqlet_queue_launch(queue_, scale, &one_, args, 2);
+  };
+  // The quick path serves a thread only after some launches.
+  for (int i = 0; i < 40; ++i) OK(launch(kFloats, {AQLET_ARG_F32, 4, &one}));
+  OK(launch(kFloats, integer(five_)));
+  OK(launch(AQLET_ARG_BUFFER, {AQLET_ARG_INTEGER | AQLET_ARG_SIGNED, 8, &minus_two}));
+  EXPECT_EQ(launch(kFloats, {AQLET_ARG_INTEGER, 8, &minus_two}), AQLET_ERROR_ARGUMENT_VALUE) << "its sign is not known";
+  EXPECT_EQ(launch(AQLET_ARG_BUFFER | AQLET_ARG_OF(AQLET_ELEMENT_F64), {AQLET_ARG_F32, 4, &one}),
+            AQLET_ERROR_ARGUMENT_TYPE);
+  EXPECT_EQ(launch(kFloats | AQLET_ARG_READS, {AQLET_ARG_F32, 4, &one}), AQLET_ERROR_ARGUMENT_TYPE);
+  EXPECT_EQ(launch(kFloats, {AQLET_ARG_F32, 4, nullptr}), AQLET_ERROR_INVALID_ARGUMENT);
+  EXPECT_EQ(std::bit_cast<float>(word(out_)), -10);
+  aqlet_kernel_release(bare), aqlet_kernel_release(scale);
+}
+
+TEST_F(C, RecordsAWholeStep) {
+  aqlet_recorder* recorder = nullptr;
+  aqlet_recording *layer = nullptr, *step = nullptr;
+  aqlet_buffer* other = nullptr;
+  OK(aqlet_buffer_allocate(device_, 8, &other));
+  OK(aqlet_recorder_create(device_, &recorder));
+  const uint32_t zero = 0, two = 2, four = 4;
+  const auto name = [](const char* text, uint32_t flags = 0) {
+    return aqlet_arg{AQLET_ARG_PARAMETER | flags, 0, text};
+  };
+  const auto define = [&](const char* text, uint32_t operation, std::vector<aqlet_arg> operands) {
+    return aqlet_recorder_define(recorder, text, operation, operands.data(), operands.size());
+  };
+  const aqlet_arg initial = integer(zero), whole = buffer(other), place = name("place");
+  OK(aqlet_recorder_fill(recorder, &whole, &five_, 4, AQLET_WHOLE_SIZE));
+  OK(aqlet_recorder_finish(recorder, &layer));
+
+  OK(aqlet_recorder_parameter(recorder, "position", &initial));
+  OK(define("twice", AQLET_DEFINE_MULTIPLY, {name("position"), integer(two)}));
+  OK(define("place", AQLET_DEFINE_OFFSET, {buffer(out_), integer(four), name("twice")}));
+  OK(define("groups", AQLET_DEFINE_GRID, {integer(two)}));
+  EXPECT_EQ(define("position", AQLET_DEFINE_ADD, {integer(two), integer(two)}), AQLET_ERROR_INVALID_ARGUMENT);
+  EXPECT_EQ(define("bad", AQLET_DEFINE_ADD, {name("place"), integer(two)}), AQLET_ERROR_INVALID_ARGUMENT);
+  EXPECT_EQ(define("bad", AQLET_DEFINE_ADD, {integer(two)}), AQLET_ERROR_INVALID_ARGUMENT);
+  OK(aqlet_recorder_append(recorder, layer));
+  OK(aqlet_recorder_copy(recorder, &place, &whole, AQLET_WHOLE_SIZE));
+  aqlet_launch launch = one_;
+  launch.groups_parameter = "groups";
+  const aqlet_arg args[] = {
+      name("place", AQLET_ARG_WRITES), {AQLET_ARG_BUFFER | AQLET_ARG_READS | AQLET_ARG_ALSO, 0, other}, name("twice")};
+  OK(aqlet_recorder_launch(recorder, add_, &launch, args, 3));
+  OK(aqlet_recorder_finish(recorder, &step));
+  EXPECT_EQ(aqlet_recording_size(step), 3);
+
+  const uint32_t eight = 8;
+  const aqlet_setting inside{nullptr, 0, integer(four)}, outside{"position", 0, integer(eight)};
+  OK(aqlet_queue_submit(queue_, step, &inside, 1));
+  EXPECT_EQ(aqlet_queue_submit(queue_, step, &outside, 1), AQLET_ERROR_ARGUMENT_VALUE);
+  EXPECT_THAT((std::array{word(out_, 7), word(out_, 8), word(out_, 9), word(out_, 10)}),
+              testing::ElementsAre(0, 13, 13, 0));
+  aqlet_recording_release(layer), aqlet_recording_release(step), aqlet_recorder_release(recorder),
+      aqlet_buffer_release(other);
+}
+
 TEST_F(C, LoadsFilesAndSharesBuffers) {
   const std::string bytes = read_file(compile("test/runtime.hip"));
   aqlet_file *opened = nullptr, *copied = nullptr, *selected = nullptr;

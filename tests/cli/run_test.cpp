@@ -44,6 +44,22 @@ TEST_F(Run, FallsBackToASimulatorThatFitsAndSaysSo) {
               HasSubstr("no-matching-target"));
 }
 
+TEST_F(Run, ArgumentsTakeTheKernelsTypesOrAreRefused) {
+  const auto scale = [](const char* buffer, const char* factor, const char* count) {
+    return Words{"run",        compile("test/typed.hip"),
+                 "scale",      "--device",
+                 "sim:gfx90a", "--groups",
+                 "1",          "--block",
+                 "4",          "--arg",
+                 buffer,       "--arg",
+                 factor,       "--arg",
+                 count};
+  };
+  EXPECT_THAT(expect_status(0, scale("f32[4]=iota", "i32=-2", "u64=4")).out, HasSubstr("-2 -4 -6"));
+  EXPECT_THAT(expect_failure(2, "argument-type", scale("f32[4]", "i32=4", "f32=2")), HasSubstr("argument 2 (int)"));
+  EXPECT_THAT(expect_failure(2, "argument-type", scale("f64[4]", "f32=2", "i32=4")), HasSubstr("a pointer to f64"));
+}
+
 TEST_F(Run, GivesTheHashesAndVerdictsOfThePortableKernels) {
   write_file(dir_ / "in.bin", bytes_of(portable_input()));
   for (const PortableCase& row : portable_cases()) {

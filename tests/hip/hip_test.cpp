@@ -39,6 +39,34 @@ TEST(InsideHip, StartUpAndShutdownWorkInEitherOrder) {
   expect_inside_hip("last");
 }
 
+TEST(Porting, AFunctionKeepsItsTypesAndAGraphBecomesARecording) { expect_to_pass("porting.hip", "function,graph"); }
+TEST(Porting, WhatIsRememberedSurvivesADeviceReset) { expect_to_pass("porting.hip", "reset"); }
+
+TEST(Porting, APacketAsksNoMoreOfTheGpuThanHipsDoes) {
+  for (const Rocm& rocm : rocm_releases()) {
+    for (const std::string& target : rocm.major < 6 ? Words{"gfx90a"}
+                                     : full_run()   ? rocm.targets()
+                                                    : Words{"gfx90a", "gfx942"}) {
+      SCOPED_TRACE(rocm.name() + ", " + target);
+      const TempDir dir;
+      const Outcome outcome = exec(rocm, {build_hip_program({"tests/hip/porting.hip"}, rocm, target), "packets"},
+                                   {"--target", target, "--trace", dir / "trace.json"});
+      ASSERT_EQ(outcome.status, 0) << outcome;
+      EXPECT_THAT(outcome.out, HasSubstr(target == "gfx942" || target == "gfx950" ? "device memory" : "host memory"));
+      std::vector<unsigned> hips, ours;
+      const auto trace = nlohmann::json::parse(read_file(dir / "trace.json"));
+      for (const auto& event : trace["traceEvents"])
+        if (const std::string name = event["name"]; name.find("from_") != std::string::npos)
+          (name.find("from_hip") != std::string::npos ? hips : ours).push_back(event["args"]["header"]);
+      ASSERT_TRUE(hips.size() == 8 && ours.size() == 8);
+      // The first of each may follow the host's writes.
+      for (size_t i = 1; i < ours.size(); ++i)
+        for (const unsigned scope : {9, 11})
+          EXPECT_LE(ours[i] >> scope & 3, hips[i] >> scope & 3) << i << ", bit " << scope;
+    }
+  }
+}
+
 TEST(BesideHip, DropsCapturesAndOtherLoadersLoseNothing) {
   expect_to_pass("beside_hip.hip", "dropped,foreign-image,legacy,graph,pending");
 }

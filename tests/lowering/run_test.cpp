@@ -149,6 +149,18 @@ TEST_P(Lowered, TheRuntimeReadsWhatTheCompilerKnew) {
   EXPECT_FALSE(Loaded(compile("test/lowering/local_argument.cl", stock()), "gfx90a").info("by_call").args[0].facts);
 }
 
+TEST_P(Lowered, ADeclarationThatTheNoteContradictsIsRefused) {
+  const Device device = Device::open("sim:gfx90a");
+  const Kernel sum = device.load(compile("test/typed.hip", with_plugin(stock()))).kernel("sum");
+  const Buffer<uint32_t> a = device.zeros<uint32_t>(1);
+  Recorder recorder(device);
+  recorder.launch(sum, {.groups = 1, .block = 1}, writes(a), reads(a), writes(a));
+  EXPECT_THAT(expect_error(Errc::argument_type,
+                           [&] { recorder.launch(sum, {.groups = 1, .block = 1}, reads(a), reads(a), reads(a)); })
+                  .what(),
+              HasSubstr("argument 0"));
+}
+
 TEST_P(Lowered, TheCInterfaceGivesWhatTheCompilerKnew) {
   const auto facts_of_first = [](const Build& build) {
     aqlet_file* file = nullptr;

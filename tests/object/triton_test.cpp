@@ -93,6 +93,15 @@ TEST_F(Triton, ABufferMustBeSmallWhereThatWasPromised) {
   EXPECT_EQ(value_at<void*>(launch(size_t{1} << 31).kernarg, 0), kAligned);
 }
 
+TEST_F(Triton, ElementsThatWouldBeMisreadAndHalvesThatOverflowAreRefused) {
+  const auto* const floats = static_cast<const float*>(static_cast<const void*>(kAligned));
+  EXPECT_THAT(expect_error(Errc::argument_type,
+                           [&] { plan(sample("rms"), {.groups = 1}, {floats, kAligned, kAligned, 16, 1.0F}); })
+                  .what(),
+              HasSubstr("x) of kernel 'rms' is a pointer to f16 and was given a pointer to f32"));
+  expect_error(Errc::argument_value, [&] { plan(sample("scal"), {.groups = 1}, {floats, true, 70000.0F}); });
+}
+
 TEST_F(Triton, TheTtirHasTypesAndPromisesChecked) {
   const Path json = sample("rms");
   const auto refusal = [&](Errc code, const Args& args) {
@@ -104,7 +113,7 @@ TEST_F(Triton, TheTtirHasTypesAndPromisesChecked) {
   EXPECT_EQ(
       refusal(Errc::argument_value, {kAligned, reinterpret_cast<void*>(0x1002), kAligned, 1024, 1e-5F}).text("name"),
       "w");
-  EXPECT_EQ(refusal(Errc::argument_type, {kAligned, kAligned, kAligned, 1024, 1}).text("name"), "eps");
+  EXPECT_EQ(refusal(Errc::argument_value, {kAligned, kAligned, kAligned, 1024, 16777217}).text("name"), "eps");
   EXPECT_EQ(refusal(Errc::argument_type, {kAligned, kAligned, kAligned, 1024.0F, 1.0F}).text("name"), "n");
 }
 

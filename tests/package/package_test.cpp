@@ -53,7 +53,8 @@ TEST_F(Package, TheExamplesBuildWithFindPackageAndRunOnBothDrivers) {
       return output_of(on + words, on.empty() ? sim_ : Environment{{"AQLET_DEVICE", ""}});
     };
     EXPECT_THAT(output({built / "first_launch", code}), AllOf(HasSubstr("The sum is 500"), HasSubstr("1048592 bytes")));
-    EXPECT_THAT(output({built / "decode_loop"}), AllOf(HasSubstr("8008 launches"), HasSubstr("right")));
+    EXPECT_THAT(output({built / "decode_loop"}),
+                AllOf(HasSubstr("8000 launches"), HasSubstr("is right"), HasSubstr("element 512")));
     EXPECT_EQ(output({built / "c_interface", code}), "The sum is 128\n");
     EXPECT_THAT(output(mpirun + Words{built / "mpi_reduce", code}),
                 AllOf(HasSubstr("is 768"), HasSubstr(on.empty() ? "Rank 1 has sim:" : "Rank 1 has gpu:1")));
@@ -99,6 +100,22 @@ TEST_F(Package, OneLineMakesTheDiffATest) {
   EXPECT_TRUE(passes_with(16));
   EXPECT_TRUE(passes_with(32));
   EXPECT_FALSE(passes_with(33));
+}
+
+TEST_F(Package, TheSolverGivesHipsBytesAtEachStepOfThePortingGuide) {
+  const Path prefix = install("prefix"), built = dir_ / "solver";
+  output_of({"cmake", "-S", source_dir() / "examples/solver", "-B", built, "-G", "Ninja", "-DCMAKE_CXX_COMPILER=hipcc",
+             "-DGPU_TARGETS=gfx90a", "-DCMAKE_PREFIX_PATH=" + prefix.string()},
+            {{"HIP_PLATFORM", "amd"}});
+  output_of({"cmake", "--build", built}, {{"HIP_PLATFORM", "amd"}});
+  for (const Rocm& rocm : rocm_releases()) {
+    const Path solver = rocm.major < 6 ? built / "solver" : build_hip_program({"examples/solver/solver.hip"}, rocm);
+    const Outcome outcome = exec(rocm, {solver});
+    EXPECT_EQ(outcome.out, fmt::format("HIP: the middle is at 10, and 188 cells still warm up\nChecked launches: the "
+                                       "same\n{}A recording: the same\n",
+                                       rocm.major < 6 ? "" : "A captured graph: the same\n"))
+        << outcome;
+  }
 }
 
 TEST_F(Package, PkgConfigServesACProgram) {
@@ -164,7 +181,8 @@ TEST(Libraries, ExportOnlyOurInterfaceAndNeedNoRocmOrLlvm) {
   for (std::string symbol; std::getline(symbols, symbol); ++count) {
     EXPECT_THAT(symbol,
                 testing::MatchesRegex("(aqlet_|AQLET_|aqlet::|(typeinfo|typeinfo name|vtable) for aqlet::Error).*"));
-    EXPECT_THAT(symbol, Not(testing::MatchesRegex("aqlet::(abi|object|plan|runtime|hsa|sim|capi|detail)::.*")));
+    EXPECT_THAT(symbol,
+                Not(testing::MatchesRegex("aqlet::(abi|object|plan|runtime|hsa|sim|capi|detail::[A-Za-z]+)::.*")));
   }
   EXPECT_GT(count, 150);
 }

@@ -212,8 +212,9 @@ TEST(Kernarg, AnEightBitFloatIsAValueOfItsSizeAndALocalBlockIsNone) {
   EXPECT_EQ(value_at<uint8_t>(plan_launch(kernel, kGfx942, launch, {one, 0.0}).kernarg, 0), 0x38);
   refusal(Errc::argument_type, kernel, launch, {one, Arg::local(8)});
   kernel.args[0].type = ValueType::f8e5m2fnuz;
-  EXPECT_THAT(refusal(Errc::argument_type, kernel, launch, {one, 0.0}).what(),
-              HasSubstr("is an f8e5m2fnuz and was given an f8e4m3; convert it"));
+  EXPECT_EQ(value_at<uint8_t>(plan_launch(kernel, kGfx942, launch, {one, 0.0}).kernarg, 0), 0x40);
+  EXPECT_THAT(refusal(Errc::argument_value, kernel, launch, {Arg(ValueType::f8e4m3, "\x39", 1), 0.0}).what(),
+              HasSubstr("is an f8e5m2fnuz and was given an f8e4m3, 1.125"));
   kernel.kernarg_size = 15;
   refusal(Errc::bad_file, kernel, launch);
 }

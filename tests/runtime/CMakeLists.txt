@@ -3,7 +3,7 @@ aqlet_add_tests(queue SOURCES fake_driver.cpp printf_test.cpp queue_test.cpp LIB
 
 # These use only the public interface, on the device that AQLET_TEST_DEVICE names. tests/drivers runs them on ROCr too.
 aqlet_add_tests(runtime SOURCES failures_test.cpp launch_test.cpp memory_test.cpp ordering_test.cpp programs_test.cpp
-                recording_test.cpp lookup_test.cpp lifetime_test.cpp fatal_test.cpp
+                recording_test.cpp lookup_test.cpp lifetime_test.cpp fatal_test.cpp steps_test.cpp types_test.cpp
                 LIBRARIES aqlet_testing_headers aqlet_samples aqlet LABELS sanitized)
 aqlet_add_tests(threads SOURCES threads_test.cpp LIBRARIES aqlet LABELS concurrent)
 aqlet_add_tests(stress SOURCES stress_test.cpp LIBRARIES aqlet LABELS sanitized-concurrent)

@@ -2,6 +2,7 @@
 #include <cstdlib>
 
 #include "aqlet.h"
+#include "harness/rocm.hpp"
 #include "on_device.hpp"
 
 namespace {
@@ -42,6 +43,9 @@ TEST_F(Costs, ALaunchAllocatesAndFreesNothing) {
   Recorder recorder(device_);
   const Parameter amount = recorder.parameter("amount", 1);
   for (int i = 0; i < 3; ++i) recorder.launch(add, kOne, out_, amount);
+  recorder.launch(add, {.block = 1}, {.groups = amount % 2 + 1}, out_ + amount, amount * 2);
+  recorder.copy(out_.slice(100, 4), (out_ + amount).first(4));
+  recorder.fill(out_.slice(200, 4), 1U);
   const Recording recording = recorder.finish();
 
   // These come due while the launches go on.
@@ -58,6 +62,30 @@ TEST_F(Costs, ALaunchAllocatesAndFreesNothing) {
   EXPECT_EQ(calls_of(drop_things, [&] { std::ignore = small.try_launch(add, kOne, out_, 1); }), 0);
   EXPECT_EQ(calls_of(drop_things, [&] { small.batch().launch(add, kOne, out_, 1); }), 0);
   EXPECT_EQ(calls_of(drop_things, [&] { small.submit(recording, {{amount, 2}}); }), 0);
+  int turn = 0;
+  EXPECT_EQ(calls_of(drop_things, [&] { small.submit(recording, {{amount, ++turn % 7}}); }), 0);
+  EXPECT_EQ(calls_of(drop_things, [&] { small.launch(add, {.groups = 1 + ++turn % 3, .block = 1}, out_, turn); }), 0);
+  EXPECT_EQ(calls_of(drop_things, [&] { small.launch(add, {.groups = 1, .block = 1, .barrier = false}, out_, 0); }), 0);
+
+  const auto typed = module_.kernel<void(float*, float)>("scale");
+  const Buffer<float> reals(out_);
+  EXPECT_EQ(calls_of(drop_things, [&] { small.launch(typed, kOne, reals, 1); }), 0);
+  EXPECT_EQ(calls_of(drop_things, [&] { small.launch(Kernel(typed), kOne, reals, 1); }), 0) << "converted at run time";
+  const Kernel twenty = load(device_, "benchmarks/saxpy.hip").kernel("twenty");
+  float* const y = reals.data();
+  const auto with_twenty = [&] {
+    small.launch(twenty, kOne, y, y, 0.F, 0, y, y, 0.F, 0, y, y, 0.F, 0, y, y, 0.F, 0, y, y, 0.F, 0);
+  };
+  EXPECT_EQ(calls_of(drop_things, with_twenty), 0);
+}
+
+TEST(CostsWithTriton, ALaunchAllocatesAndFreesNothing) {
+  const TempDir dir;
+  const Device device = Device::open("sim:gfx942");
+  const Kernel rms = device.load(triton_sample("gfx942", "rms", dir.path())).kernel("rms");
+  const Queue queue = device.queue();
+  const Buffer<uint16_t> row = device.zeros<uint16_t>(16);
+  EXPECT_EQ(calls_of([] {}, [&] { queue.launch(rms, {.groups = 1}, row, row, row, 16, 1.0F); }), 0);
 }
 
 TEST(CostsInC, ALaunchAllocatesAndFreesNothing) {

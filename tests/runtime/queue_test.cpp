@@ -94,11 +94,15 @@ TEST_F(Packets, ATypedLaunchSendsWhatThePlannerDescribes) {
       const Kernel kernel = module.kernel(name);
       const std::vector<std::byte> expected = kernel.plan(shape, Args{Arg(args)...}).kernarg;
       // A wait rewinds the ring, so the launch finds the last one's bytes there.
-      queue_->launch(module.kernel("large"), shape, nullptr, all);
+      for (int i = 0; i < 4; ++i) queue_->launch(module.kernel("large"), shape, nullptr, all);
       queue_->wait();
-      queue_->launch(kernel, shape, args...);
-      queue_->launch(kernel, shape, args...);
-      queue_->wait();
+      // Later rounds find their own blocks, one of them after a launch that wrote more of the hidden arguments.
+      for (int round = 0; round < 3; ++round) {
+        Launch first = shape;
+        first.global_offset[1] = round == 1;
+        for (int i = 0; i < 4; ++i) queue_->launch(kernel, i == 2 ? first : shape, args...);
+        queue_->wait();
+      }
       const std::vector<abi::DispatchPacket> packets = gpu_.dispatches();
       for (const abi::DispatchPacket& packet : std::span(packets).last(2)) {
         const auto* const sent = pointer_to<std::byte>(packet.kernarg_address);
@@ -125,6 +129,50 @@ TEST_F(Packets, ATypedLaunchSendsWhatThePlannerDescribes) {
   }
 }
 
+// The quick path has bounds of its own, and serves a thread only after some launches.
+TEST_F(Packets, AWarmLaunchIsRefusedOrSentExactlyAsThePlannerSays) {
+  const char* const source = R"(#include "device.h"
+      KERNEL plain(u32* out) { *out = block_size(); }
+      KERNEL __launch_bounds__(64) bounded(u32* out) { __shared__ volatile u8 tag[6]; tag[item_id()] = 1; }
+      KERNEL dynamic(u32* out) { extern __shared__ u32 cells[]; *out = cells[block_size()]; }
+      KERNEL __attribute__((amdgpu_max_num_work_groups(100, 3, 1))) fixed(u32* out) {})";
+  const Module module = device_.load(compile_text(source, ".hip"));
+  const Module opencl = device_.load(
+      compile_text("kernel __attribute__((reqd_work_group_size(32, 2, 1))) void fixed(global int* out) {}", ".cl"));
+  const Dim3 grids[] = {{},     1,  {2, 3, 4}, {100, 3},      {101},
+                        {1, 0}, -1, 1 << 22,   (1 << 22) - 1, {1, 1, uint64_t{1} << 58}};
+  const Dim3 blocks[] = {{}, 1, 64, 65, 1024, 1025, {32, 2}, {2, 32}, {0, 1}, {16, 16, 5}, {1, 1, 1 << 16}};
+  const DynamicLds sizes[] = {{}, 0, 65530, 65531, 65536, 65537, -1, {8, 2}, {8, 4}, {0, 4}, {8, 3}};
+  open();
+  for (int i = 0; i < 100; ++i) launch();
+  size_t sent = 0;
+  for (const Kernel& kernel : {module.kernel("plain"), module.kernel("bounded"), module.kernel("dynamic"),
+                               module.kernel("fixed"), opencl.kernel("fixed")})
+    for (const Dim3& groups : grids)
+      for (const Dim3& block : blocks)
+        for (const DynamicLds& lds : sizes) {
+          const Launch shape{.groups = groups, .block = block, .lds = lds};
+          if (const std::optional<Error> error = kernel.check(shape)) {
+            expect_error(error->code(), [&] { queue_->launch(kernel, shape, nullptr); });
+            continue;
+          }
+          queue_->launch(kernel, shape, nullptr);
+          gpu_.fetch(), gpu_.complete();
+          const abi::DispatchPacket& packet = gpu_.fetched.back();
+          const LaunchPlan plan = kernel.plan(shape, {nullptr});
+          ASSERT_TRUE(std::ranges::equal(packet.grid, plan.items) && std::ranges::equal(packet.workgroup, plan.block));
+          ASSERT_EQ(packet.group_segment_size, plan.lds.total);
+          ASSERT_TRUE(
+              std::equal(plan.kernarg.begin(), plan.kernarg.end(), pointer_to<std::byte>(packet.kernarg_address)));
+          ++sent;
+        }
+  EXPECT_GT(sent, 300);
+  FakeGpu other_gpu;
+  const Kernel foreign = open_fake(other_gpu).load(module.file()).kernel("plain");
+  for (int i = 0; i < 2; ++i)
+    expect_error(Errc::invalid_argument, [&] { queue_->launch(foreign, {.groups = 1, .block = 1}, nullptr); });
+}
+
 TEST_F(Packets, TheAcquireIsSystemScopeAfterTheHostWrote) {
   const Buffer<int> buffer = device_.allocate<int>(4);
   launch(), launch();
@@ -137,15 +185,64 @@ TEST_F(Packets, TheAcquireIsSystemScopeAfterTheHostWrote) {
   EXPECT_THAT(headers(), ElementsAre(kSystem, kAgent));
 }
 
-TEST_F(Packets, TheAcquireStaysSystemScopeWhileTheHostCanWriteUnseen) {
-  std::optional<HostBuffer<int>> pinned = device_.allocate_host<int>(4);
+// No GPU keeps coherent host memory in its L2, so an acquire at agent scope sees the host's writes.
+TEST_F(Packets, AHostBufferWidensNoLaterAcquire) {
+  const HostBuffer<int> pinned = device_.allocate_host<int>(4);
   const Recording two = record(2, false);
   launch(), launch();
   queue_->submit(two);
-  EXPECT_THAT(headers(), ElementsAre(kSystem, kSystem, kSystem, kAgent));
-  pinned.reset();
-  launch(), launch();
-  EXPECT_THAT(headers(), ElementsAre(kSystem, kAgent));
+  EXPECT_THAT(headers(), ElementsAre(kSystem, kAgent, kAgent, kAgent));
+}
+
+TEST_F(Packets, ARecordingDropsTheBarriersThatItsDeclarationsAllow) {
+  const Kernel sum = device_.load(compile("test/typed.hip")).kernel("sum"),
+               wide = device_.load(compile("test/typed.hip")).kernel("put_wide");
+  const Buffer<uint32_t> a = device_.zeros<uint32_t>(8), b = device_.zeros<uint32_t>(8), c = device_.zeros<uint32_t>(8);
+  constexpr Launch kOne{.groups = 1, .block = 1};
+  open();
+  Recorder recorder(device_);
+  const auto put = [&](const RecordedArg& out, const LaunchParameters& more = {}) {
+    recorder.launch(store_, kOne, more, out, 1);
+  };
+  const auto barriers = [&] {
+    queue_->submit(recorder.finish());
+    std::string bits;
+    for (const uint16_t header : headers()) bits += header & 0x100 ? '|' : '.';
+    return bits;
+  };
+
+  put(writes(a)), put(writes(b)), put(writes(c)), put(writes(a));
+  EXPECT_EQ(barriers(), "|..|") << "every launch since the last barrier counts";
+  put(writes(a.slice(0, 4))), put(writes(a.slice(4, 4))), put(writes(a.data() + 3, 1)), put(writes(a.data() + 4, 4)),
+      put(writes(a.data()));
+  EXPECT_EQ(barriers(), "|.|.|");
+  recorder.launch(sum, kOne, writes(b), reads(a), reads(a)), recorder.launch(sum, kOne, writes(c), reads(a), nullptr),
+      put(writes(a));
+  EXPECT_EQ(barriers(), "|.|");
+  put(writes(a)), put(b), put(writes(c)), put(writes(a)), recorder.launch(sum, kOne, writes(b), c, reads(c)),
+      put(writes(a));
+  EXPECT_EQ(barriers(), "|||.||") << "what is undeclared keeps two barriers";
+  put(writes(a)), put(nullptr), put(writes(b)), recorder.launch(wide, kOne, writes(c), std::array<uint32_t, 2>()),
+      put(writes(a));
+  recorder.launch(wide, kOne, writes(c), address_of(a.data()));
+  EXPECT_EQ(barriers(), "||||||") << "no declaration, a struct, and an address in an integer";
+  put(writes(a.slice(7, 1))), put(writes(a + recorder.parameter("n", 0))), put(writes(recorder.parameter("p", b))),
+      put(writes(c));
+  EXPECT_EQ(barriers(), "||||") << "whatever values a submit sets";
+  put(writes(a), {.also = {writes(c)}}), put(writes(b), {.also = {reads(c)}}), put(writes(a), {.also = {reads(c)}});
+  EXPECT_EQ(barriers(), "||.");
+
+  put(writes(b)), put(writes(c));
+  const Recording layer = recorder.finish();
+  put(writes(a)), recorder.append(layer), put(writes(a)), put(writes(b));
+  EXPECT_EQ(barriers(), "||..|");
+
+  put(writes(a));
+  expect_error(Errc::invalid_argument,
+               [&] { recorder.launch(store_, {.groups = 1, .block = 1, .barrier = false}, reads(a), 1); });
+  expect_error(Errc::argument_type, [&] { recorder.launch(store_, kOne, a, reads(1)); });
+  recorder.launch(store_, {.groups = 1, .block = 1, .barrier = false}, a, 1);
+  EXPECT_EQ(barriers(), "|.");
 }
 
 // An agent-scope acquire leaves L2 as it is there, and HIP widens every launch too.
@@ -322,6 +419,18 @@ TEST_F(Packets, DeviceKernargsAreFlushedBeforeTheHeader) {
   launch(), launch();
   queue_->submit(record(3, true));
   EXPECT_EQ(gpu_.flushes, 3);
+
+  Batch batch = queue_->batch();
+  for (uint32_t i = 0; i < 10; ++i) batch.launch(store_, {.groups = 1, .block = 1}, nullptr, i);
+  const auto first_type = [&] { return abi::type_of(static_cast<uint16_t>(gpu_.ring[5].header_and_setup)); };
+  EXPECT_EQ(first_type(), abi::PacketType::invalid) << "the device cannot start on unflushed arguments";
+  batch.submit();
+  EXPECT_EQ(first_type(), abi::PacketType::dispatch);
+  EXPECT_EQ(gpu_.flushes, 4);
+
+  batch.launch(store_, {.groups = 1, .block = 1}, nullptr, 0);
+  queue_->wait();
+  EXPECT_EQ(gpu_.arguments.size(), 16) << "a wait ends the holding back";
 }
 
 TEST_F(Packets, BadOptionsAndOversizedKernargsAreRefused) {

@@ -47,7 +47,8 @@ TEST_F(Recordings, ABadSettingSubmitsNothing) {
   recorder_.launch(kernel("add"), kOne, out_, amount);
   const Recording recording = recorder_.finish();
   const Parameter foreign = recorder_.parameter("amount", 1U);
-  expect_error(Errc::argument_size, [&] { queue_.submit(recording, {{amount, uint64_t{1}}}); });
+  expect_error(Errc::argument_value, [&] { queue_.submit(recording, {{amount, uint64_t{1} << 32}}); });
+  expect_error(Errc::argument_size, [&] { queue_.submit(recording, {{amount, std::array<char, 3>()}}); });
   expect_error(Errc::argument_type, [&] { queue_.submit(recording, {{amount, 1.0F}}); });
   expect_error(Errc::argument_type, [&] { queue_.submit(recording, {{amount, Dim3(1)}}); });
   expect_error(Errc::invalid_argument, [&] { queue_.submit(recording, {{foreign, 1U}}); });

@@ -1,5 +1,5 @@
 # tools/bench builds these when it needs them.
-add_executable(aqlet-bench-launch EXCLUDE_FROM_ALL launch.cpp launch_peers.cpp)
+add_executable(aqlet-bench-launch EXCLUDE_FROM_ALL launch.cpp launch_peers.cpp launch_shapes.cpp)
 target_link_libraries(aqlet-bench-launch PRIVATE aqlet aqlet_abi aqlet_hsa_api nlohmann_json::nlohmann_json)
 target_compile_definitions(aqlet-bench-launch PRIVATE __HIP_PLATFORM_AMD__)
 

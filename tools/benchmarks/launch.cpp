@@ -1,5 +1,6 @@
-// Usage: aqlet-bench-launch time|time-bridge|count|count-with-hip SAXPY.bundle
-// The first two print the host's cost per launch as JSON. `count`, under callgrind, dumps the instructions of each
+// Usage: aqlet-bench-launch time|time-bridge|count|count-with-hip SAXPY.bundle FUNCTION.bundle
+//        aqlet-bench-launch time-triton|count-triton RMS.json
+// The `time` modes print the host's cost per launch as JSON. The others, under callgrind, dump the instructions of each
 // launcher.
 #include <unistd.h>
 #include <valgrind/callgrind.h>
@@ -7,13 +8,11 @@
 #include <algorithm>
 #include <chrono>
 #include <fstream>
-#include <functional>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "aqlet/aqlet.hpp"
 #include "aqlet/hip.hpp"
-#include "launch_peers.hpp"
+#include "launch_shapes.hpp"
 
 namespace {
 thread_local uint64_t t_allocations = 0;
@@ -33,80 +32,71 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Json = nlohmann::ordered_json;
 
-constexpr int kLaunches = 256, kChain = 1000, kWarmUps = 20, kRounds = 401;
+// A count is long enough to include the checkpoints that steady launching needs.
+constexpr int kLaunches = 256, kCountedLaunches = 2048, kWarmUps = 20, kRounds = 401;
 
-// `submit` enqueues `launches` kernels and is timed. `drain` waits for them and is not.
-struct Launcher {
-  std::string name;
-  int launches;
-  std::function<void()> submit, drain;
-  std::vector<double> samples = {};
-};
-
-// Where the compiler cannot fold the launch's values into the call.
-struct Work {
-  Queue queue;
-  Kernel kernel;
-  SaxpyArgs args;
-  uint32_t groups = kGroups, block = kBlock;
-
-  [[gnu::noinline]] void launch(int count) const {
-    for (int i = 0; i < count; ++i)
-      queue.launch(kernel, {.groups = groups, .block = block}, args.y, args.x, args.a, args.n);
-  }
-  template <class Target>
-  void launch_on(Target&& target, int count) const {
-    for (int i = 0; i < count; ++i)
-      target.launch(kernel, {.groups = groups, .block = block}, args.y, args.x, args.a, args.n);
-  }
-  // Every launch has one patched argument.
-  Recording record(const Device& device, int count) const {
-    Recorder recorder(device);
-    const Parameter n = recorder.parameter("n", args.n);
-    for (int i = 0; i < count; ++i)
-      recorder.launch(kernel, {.groups = groups, .block = block}, args.y, args.x, args.a, n);
-    return recorder.finish();
-  }
-};
-
-Work make_work(const Device& device, const File& file, const Buffer<float>& y) {
-  return {device.queue(), device.load(file).kernel("saxpy"), {y.data(), y.data(), 2, kItems}};
+std::vector<Launcher> operator+(std::vector<Launcher> some, const std::vector<Launcher>& more) {
+  some.insert(some.end(), more.begin(), more.end());
+  return some;
 }
 
 // In turns, so that whatever else the machine does falls on all of them alike.
-Json measure(std::vector<Launcher> launchers, bool end_to_end = false) {
+Json measure(const std::vector<Launcher>& launchers, bool end_to_end = false) {
+  std::vector<std::vector<double>> samples(launchers.size());
   for (int round = -kWarmUps; round < kRounds; ++round) {
-    for (Launcher& launcher : launchers) {
+    for (size_t i = 0; i < launchers.size(); ++i) {
       const Clock::time_point start = Clock::now();
-      launcher.submit();
-      if (end_to_end) launcher.drain();
+      launchers[i].submit();
+      if (end_to_end) launchers[i].drain();
       const std::chrono::duration<double, std::nano> elapsed = Clock::now() - start;
-      if (!end_to_end) launcher.drain();
-      if (round >= 0) launcher.samples.push_back(elapsed.count() / launcher.launches);
+      if (!end_to_end) launchers[i].drain();
+      if (round >= 0) samples[i].push_back(elapsed.count() / launchers[i].launches);
     }
   }
   Json medians;
-  for (Launcher& launcher : launchers) {
-    std::sort(launcher.samples.begin(), launcher.samples.end());
-    medians[launcher.name] = std::round(launcher.samples[kRounds / 2] * 10) / 10;
+  for (size_t i = 0; i < launchers.size(); ++i) {
+    std::sort(samples[i].begin(), samples[i].end());
+    medians[launchers[i].name + (end_to_end ? "_latency_ns" : "_ns")] = std::round(samples[i][kRounds / 2] * 10) / 10;
   }
   return medians;
 }
 
+Launcher hip_launcher(HipLoop& hip, int count) {
+  return {"hip", count, [&hip, count] { hip.launch(count); }, [&hip] { hip.drain(); }};
+}
+
 // What it costs to put work on our own queue in order with a HIP stream, against launching through HIP. The device
 // must execute kernels for this, because HIP opens the gate with one.
-Json measure_bridge(const File& file, HipLoop& hip) {
+Json measure_bridge(const std::string& path, HipLoop& hip) {
   constexpr int kSections = 16;
+  constexpr Launch kShape{.groups = kGroups, .block = kBlock};
   const hip::Stream stream(hip.stream());
   const Buffer<float> y = stream.device().zeros<float>(kItems);
-  const Work work = make_work(stream.device(), file, y);
-  const Recording one = work.record(stream.device(), 1);
-  const auto drain = [&] { stream.wait(); };
-  const auto sections = [&] {
-    for (int i = 0; i < kSections; ++i) stream.submit(one);
+  const Kernel saxpy = stream.device().load(path).kernel("saxpy");
+  Recorder recorder(stream.device());
+  recorder.launch(saxpy, kShape, y, y, 2.0F, kItems);
+  const Recording one = recorder.finish();
+
+  const auto launches = [&] {
+    for (int i = 0; i < kLaunches; ++i) stream.launch(saxpy, kShape, y, y, 2.0F, kItems);
   };
-  return measure({{"stream_launch_ns", kLaunches, [&] { work.launch_on(stream, kLaunches); }, drain},
-                  {"bridge_ns", kSections, sections, drain}});
+  const auto sections = [&] {
+    for (int i = 0; i < kSections; ++i) hip::Stream(hip.stream()).submit(one);
+  };
+  const auto drain = [&] { stream.wait(); };
+  return measure({{"stream_launch", kLaunches, launches, drain}, {"bridge", kSections, sections, drain}});
+}
+
+// The caller keeps neither a Stream nor a Kernel.
+std::vector<Launcher> function_launchers(HipLoop& hip, const SaxpyArgs& args) {
+  const auto ours = [&hip, args] {
+    for (int i = 0; i < kLaunches; ++i)
+      hip::Stream(hip.stream())
+          .launch(HipLoop::function, {.groups = dim3(kGroups), .block = dim3(kBlock)}, args.y, args.x, args.a, args.n);
+  };
+  const auto drain = [&hip] { hip.drain(); };
+  return {{"function", kLaunches, ours, drain},
+          {"chevrons", kLaunches, [&hip] { hip.launch_function(kLaunches); }, drain}};
 }
 
 int64_t resident_kib() {
@@ -115,60 +105,52 @@ int64_t resident_kib() {
   return pages * getpagesize() / 1024;
 }
 
-// What a million launches and ten thousand replays take, after a tenth as many to warm up. Waits do not
-// count, because the virtual driver allocates in them.
-Json measure_steady_state(const Work& work, const Recording& chain) {
-  const Parameter n = chain.parameter("n");
+// What 500 samples of every launcher take, after a tenth as many to warm up. Waits do not count, because the virtual
+// driver allocates in them.
+Json measure_steady_state(const std::vector<Launcher>& launchers) {
   const auto allocations_of = [&](int rounds) {
     uint64_t total = 0;
-    for (int round = 0; round < rounds; ++round) {
-      const uint64_t before = t_allocations;
-      work.launch(200);
-      for (int i = 0; i < 2; ++i) work.queue.submit(chain, {{n, i}});
-      total += t_allocations - before;
-      work.queue.wait();
-    }
+    for (int round = 0; round < rounds; ++round)
+      for (const Launcher& launcher : launchers) {
+        const uint64_t before = t_allocations;
+        launcher.submit();
+        total += t_allocations - before;
+        launcher.drain();
+      }
     return total;
   };
-  allocations_of(500);
+  allocations_of(50);
   const int64_t resident = resident_kib();
-  const uint64_t allocations = allocations_of(5000);
+  const uint64_t allocations = allocations_of(500);
   const int64_t growth = resident_kib() - resident;
   return {{"aqlet_allocations", allocations}, {"memory_growth_kib", growth}};
 }
 
-Json time_all(const Device& device, const File& file, const Work& work, RawLoop& raw, HipLoop& hip) {
-  const Recording chain = work.record(device, kChain);
-  const Parameter n = chain.parameter("n");
-  const auto wait = [&] { work.queue.wait(); };
-  const auto raw_drain = [&] { raw.drain(); };
-  const auto hip_drain = [&] { hip.drain(); };
-
-  Json result = {{"device", device.info().product},
-                 {"target", device.info().target.id()},
-                 {"simulated", device.info().simulated},
-                 {"rocr", device.info().runtime_version},
-                 {"hip", hip.version()},
-                 {"code_object_version", file.code_objects()[0].version()}};
-  result.update(measure({{"aqlet_ns", kLaunches, [&] { work.launch(kLaunches); }, wait},
-                         {"raw_ns", kLaunches, [&] { raw.launch(kLaunches); }, raw_drain},
-                         {"hip_ns", kLaunches, [&] { hip.launch(kLaunches); }, hip_drain},
-                         {"batch_ns", kLaunches, [&] { work.launch_on(work.queue.batch(), kLaunches); }, wait}}));
-  result.update(measure({{"replay_ns", kChain, [&] { work.queue.submit(chain, {{n, work.args.n}}); }, wait},
-                         {"hip_graph_ns", kChain, [&] { hip.launch_graph(); }, hip_drain}}));
-  result.update(measure_steady_state(work, chain));
+Json time_all(const Setup& setup, const File& file, HipLoop& hip) {
+  const DeviceInfo& device = setup.device.info();
+  Json result = {{"device", device.product},      {"target", device.target.id()},
+                 {"simulated", device.simulated}, {"rocr", device.runtime_version},
+                 {"hip", hip.version()},          {"code_object_version", file.code_objects()[0].version()}};
+  const std::vector<Launcher> direct = direct_launchers(setup), replays = replay_launchers(setup);
+  for (size_t pair = 0; pair < direct.size(); pair += 2)
+    result.update(measure(std::vector{direct[pair], direct[pair + 1]} +
+                          (pair == 0 ? std::vector{hip_launcher(hip, kLaunches)} : std::vector<Launcher>())));
+  hip.make_graph();
+  result.update(measure(
+      replays + std::vector<Launcher>{{"hip_graph", kChain, [&] { hip.launch_graph(); }, [&] { hip.drain(); }}}));
+  result.update(measure(function_launchers(hip, setup.args)));
+  result.update(measure_steady_state(direct + replays));
 
   // From the call until the host knows that the kernel has finished. On a simulated GPU that would say nothing.
-  if (!device.info().simulated)
-    result.update(measure({{"aqlet_latency_ns", 1, [&] { work.launch(1); }, wait},
-                           {"raw_latency_ns", 1, [&] { raw.launch(1); }, raw_drain},
-                           {"hip_latency_ns", 1, [&] { hip.launch(1); }, hip_drain}},
-                          true));
+  if (!device.simulated) {
+    const std::vector<Launcher> single = direct_launchers({setup.device, setup.path, 1, setup.args});
+    result.update(measure({single[0], single[1], hip_launcher(hip, 1)}, true));
+  }
   return result;
 }
 
 void count(const Launcher& launcher) {
-  constexpr int kCounted = 8;
+  constexpr int kCounted = 4;
   for (int round = -2; round < kCounted; ++round) {
     if (round == 0) {
       CALLGRIND_START_INSTRUMENTATION;
@@ -184,40 +166,36 @@ void count(const Launcher& launcher) {
   CALLGRIND_STOP_INSTRUMENTATION;
 }
 
-void run(std::string_view mode, const char* path) {
+void run(std::string_view mode, const char* path, const char* function) {
   const File file = File::open(path);
-  const std::span<const std::byte> image = file.code_objects()[0].image();
   const Device device = Device::open("gpu:0");
-  const Buffer<float> y = device.zeros<float>(kItems);
-  const Work work = make_work(device, file, y);
-  RawLoop raw(image, work.args);
-  if (mode == "time-bridge") {
-    HipLoop hip(image, work.args);
-    std::cout << measure_bridge(file, hip).dump() << '\n';
-    return;
+  float* const y = HipLoop::allocate(kItems);
+  const Setup setup{device, path, mode.starts_with("count") ? kCountedLaunches : kLaunches, {y, y, 2, kItems}};
+  if (mode == "time-triton") {
+    std::cout << measure(triton_launchers(setup)).dump() << '\n';
+  } else if (mode == "count-triton") {
+    std::ranges::for_each(triton_launchers(setup), count);
+  } else if (mode == "count") {
+    count(direct_launchers(setup)[0]);
+  } else {
+    HipLoop hip(file.code_objects()[0].image(), setup.args);
+    std::ifstream bundle(function ? function : "", std::ios::binary);
+    hip.register_function({std::istreambuf_iterator<char>(bundle), {}});
+    if (mode == "count-with-hip")
+      std::ranges::for_each(direct_launchers(setup) + replay_launchers(setup) + function_launchers(hip, setup.args) +
+                                std::vector{hip_launcher(hip, kLaunches)},
+                            count);
+    else
+      std::cout << (mode == "time" ? time_all(setup, file, hip) : measure_bridge(path, hip)).dump() << '\n';
   }
-  if (mode == "time") {
-    HipLoop hip(image, work.args);
-    std::ifstream bundle(path, std::ios::binary);
-    hip.make_graph({std::istreambuf_iterator<char>(bundle), {}}, kChain);
-    std::cout << time_all(device, file, work, raw, hip).dump() << '\n';
-    return;
-  }
-  // Long enough to include the checkpoints that steady launching needs.
-  count({"aqlet", 2048, [&] { work.launch(2048); }, [&] { work.queue.wait(); }});
-  count({"raw", 2048, [&] { raw.launch(2048); }, [&] { raw.drain(); }});
-  if (mode != "count-with-hip") return;
-  HipLoop hip(image, work.args);
-  count({"hip", kLaunches, [&] { hip.launch(kLaunches); }, [&] { hip.drain(); }});
 }
 
 }  // namespace
 }  // namespace aqlet::bench
 
 int main(int count, char** words) try {
-  if (count != 3)
-    throw std::runtime_error("usage: aqlet-bench-launch time|time-bridge|count|count-with-hip SAXPY.bundle");
-  aqlet::bench::run(words[1], words[2]);
+  if (count < 3) throw std::runtime_error("usage: aqlet-bench-launch MODE FILE...; `tools/bench launch` runs it");
+  aqlet::bench::run(words[1], words[2], words[3]);
 } catch (const std::exception& error) {
   std::cerr << "error: " << error.what() << '\n';
   return 1;

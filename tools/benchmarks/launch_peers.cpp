@@ -1,9 +1,5 @@
 #include "launch_peers.hpp"
 
-#include <hsa/amd_hsa_queue.h>
-
-#include <atomic>
-#include <cstring>
 #include <stdexcept>
 #include <vector>
 
@@ -25,29 +21,19 @@ hsa_status_t collect(Item item, void* items) {
   return HSA_STATUS_SUCCESS;
 }
 
-// The start of code object v5's hidden arguments, for this one grid.
-struct Hidden {
-  uint32_t groups[3];
-  uint16_t block[3], remainder[3];
-  uint64_t reserved[2], offset[3];
-  uint16_t dimensions;
-};
-constexpr Hidden kHidden{{kGroups, 1, 1}, {kBlock, 1, 1}, {}, {}, {}, 3};
-
 }  // namespace
 
-RawLoop::RawLoop(std::span<const std::byte> image, const SaxpyArgs& args)
-    : rocr_(SharedLibrary::from_rocm(kRocrNames)), args_(args) {
+RawLoop::RawLoop(std::span<const std::byte> image, const std::string& kernel)
+    : rocr_(SharedLibrary::from_rocm(kRocrNames)) {
   CALL(rocr_, hsa_init);
   rocr_.bind(ring_doorbell_, "hsa_signal_store_relaxed");
   find_agents();
-  load(image);
+  load(image, kernel);
   stride_ = (kernarg_size_ + 63) & ~63U;
   CALL(rocr_, hsa_queue_create, gpu_, kSlots, HSA_QUEUE_TYPE_SINGLE, nullptr, nullptr, 0, 0, &queue_);
   CALL(rocr_, hsa_signal_create, 0, 0, nullptr, &done_);
   CALL(rocr_, hsa_amd_memory_pool_allocate, kernarg_pool_, kSlots * stride_, 0, reinterpret_cast<void**>(&kernargs_));
   CALL(rocr_, hsa_amd_agents_allow_access, 1, &gpu_, nullptr, kernargs_);
-  next_kernarg_ = kernargs_;
 }
 
 void RawLoop::find_agents() {
@@ -68,7 +54,7 @@ void RawLoop::find_agents() {
   }
 }
 
-void RawLoop::load(std::span<const std::byte> image) {
+void RawLoop::load(std::span<const std::byte> image, const std::string& kernel) {
   hsa_code_object_reader_t reader{};
   hsa_executable_t executable{};
   hsa_executable_symbol_t symbol{};
@@ -77,26 +63,10 @@ void RawLoop::load(std::span<const std::byte> image) {
        &executable);
   CALL(rocr_, hsa_executable_load_agent_code_object, executable, gpu_, reader, nullptr, nullptr);
   CALL(rocr_, hsa_executable_freeze, executable, nullptr);
-  CALL(rocr_, hsa_executable_get_symbol_by_name, executable, "saxpy.kd", &gpu_, &symbol);
+  CALL(rocr_, hsa_executable_get_symbol_by_name, executable, (kernel + ".kd").c_str(), &gpu_, &symbol);
   CALL(rocr_, hsa_executable_symbol_get_info, symbol, HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT, &kernel_);
   CALL(rocr_, hsa_executable_symbol_get_info, symbol, HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_KERNARG_SEGMENT_SIZE,
        &kernarg_size_);
-}
-
-void RawLoop::launch(int count) {
-  auto* const ring = static_cast<hsa_kernel_dispatch_packet_t*>(queue_->base_address);
-  for (int i = 0; i < count; ++i, next_kernarg_ += stride_) {
-    std::memcpy(next_kernarg_, &args_, sizeof args_);
-    if (kernarg_size_ >= sizeof args_ + sizeof kHidden)
-      std::memcpy(next_kernarg_ + sizeof args_, &kHidden, sizeof kHidden);
-    const hsa_kernel_dispatch_packet_t packet{0, 0, kBlock, 1, 1, 0, kItems, 1, 1, 0, 0, kernel_, next_kernarg_, 0, {}};
-    auto* const slot = reinterpret_cast<uint32_t*>(ring + next_ % kSlots);
-    std::memcpy(slot + 1, reinterpret_cast<const std::byte*>(&packet) + 4, 60);
-    reinterpret_cast<amd_queue_t*>(queue_)->write_dispatch_id = next_ + 1;
-    // Three dimensions; a dispatch with the barrier bit and agent-scope fences.
-    std::atomic_ref(*slot).store(0x00030b02, std::memory_order_release);
-    ring_doorbell_(queue_->doorbell_signal, static_cast<int64_t>(next_++));
-  }
 }
 
 void RawLoop::drain() {
@@ -109,8 +79,6 @@ void RawLoop::drain() {
   ring_doorbell_(queue_->doorbell_signal, static_cast<int64_t>(next_++));
   const auto wait = rocr_.find<decltype(hsa_signal_wait_scacquire)>("hsa_signal_wait_scacquire");
   while (wait(done_, HSA_SIGNAL_CONDITION_EQ, 0, UINT64_MAX, HSA_WAIT_STATE_BLOCKED) != 0) continue;
-  // As aqlet and HIP do, it goes back to memory that is still in the cache.
-  next_kernarg_ = kernargs_;
 }
 
 HipLoop::HipLoop(std::span<const std::byte> image, const SaxpyArgs& args)
@@ -122,36 +90,55 @@ HipLoop::HipLoop(std::span<const std::byte> image, const SaxpyArgs& args)
   CALL(hip_, hipModuleGetFunction, &function_, module, "saxpy");
 }
 
+float* HipLoop::allocate(size_t count) {
+  void* memory = nullptr;
+  check(SharedLibrary::from_rocm(kHipNames).find<int(void**, size_t)>("hipMalloc")(&memory, count * sizeof(float)),
+        "hipMalloc");
+  return static_cast<float*>(memory);
+}
+
 void HipLoop::launch(int count) {
   void* values[] = {&args_.y, &args_.x, &args_.a, &args_.n};
   for (int i = 0; i < count; ++i)
     check(launch_kernel_(function_, kGroups, 1, 1, kBlock, 1, 1, 0, stream_, values, nullptr), "hipModuleLaunchKernel");
 }
 
-// HIP 5.2 captures only a program's own kernels, so this one is registered as a compiler would do it.
-const void* HipLoop::register_kernel(const std::string& bundle) const {
-  static const std::string bytes = bundle;
+// Only its address matters.
+void HipLoop::function(float*, const float*, float, int) { std::abort(); }
+
+void HipLoop::register_function(std::string bundle) const {
+  static const std::string bytes = std::move(bundle);
   static const struct {
     uint32_t magic, version;
     const void *bundle, *unused;
   } wrapper = {0x48495046, 1, bytes.data(), nullptr};
   void* const module = hip_.find<void*(const void*)>("__hipRegisterFatBinary")(&wrapper);
-  using Register = void(void*, const void*, const char*, const char*, int, void*, void*, void*, void*, void*);
-  hip_.find<Register>("__hipRegisterFunction")(module, &bytes, "saxpy", "saxpy", -1, {}, {}, {}, {}, {});
-  return &bytes;
+  using Register = void(void*, decltype(&function), const char*, const char*, int, void*, void*, void*, void*, void*);
+  hip_.find<Register>("__hipRegisterFunction")(module, function, "function", "function", -1, {}, {}, {}, {}, {});
 }
 
-void HipLoop::make_graph(const std::string& bundle, int nodes) {
-  const void* const kernel = register_kernel(bundle);
+void HipLoop::launch_function(int count) {
+  static auto* const push = hip_.find<decltype(__hipPushCallConfiguration)>("__hipPushCallConfiguration");
+  static auto* const pop = hip_.find<decltype(__hipPopCallConfiguration)>("__hipPopCallConfiguration");
+  static auto* const launch = hip_.find<decltype(hipLaunchKernel)>("hipLaunchKernel");
   void* values[] = {&args_.y, &args_.x, &args_.a, &args_.n};
+  for (int i = 0; i < count; ++i) {
+    dim3 groups, block;
+    size_t lds = 0;
+    hipStream_t stream = nullptr;
+    check(push(kGroups, kBlock, 0, stream_) || pop(&groups, &block, &lds, &stream), "a call configuration");
+    check(launch(reinterpret_cast<const void*>(function), groups, block, values, lds, stream), "hipLaunchKernel");
+  }
+}
+
+void HipLoop::make_graph() {
   hipGraph_t graph = nullptr;
   CALL(hip_, hipStreamBeginCapture, stream_, hipStreamCaptureModeGlobal);
-  for (int i = 0; i < nodes; ++i) CALL(hip_, hipLaunchKernel, kernel, dim3(kGroups), dim3(kBlock), values, 0, stream_);
+  launch_function(kChain);
   CALL(hip_, hipStreamEndCapture, stream_, &graph);
   size_t captured = 0;
   CALL(hip_, hipGraphGetNodes, graph, nullptr, &captured);
-  if (captured != static_cast<size_t>(nodes))
-    throw std::runtime_error("HIP captured " + std::to_string(captured) + " nodes");
+  if (captured != kChain) throw std::runtime_error("HIP captured " + std::to_string(captured) + " nodes");
   CALL(hip_, hipGraphInstantiate, &graph_, graph, nullptr, nullptr, 0);
 }
 

@@ -13,9 +13,10 @@
 namespace aqlet::cli {
 namespace {
 
-ArgSpec scalar(ValueType type, uint64_t bits, size_t size) {
+ArgSpec scalar(ValueType type, uint64_t bits, size_t size, bool is_signed = false) {
   ArgSpec spec;
   spec.type = type;
+  spec.is_signed = is_signed;
   spec.bytes.assign(reinterpret_cast<const char*>(&bits), size);
   return spec;
 }
@@ -93,7 +94,7 @@ ArgSpec ArgSpec::parse(std::string_view text) {
     return buffer(*type, std::string_view(head).substr(bracket + 1, head.size() - bracket - 2), value, what);
   if (value && bracket == std::string::npos) {
     const std::string part = "the value in " + what;
-    if (type) return scalar(type->type, type->parse(*value, part), type->size);
+    if (type) return scalar(type->type, type->parse(*value, part), type->size, type->is_signed);
     if (head == "ptr") return scalar(ValueType::pointer, parse_count(*value, part), sizeof(uint64_t));
     if (head == "local") return scalar(ValueType::local, parse_count(*value, part), sizeof(uint64_t));
     if (head == "bytes") return raw_bytes(*value, part);
@@ -102,6 +103,12 @@ ArgSpec ArgSpec::parse(std::string_view text) {
             "TYPE=VALUE, ptr=ADDRESS, bytes=HEX, local=BYTES or TYPE[COUNT][=VALUE|=iota|=random|=@PATH], where TYPE "
             "is one of " +
                 scalar_type_names());
+}
+
+Arg ArgSpec::to_arg() const {
+  if (is_buffer()) return Arg::pointer(nullptr, element->as_element);
+  if (type == ValueType::integer) return Arg::integer(bytes.data(), bytes.size(), is_signed);
+  return {type, bytes.data(), bytes.size()};
 }
 
 std::string ArgSpec::contents(uint64_t seed) const {

@@ -20,11 +20,12 @@ struct ArgSpec {
   bool is_buffer() const { return element != nullptr; }
   uint64_t buffer_bytes() const { return count * element->size; }
   // A buffer gives a null pointer.
-  Arg to_arg() const { return {type, bytes.data(), bytes.size()}; }
+  Arg to_arg() const;
   // What a buffer starts with. `seed` tells the random buffers of one launch apart. Throws bad_file.
   std::string contents(uint64_t seed) const;
 
   ValueType type = ValueType::bytes;
+  bool is_signed = false;
   std::string bytes;
 
   const ScalarType* element = nullptr;

@@ -155,7 +155,7 @@ int run(const RunOptions& options) {
   // Before any buffer is made, which can take a while.
   kernel.plan(launch, args);
   const Buffers buffers = make_buffers(device, specs);
-  for (const auto& [index, memory] : buffers) args[index] = memory;
+  for (const auto& [index, memory] : buffers) args[index] = memory.as_arg(specs[index].element->as_element);
 
   const Queue queue = device.queue();
   queue.launch(kernel, launch, args);

@@ -12,13 +12,19 @@ namespace {
 
 // NumPy has no bf16, so its bits travel as u2.
 constexpr ScalarType kTypes[] = {
-    {"bool", 1, ValueType::boolean, false, "b1"}, {"i8", 1, ValueType::integer, true, "i1"},
-    {"i16", 2, ValueType::integer, true, "i2"},   {"i32", 4, ValueType::integer, true, "i4"},
-    {"i64", 8, ValueType::integer, true, "i8"},   {"u8", 1, ValueType::integer, false, "u1"},
-    {"u16", 2, ValueType::integer, false, "u2"},  {"u32", 4, ValueType::integer, false, "u4"},
-    {"u64", 8, ValueType::integer, false, "u8"},  {"f16", 2, ValueType::f16, true, "f2"},
-    {"bf16", 2, ValueType::bf16, true, "u2"},     {"f32", 4, ValueType::f32, true, "f4"},
-    {"f64", 8, ValueType::f64, true, "f8"},
+    {"bool", 1, ValueType::boolean, false, "b1", ElementType::boolean},
+    {"i8", 1, ValueType::integer, true, "i1", ElementType::i8},
+    {"i16", 2, ValueType::integer, true, "i2", ElementType::i16},
+    {"i32", 4, ValueType::integer, true, "i4", ElementType::i32},
+    {"i64", 8, ValueType::integer, true, "i8", ElementType::i64},
+    {"u8", 1, ValueType::integer, false, "u1", ElementType::i8},
+    {"u16", 2, ValueType::integer, false, "u2", ElementType::i16},
+    {"u32", 4, ValueType::integer, false, "u4", ElementType::i32},
+    {"u64", 8, ValueType::integer, false, "u8", ElementType::i64},
+    {"f16", 2, ValueType::f16, true, "f2", ElementType::f16},
+    {"bf16", 2, ValueType::bf16, true, "u2", ElementType::bf16},
+    {"f32", 4, ValueType::f32, true, "f4", ElementType::f32},
+    {"f64", 8, ValueType::f64, true, "f8", ElementType::f64},
 };
 
 }  // namespace

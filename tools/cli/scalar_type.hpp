@@ -17,6 +17,7 @@ struct ScalarType {
   bool is_signed;
   // NumPy's name for it, without the byte order.
   std::string_view numpy;
+  ElementType as_element;
 
   bool is_float() const { return abi::is_float(type); }
 

@@ -122,6 +122,14 @@ Agent::Agent(const System& system, hsa_agent_t agent, size_t index) : gpu(agent)
   least_slots = ask<uint32_t>(gpu, HSA_AGENT_INFO_QUEUE_MIN_SIZE);
   most_slots = ask<uint32_t>(gpu, HSA_AGENT_INFO_QUEUE_MAX_SIZE);
   hdp_flush = ask<hsa_amd_hdp_flush_t>(gpu, HSA_AMD_AGENT_INFO_HDP_FLUSH).HDP_MEM_FLUSH_CNTL;
+
+  const abi::Processor* const processor = abi::find_processor(info.target.processor);
+  has_device_kernargs = processor && is_reachable_from(cpu) &&
+                        (processor->has(abi::kFlushesByReadBack) || (hdp_flush && processor->has(abi::kFlushesByHdp)));
+  const char* const forced = std::getenv("HIP_FORCE_DEV_KERNARG");
+  prefers_device_kernargs =
+      has_device_kernargs && (forced ? std::string_view(forced) == "true" || std::strtol(forced, nullptr, 10) != 0
+                                     : processor->has(abi::kPrefersDeviceKernargs));
 }
 
 bool Agent::is_reachable_from(hsa_agent_t other) const {

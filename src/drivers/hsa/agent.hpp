@@ -19,6 +19,8 @@ struct Agent {
   uint32_t max_waves = 0, cache_line = 0, least_slots = 0, most_slots = 0;
   // The register that flushes the host's writes into device memory; null if there is none.
   volatile uint32_t* hdp_flush = nullptr;
+  // As in runtime::GpuFacts.
+  bool has_device_kernargs = false, prefers_device_kernargs = false;
 };
 
 // As in "0000:03:00.0".

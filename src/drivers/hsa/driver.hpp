@@ -17,7 +17,10 @@ class Driver : public runtime::Driver {
   ~Driver() override;
 
   const DeviceInfo& info() const override { return agent_.info; }
-  runtime::GpuFacts facts() const override { return {agent_.gpu.handle, agent_.max_waves, agent_.cache_line}; }
+  runtime::GpuFacts facts() const override {
+    return {agent_.gpu.handle, agent_.max_waves, agent_.cache_line, agent_.has_device_kernargs,
+            agent_.prefers_device_kernargs};
+  }
 
   void* allocate(runtime::MemoryKind kind, size_t size, runtime::Contents contents) final;
   void release(void* memory) noexcept override;
@@ -25,6 +28,7 @@ class Driver : public runtime::Driver {
   bool same_system(const runtime::Driver& other) const override;
   bool can_access(const runtime::Driver& owner) const override;
   bool is_reachable(const void* address) const override;
+  std::span<const std::byte> foreign_allocation(const void* address) const override;
   void share(void* memory, const runtime::Driver& peer) override;
 
   void write(void* device, const void* host, size_t size) override;
@@ -52,7 +56,6 @@ class Driver : public runtime::Driver {
   static std::vector<hsa_agent_t> agents_with_access(const void* memory);
 
  private:
-  void check_device_kernargs() const;
   void clear(runtime::MemoryKind kind, void* memory, size_t size);
   template <class Step>
   void staged(size_t size, Step&& step);

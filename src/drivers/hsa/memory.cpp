@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "abi/target.hpp"
 #include "drivers/hsa/driver.hpp"
 #include "support/cpu.hpp"
 #include "support/error.hpp"
@@ -44,17 +43,6 @@ bool is_mapped_by_program(hsa_agent_t gpu, const void* address) {
 
 }  // namespace
 
-void Driver::check_device_kernargs() const {
-  const abi::Processor& processor = abi::processor_of(info().target);
-  const bool can_flush =
-      processor.has(abi::kFlushesByReadBack) || (agent_.hdp_flush && processor.has(abi::kFlushesByHdp));
-  if (!agent_.is_reachable_from(agent_.cpu) || !can_flush)
-    throw make_error(Errc::unsupported,
-                     "{device} cannot keep kernargs in its own memory: that needs a large BAR and a way to flush the "
-                     "host's writes; leave device_kernargs off",
-                     {{"device", info().name}});
-}
-
 void* Driver::allocate(MemoryKind kind, size_t size, runtime::Contents contents) {
   const auto give_back = [this](void* unused) { release(unused); };
   std::unique_ptr<void, decltype(give_back)> memory(obtain(kind, size), give_back);
@@ -64,7 +52,11 @@ void* Driver::allocate(MemoryKind kind, size_t size, runtime::Contents contents)
 }
 
 void* Driver::obtain(MemoryKind kind, size_t size) {
-  if (kind == MemoryKind::device_kernarg) check_device_kernargs();
+  if (kind == MemoryKind::device_kernarg && !agent_.has_device_kernargs)
+    throw make_error(Errc::unsupported,
+                     "{device} cannot keep kernargs in its own memory: that needs a large BAR and a way to flush the "
+                     "host's writes; leave device_kernargs off",
+                     {{"device", info().name}});
   const hsa_amd_memory_pool_t pool = kind == MemoryKind::host      ? agent_.host_pool
                                      : kind == MemoryKind::kernarg ? agent_.kernarg_pool
                                                                    : agent_.device_pool;
@@ -111,6 +103,15 @@ bool Driver::is_reachable(const void* address) const {
   return std::any_of(system_->gpus.begin(), system_->gpus.end(), [&](hsa_agent_t gpu) {
     return is_shared_with(gpu, address) || is_mapped_by_program(gpu, address);
   });
+}
+
+std::span<const std::byte> Driver::foreign_allocation(const void* address) const {
+  hsa_amd_pointer_info_t info{};
+  info.size = sizeof info;
+  if (api.hsa_amd_pointer_info(const_cast<void*>(address), &info, nullptr, nullptr, nullptr) != HSA_STATUS_SUCCESS ||
+      info.type != HSA_EXT_POINTER_TYPE_HSA)
+    return {};
+  return {static_cast<const std::byte*>(info.agentBaseAddress), info.sizeInBytes};
 }
 
 std::vector<hsa_agent_t> Driver::agents_with_access(const void* memory) {

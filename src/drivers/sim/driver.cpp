@@ -154,7 +154,8 @@ class Driver : public runtime::Driver {
 
   const DeviceInfo& info() const override { return info_; }
   runtime::GpuFacts facts() const override {
-    return {address_of(gpu_.get()), most_resident_waves(*processor_), processor_->l2_line};
+    return {address_of(gpu_.get()), most_resident_waves(*processor_), processor_->l2_line, true,
+            processor_->has(abi::kPrefersDeviceKernargs)};
   }
 
   void* allocate(MemoryKind kind, size_t size, Contents contents) override {

@@ -10,10 +10,15 @@ constexpr size_t kSpare = 10;
 
 }  // namespace
 
-Checkpoints::Checkpoints(Context& context) : context_(context) {
+Checkpoints::Checkpoints(Context& context, SignalHandle& counter) : context_(context), counter_(counter) {
   reserve();
+  open_span();
+}
+
+void Checkpoints::open_span() noexcept {
   open_ = free_.back();
   free_.pop_back();
+  counter_ = open_.signal;
 }
 
 void Checkpoints::reserve() {
@@ -32,8 +37,7 @@ void Checkpoints::reserve() {
 void Checkpoints::close_span(RingPositions now) noexcept {
   if (now.packet == covered().packet || free_.empty() || count_ == records_.size()) return;
   records_[index_of(count_++)] = {now, open_milestone(now), true};
-  open_ = free_.back();
-  free_.pop_back();
+  open_span();
   open_start_ = now.packet;
 }
 

@@ -21,7 +21,8 @@ constexpr int64_t kCounterStart = int64_t{1} << 62;
 
 class Checkpoints {
  public:
-  explicit Checkpoints(Context& context);
+  // `counter` is kept equal to counter().
+  Checkpoints(Context& context, SignalHandle& counter);
 
   // The completion signal of the next packet.
   SignalHandle counter() const { return open_.signal; }
@@ -62,9 +63,11 @@ class Checkpoints {
   Milestone open_milestone(RingPositions now) const {
     return {open_.signal, open_.value - static_cast<int64_t>(now.packet - open_start_)};
   }
+  void open_span() noexcept;
   void retire_first() noexcept;
 
   Context& context_;
+  SignalHandle& counter_;
   std::vector<SharedSignal> counters_;
   // With the value that each holds.
   std::vector<Milestone> free_;

@@ -2,13 +2,45 @@
 
 #include <cstring>
 
-#include "runtime/replay.hpp"
+#include "runtime/recording/replay.hpp"
 #include "support/error.hpp"
 
 namespace aqlet::runtime {
 
 using detail::RecordingState;
 using detail::Replay;
+
+namespace {
+
+// Slots that follow one another, and what their packets share.
+struct Run {
+  abi::DispatchPacket* packets;
+  const detail::QuickKernel** kernels;
+  uint64_t images;
+  SignalHandle signal;
+  uint32_t added_to_header;
+};
+
+// One header at a time, after its body: a single copy of recorded packets would show valid headers too early.
+template <bool Drains>
+void publish_run(std::span<const detail::Step> steps, const detail::PacketForm* forms, Run run) {
+  using Pair [[gnu::vector_size(16)]] = uint64_t;
+  const Pair tail = {0, run.signal};
+  for (const detail::Step& step : steps) {
+    const detail::PacketForm& form = forms[step.form];
+    auto* const packet = reinterpret_cast<std::byte*>(run.packets++);
+    detail::prefetch_to_write<48 * sizeof(abi::DispatchPacket)>(packet);
+    std::memcpy(packet + sizeof form.header, form.body, sizeof form.body);
+    store_unaligned(packet + offsetof(abi::DispatchPacket, kernarg_address),
+                    step.kernarg + (run.images & static_cast<uint64_t>(int64_t{step.in_ring})));
+    store_unaligned(packet + offsetof(abi::DispatchPacket, reserved1), tail);
+    *run.kernels++ = form.kernel;
+    if (Drains) drain_stores();
+    detail::store_header(packet, form.header + run.added_to_header);
+  }
+}
+
+}  // namespace
 
 void Replayer::print_after(const detail::KernelState& kernel) {
   // A program may launch for ever without the wait that would drop these.
@@ -18,68 +50,63 @@ void Replayer::print_after(const detail::KernelState& kernel) {
                           [&buffer = services_.printf_buffer(), code = *kernel.object] { buffer.print(code); })});
 }
 
-// One header at a time, after its body: a single copy of recorded packets would show valid headers too early.
 void Replayer::publish_steps(const Replay& replay, size_t first, size_t end, uint64_t images) {
   const RecordingState& recording = replay.recording;
+  PacketRing& ring = submitter_.packets;
   const bool widens =
-      recording.first_automatic >= first && recording.first_automatic < end && submitter_.host_has_written();
-  const size_t widened = widens ? recording.first_automatic : SIZE_MAX;
-  size_t special = recording.starts[first].special;
-  const auto step_of_special = [&] {
-    return special < recording.specials.size() ? recording.specials[special].step : SIZE_MAX;
-  };
-  size_t next_special = step_of_special();
+      recording.first_automatic >= first && recording.first_automatic < end && host_has_written(submitter_.state);
+  const size_t widened = widens ? recording.first_automatic : end;
 
   // The last launch with the barrier bit counts for all before it, which spares the GPU their signals.
   const size_t first_counted = std::max<size_t>(first, recording.starts[end].last_barrier);
-  const SignalHandle counter = submitter_.checkpoints.counter();
   submitter_.checkpoints.skip(first_counted - first);
 
-  // Copies in registers: the compiler must assume that every store to the ring changes the members.
-  uint64_t index = submitter_.packets.reserve(end - first);
-  const PacketRing ring = submitter_.packets;
-  const detail::Step* const steps = recording.steps.data();
-  for (size_t i = first; i < end; ++i, ++index) {
-    const detail::Step& step = steps[i];
-    auto& packet = ring.slot<abi::DispatchPacket>(index);
-    prefetch_to_write<48 * sizeof packet>(&packet);
-    __builtin_prefetch(steps + std::min(i + 48, end));
-    std::memcpy(reinterpret_cast<std::byte*>(&packet) + 4, step.body, sizeof step.body);
-    packet.kernarg_address = step.kernarg + (images & step.in_ring);
-    packet.reserved1 = 0;
-    packet.completion_signal = i < first_counted ? 0 : counter;
-    if (i == next_special) [[unlikely]] {
-      if (recording.specials[special].changes_shape())
-        plan::write_packet_body(packet, replay.shape_of_special(special), packet.kernel_object, packet.kernarg_address,
-                                packet.completion_signal);
-      ++special;
-      next_special = step_of_special();
-    }
-    ring.publish(packet, index, i == widened ? step.header + kWidenAcquire : step.header, step.plan);
+  for (uint64_t index = ring.reserve(end - first); first < end;) {
+    size_t stop = std::min<size_t>(end, first + ring.size() - index % ring.size());
+    for (const size_t change : {widened, widened + 1, first_counted})
+      if (change > first) stop = std::min(stop, change);
+    const Run run{&ring.slot<abi::DispatchPacket>(index), ring.kernels_from(index), images,
+                  first < first_counted ? 0 : submitter_.checkpoints.counter(), first == widened ? kWidenAcquire : 0};
+    const auto steps = std::span(recording.steps).subspan(first, stop - first);
+    ring.combines_writes() ? publish_run<true>(steps, replay.forms(), run)
+                           : publish_run<false>(steps, replay.forms(), run);
+    index += stop - std::exchange(first, stop);
   }
+}
+
+// Returns where the recording's first image would lie.
+uint64_t Replayer::write_images(const Replay& replay, size_t first, size_t end) {
+  const RecordingState& recording = replay.recording;
+  KernargRing& ring = submitter_.kernargs;
+  std::byte* const block = ring.block();
+  const uint64_t images = address_of(block) - replay.image_start(first), bytes = replay.image_bytes(first, end);
+  if (bytes == 0) return images;
+
+  const BlockTag tag = recording.first_tag + 2 * first + (end == recording.steps.size());
+  const bool are_new = !ring.holds(tag);
+  if (are_new) {
+    ring.forget(bytes);
+    replay.copy_images(first, end, block);
+    for (const uint32_t step : recording.served_of(first, end))
+      submitter_.write_queue_values(recording.operations[step].state(),
+                                    pointer_to<std::byte>(images + recording.steps[step].kernarg));
+    ring.set_tag(tag);
+  }
+  if (replay.patch_images(first, end, block, ring.notes(bytes), are_new) || are_new)
+    submitter_.packets.flush(block + bytes);
+  ring.advance(bytes);
+  return images;
 }
 
 void Replayer::write_piece(const Replay& replay, size_t first, size_t end) {
   const RecordingState& recording = replay.recording;
-  std::byte* const block = submitter_.kernargs.at(submitter_.kernargs.head);
-  // Where the recording's first image would lie.
-  const uint64_t images = address_of(block) - replay.image_start(first);
-  const std::span specials = recording.specials_of(first, end);
-  if (const uint64_t bytes = replay.image_bytes(first, end); bytes != 0) {
-    replay.write_images(first, end, block);
-    for (const detail::SpecialStep& special : specials)
-      if (special.kernel->plan.needs_queue)
-        submitter_.write_queue_values(*special.kernel,
-                                      pointer_to<std::byte>(images + recording.steps[special.step].kernarg));
-    submitter_.flush_kernargs(block + bytes);
-    submitter_.kernargs.head += bytes;
-  }
-
+  const uint64_t images = write_images(replay, first, end);
   if (recording.packets_of(first, end) != end - first)
-    for (const detail::SpecialStep& special : specials) {
-      if (!special.kernel->prints) continue;
-      publish_steps(replay, std::exchange(first, special.step + 1), special.step + 1, images);
-      print_after(*special.kernel);
+    for (const uint32_t step : recording.served_of(first, end)) {
+      const detail::KernelState& kernel = recording.operations[step].state();
+      if (!kernel.prints) continue;
+      publish_steps(replay, std::exchange(first, step + 1), step + 1, images);
+      print_after(kernel);
     }
   if (first != end) publish_steps(replay, first, end, images);
   submitter_.packets.ring();

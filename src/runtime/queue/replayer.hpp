@@ -22,6 +22,7 @@ class Replayer {
 
  private:
   size_t end_of_piece(const detail::Replay& replay, size_t first) const;
+  uint64_t write_images(const detail::Replay& replay, size_t first, size_t end);
   void write_piece(const detail::Replay& replay, size_t first, size_t end);
   void publish_steps(const detail::Replay& replay, size_t first, size_t end, uint64_t images);
 

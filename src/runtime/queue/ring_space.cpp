@@ -74,8 +74,8 @@ bool RingSpace::has_room(Room room, Room reserved) {
 
   // An idle ring starts again at its beginning, which is still in the cache.
   if (checkpoints.retired().packet == packets.write_index()) {
-    kernargs.head = align_up(kernargs.head, kernargs.size());
-    checkpoints.move_idle_kernarg(kernargs.head);
+    kernargs.skip_to(align_up(kernargs.head(), kernargs.size()));
+    checkpoints.move_idle_kernarg(kernargs.head());
   }
   const uint64_t start = kernargs.place(room.kernarg_bytes, room.kernarg_align);
 
@@ -96,10 +96,10 @@ bool RingSpace::has_room(Room room, Room reserved) {
     submitter_.checkpoint();
     return false;
   }
-  kernargs.head = start;
-  if (!first_)
-    limit_ = {std::min(end.packet, covered.packet + quota.packet),
-              std::min({end.kernarg, kernargs.lap_end(start), covered.kernarg + quota.kernarg})};
+  kernargs.skip_to(start);
+  if (first_) return true;
+  submitter_.state.packet_limit = std::min(end.packet, covered.packet + quota.packet);
+  submitter_.state.kernarg_limit = std::min({end.kernarg, kernargs.lap_end(start), covered.kernarg + quota.kernarg});
   return true;
 }
 

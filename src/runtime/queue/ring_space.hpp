@@ -37,12 +37,13 @@ class RingSpace {
   RingSpace(Submitter& submitter, QueueErrors& errors, Waiter& waiter, Timeout timeout)
       : submitter_(submitter), errors_(errors), waiter_(waiter), timeout_(timeout) {}
 
-  // Whether a launch of `kernarg_bytes` at `now` needs no closer look at the rings.
-  bool is_ample(RingPositions now, uint64_t kernarg_bytes) const {
-    return now.packet < limit_.packet && now.kernarg + kernarg_bytes <= limit_.kernarg;
+  // Whether one launch of this many bytes, aligned to a line, needs no closer look at the rings.
+  bool is_ample(uint64_t bytes) const {
+    const QuickQueue& state = submitter_.state;
+    return state.write < state.packet_limit && state.head + bytes <= state.kernarg_limit;
   }
   // Sends the next launch through make_room().
-  void look_again() { limit_ = {}; }
+  void look_again() { submitter_.state.packet_limit = 0; }
 
   // On success the kernarg ring's head is where the block starts. False only if it may not wait. Throws the queue's
   // failure, timeout, and limit_exceeded.
@@ -55,7 +56,6 @@ class RingSpace {
   bool is_turn_of(const Claim& claim, Room room);
   bool has_room(Room room, Room reserved);
 
-  RingPositions limit_;
   Submitter& submitter_;
   QueueErrors& errors_;
   Waiter& waiter_;

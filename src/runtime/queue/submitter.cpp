@@ -4,20 +4,23 @@
 
 namespace aqlet::runtime {
 
-Submitter::Submitter(const std::shared_ptr<Context>& context, const QueueOptions& options, HardwareQueue& hardware,
-                     Services& services)
-    : kernels_(hardware.record().slots),
-      checkpoints(*context),
-      kernargs(allocate(context, options.device_kernargs ? MemoryKind::device_kernarg : MemoryKind::kernarg,
+Submitter::Submitter(QuickQueue& quick, const std::shared_ptr<Context>& context, const QueueOptions& options,
+                     HardwareQueue& hardware, Services& services)
+    : has_device_kernargs_(options.device_kernargs.value_or(context->driver->facts().prefers_device_kernargs)),
+      state(quick),
+      checkpoints(*context, state.completion_signal),
+      kernargs(state,
+               allocate(context, has_device_kernargs_ ? MemoryKind::device_kernarg : MemoryKind::kernarg,
                         options.kernarg_bytes, Contents::overwritten),
                options.kernarg_bytes),
-      packets(hardware, kernels_.data()),
-      host_writes_(context->gpu->host_writes),
-      device_kernargs_(options.device_kernargs),
+      packets(state, hardware, has_device_kernargs_ ? context->driver.get() : nullptr),
       context_(*context),
       services_(services),
       fence_signal_(context->take_signal(kCounterStart, Wakes::yes)),
-      last_fence_{{*fence_signal_, kCounterStart}} {}
+      last_fence_{{*fence_signal_, kCounterStart}} {
+  state.host_writes = &context->gpu->host_writes.word();
+  assume_host_writes();
+}
 
 void Submitter::write_queue_values(const detail::KernelState& kernel, std::byte* block) {
   const abi::AmdQueue& record = packets.record();
@@ -30,13 +33,16 @@ void Submitter::write_queue_values(const detail::KernelState& kernel, std::byte*
                            block);
 }
 
-void Submitter::flush_kernargs(std::byte* end) {
-  if (device_kernargs_) context_.driver->flush_kernargs(end);
-}
-
-void Submitter::finish_kernargs(const detail::KernelState& kernel, std::byte* block) {
+void Submitter::dispatch(const detail::KernelState& kernel, const Launch& config, const detail::ArgSource& args,
+                         plan::Shape shape) {
+  std::byte* const block = kernargs.block();
+  kernargs.forget(kernel.plan.padded_bytes);
+  plan::pack(kernel.plan, config, args, shape, block);
   if (kernel.plan.needs_queue) write_queue_values(kernel, block);
-  flush_kernargs(block + kernel.plan.block_bytes);
+
+  write_dispatch(state, kernel, shape, shape.segments(), block);
+  const bool widens = config.acquire == Scope::automatic && host_has_written(state);
+  publish_last_dispatch(dispatch_header(config) + (widens ? kWidenAcquire : 0));
 }
 
 void Submitter::barrier(SignalHandle dependency, SignalHandle completion) {
@@ -45,9 +51,9 @@ void Submitter::barrier(SignalHandle dependency, SignalHandle completion) {
   std::memset(&packet.reserved1, 0, sizeof packet - offsetof(abi::BarrierPacket, reserved1));
   packet.dependencies[0] = dependency;
   packet.completion_signal = completion;
+  *packets.kernels_from(index) = nullptr;
   packets.publish(
-      packet, index,
-      abi::make_header(abi::PacketType::barrier_and, true, abi::FenceScope::system, abi::FenceScope::system), nullptr);
+      index, abi::make_header(abi::PacketType::barrier_and, true, abi::FenceScope::system, abi::FenceScope::system));
   has_raw_ = false;
   // Whoever is on the other side of a signal may write memory.
   assume_host_writes();
@@ -92,7 +98,8 @@ void Submitter::raw(const abi::PacketSlot& packet) {
   const uint64_t index = packets.reserve(1);
   auto& slot = packets.slot<abi::PacketSlot>(index);
   std::memcpy(slot.body, packet.body, sizeof slot.body);
-  packets.publish(slot, index, packet.header_and_setup, nullptr);
+  *packets.kernels_from(index) = nullptr;
+  packets.publish(index, packet.header_and_setup);
   checkpoints.skip(1);
   has_raw_ = true;
 }

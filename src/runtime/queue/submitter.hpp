@@ -18,14 +18,17 @@ constexpr abi::FenceScope fence_for(Scope scope) {
 }
 
 // The first word of a dispatch packet, with `automatic` as agent scope.
-template <class Config>
-constexpr uint32_t dispatch_header(const Config& config) {
+constexpr uint32_t dispatch_header(const Launch& config) {
   return abi::make_header(abi::PacketType::dispatch, config.barrier, fence_for(config.acquire),
                           fence_for(config.release)) |
          uint32_t{config.dimensions} << 16;
 }
 // Adding this turns an agent-scope acquire into a system-scope one.
-constexpr uint32_t kWidenAcquire = 1 << abi::kAcquireShift;
+using detail::kWidenAcquire;
+static_assert(kWidenAcquire == 1 << abi::kAcquireShift &&
+              dispatch_header({}) == detail::kUsualHeader + detail::kBarrierBit &&
+              dispatch_header({.barrier = false}) == detail::kUsualHeader &&
+              detail::kSlotBytes == sizeof(abi::PacketSlot));
 
 // A barrier packet after which all earlier work has finished, with its results visible to the host.
 struct Fence {
@@ -35,18 +38,27 @@ struct Fence {
 };
 
 class Submitter {
-  std::vector<const plan::KernelPlan*> kernels_;
+  const bool has_device_kernargs_;
 
  public:
-  Submitter(const std::shared_ptr<Context>& context, const QueueOptions& options, HardwareQueue& hardware,
-            Services& services);
+  Submitter(QuickQueue& quick, const std::shared_ptr<Context>& context, const QueueOptions& options,
+            HardwareQueue& hardware, Services& services);
 
-  RingPositions now() const { return {packets.write_index(), kernargs.head}; }
+  RingPositions now() const { return {packets.write_index(), kernargs.head()}; }
 
-  // None of these rings the doorbell.
-  template <class Config, class Arguments>
-  [[gnu::always_inline]] inline void dispatch(const detail::KernelState& kernel, const Config& config,
-                                              const Arguments& args, plan::Shape& shape);
+  // None of these rings the doorbell. The first takes any launch. The other two are parts of write_launch().
+  void dispatch(const detail::KernelState& kernel, const Launch& config, const detail::ArgSource& args,
+                plan::Shape shape);
+  void prepare_block(const detail::KernelState& kernel) {
+    std::byte* const block = kernargs.block();
+    kernargs.forget(kernel.plan.padded_bytes);
+    plan::write_blank(kernel.plan, block);
+    if (kernel.plan.needs_queue) write_queue_values(kernel, block);
+    kernargs.set_tag(kernel.tag);
+  }
+  void publish_last_dispatch(uint32_t header) {
+    packets.publish_unflushed(packets.write_index() - 1, header, kernargs.end_of_last_block());
+  }
   // The last fence, if nothing has followed it. It may take the slot that always stays free.
   Fence fence() noexcept;
   // These need Checkpoints::reserve(). The first holds the queue until `signal` is 0, and the second takes 1 from it.
@@ -65,14 +77,11 @@ class Submitter {
   void checkpoint() noexcept;
   void retire() noexcept;
 
-  // True if the next automatic acquire must have system scope, which then catches up with the host.
-  bool host_has_written() { return host_writes_.catch_up(seen_host_writes_); }
-  void assume_host_writes() { seen_host_writes_ = HostWrites::kNothingSeen; }
+  void assume_host_writes() { state.seen_host_writes = HostWrites::kNothingSeen; }
   // Fills in what a kernel's block needs of the queue.
   void write_queue_values(const detail::KernelState& kernel, std::byte* block);
-  // For blocks that end just before `end`, and whose packets are not yet published.
-  void flush_kernargs(std::byte* end);
 
+  QuickQueue& state;
   Checkpoints checkpoints;
   KernargRing kernargs;
   PacketRing packets;
@@ -80,34 +89,12 @@ class Submitter {
  private:
   void barrier(SignalHandle dependency, SignalHandle completion);
   Fence new_fence();
-  void finish_kernargs(const detail::KernelState& kernel, std::byte* block);
 
-  const HostWrites& host_writes_;
-  uint64_t seen_host_writes_ = HostWrites::kNothingSeen;
-  const bool device_kernargs_;
   bool has_raw_ = false;
   Context& context_;
   Services& services_;
   const SharedSignal fence_signal_;
   Fence last_fence_;
 };
-
-template <class Config, class Arguments>
-void Submitter::dispatch(const detail::KernelState& kernel, const Config& config, const Arguments& args,
-                         plan::Shape& shape) {
-  const plan::KernelPlan& plan = kernel.plan;
-  std::byte* const block = kernargs.at(kernargs.head);
-  plan::pack(plan, config, args, shape, block);
-  if (plan.needs_queue || device_kernargs_) [[unlikely]]
-    finish_kernargs(kernel, block);
-  kernargs.head += plan.padded_bytes;
-
-  const uint64_t index = packets.reserve(1);
-  auto& packet = packets.slot<abi::DispatchPacket>(index);
-  prefetch_to_write<8 * sizeof packet>(&packet);
-  plan::write_packet_body(packet, shape, kernel.kernel_object, address_of(block), checkpoints.counter());
-  const bool widens = config.acquire == Scope::automatic && host_has_written();
-  packets.publish(packet, index, dispatch_header(config) + (widens ? kWidenAcquire : 0), &plan);
-}
 
 }  // namespace aqlet::runtime

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "runtime/recording.hpp"
+#include "runtime/recording/recording.hpp"
 
 namespace aqlet::detail {
 
@@ -23,15 +23,15 @@ class Replay {
     const uint64_t last = recording.starts[end].image;
     return last == recording.starts[first].image ? 0 : align_up(last, recording.image_align) - image_start(first);
   }
-  // Copies and patches the images of the steps [first, end) to `block`, apart from the queue's values.
-  void write_images(size_t first, size_t end, std::byte* block) const;
-  const plan::Shape& shape_of_special(size_t index) const { return scratch_->shapes[index]; }
+  // These write the images of the steps [first, end) to `block`, apart from the queue's values. `notes` say what the
+  // last patches left there, unless the images are new. The second returns whether it has changed anything.
+  void copy_images(size_t first, size_t end, std::byte* block) const;
+  bool patch_images(size_t first, size_t end, std::byte* block, std::span<uint64_t> notes, bool are_new) const;
+  const PacketForm* forms() const { return scratch_->forms.data(); }
 
   const RecordingState& recording;
 
  private:
-  void apply(const Setting& setting);
-
   std::unique_ptr<ReplayScratch> scratch_;
 };
 
