@@ -41,7 +41,7 @@ void PacketLog::expect_each_once() {
   expect_equal({.message = "the packets that ran", .cause = "the packet processor runs a packet twice"}, total_, ran);
 
   std::vector<Entry> sorted = entries_;
-  std::ranges::stable_sort(sorted, {}, &Entry::value);
+  std::ranges::sort(sorted, {}, [](const Entry& entry) { return std::pair(entry.value, entry.index); });
   for (uint32_t i = 0; i < total_; ++i) {
     const bool is_repeat = i != 0 && sorted[i].value == sorted[i - 1].value;
     if (sorted[i].value != i)

@@ -173,7 +173,7 @@ std::vector<Result> climb_ladder(RunSettings settings, const KernelSource& kerne
 
 std::string describe_failure(const Result& result) {
   if (result.status == Status::pass) return "it passed, and is listed as an expected failure";
-  const std::string message =
+  std::string message =
       result.round == 1 ? result.message : fmt::format("in round {}, {}", result.round, result.message);
   if (result.expected.empty()) return message;
   return fmt::format("{}: expected {}, actual {}", message, result.expected, result.actual);

@@ -144,7 +144,7 @@ KernelFacts read_kernel(const Read& json, ArgumentPool& pool) {
       arguments.push_back({std::move(kind), small_number(arg, "offset"), small_number(arg, "size"),
                            small_number(arg, "pointee_align", 1), small_number(arg, "divisibility", 1),
                            arg.value("small_buffer", false), read_declared(arg)});
-  facts.arguments = pool.add(std::move(arguments));
+  facts.arguments = pool.add(arguments);
   return facts;
 }
 
@@ -179,7 +179,8 @@ class Reader {
     if (event == Read::parse_event_t::key && depth <= 3) keys_[depth] = value;
     if (event != Read::parse_event_t::object_end) return true;
     const bool is_code = keys_[1] == "code_objects", is_kernel = is_code && depth == 4 && keys_[3] == "kernels";
-    if (!is_kernel && !(depth == 2 && (is_code || keys_[1] == "cases"))) return true;
+    const bool is_list_entry = depth == 2 && (is_code || keys_[1] == "cases");
+    if (!is_kernel && !is_list_entry) return true;
     try {
       if (problem_) return false;
       if (is_kernel)

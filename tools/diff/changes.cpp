@@ -24,6 +24,15 @@ std::string lasting_name(std::string_view symbol) {
   return end == std::string_view::npos ? std::string(symbol) : std::string(kOpenMp).append(symbol.substr(end));
 }
 
+// std::stable_partition of libstdc++ 12 uses what clang warns of as deprecated.
+template <class Thing, class Test>
+void move_to_front(std::vector<Thing>& things, Test is_first) {
+  std::vector<Thing> first, rest;
+  for (Thing& thing : things) (is_first(thing) ? first : rest).push_back(std::move(thing));
+  std::ranges::move(rest, std::back_inserter(first));
+  things = std::move(first);
+}
+
 std::string yes_or_no(bool value) { return value ? "yes" : "no"; }
 
 void compare_measures(const KernelFacts& before, const KernelFacts& after, const Thresholds& thresholds,
@@ -167,14 +176,15 @@ class Matcher {
 bool Subject::has_regressed() const { return std::ranges::count(changes, Verdict::regression, &Change::verdict) != 0; }
 
 void Comparison::add(Subject subject) {
-  std::ranges::stable_sort(subject.changes, {}, &Change::verdict);
+  for (const Verdict verdict : {Verdict::note, Verdict::regression})
+    move_to_front(subject.changes, [&](const Change& change) { return change.verdict == verdict; });
   if (subject.changes.empty())
     ++unchanged;
   else
     changed.push_back(std::move(subject));
 }
 
-void Comparison::sort() { std::ranges::stable_partition(changed, &Subject::has_regressed); }
+void Comparison::sort() { move_to_front(changed, std::mem_fn(&Subject::has_regressed)); }
 
 size_t Comparison::regressions() const { return std::ranges::count_if(changed, &Subject::has_regressed); }
 

@@ -13,7 +13,7 @@ void append(std::string& key, const std::string& text) {
 
 }  // namespace
 
-const Arguments* ArgumentPool::add(Arguments arguments) {
+const Arguments* ArgumentPool::add(const Arguments& arguments) {
   std::string key;
   const auto put = [&](const auto&... parts) { (append(key, parts), ...); };
   for (const Argument& arg : arguments) {
@@ -24,7 +24,7 @@ const Arguments* ArgumentPool::add(Arguments arguments) {
     for (const DeclaredField& field : type.fields)
       put(field.name, field.type, field.offset, field.size, field.first_bit, field.bits);
   }
-  return &lists_.try_emplace(std::move(key), std::move(arguments)).first->second;
+  return &lists_.try_emplace(std::move(key), arguments).first->second;
 }
 
 std::optional<BestOccupancy> best_occupancy(const KernelInfo& kernel, const Target& target) try {
@@ -69,7 +69,7 @@ KernelFacts facts_of(const KernelInfo& kernel, const CodeObject& code, std::stri
     if (!is_hidden(arg.kind))
       arguments.push_back({std::string(to_string(arg.kind)), arg.offset, arg.size, arg.pointee_align, arg.divisibility,
                            arg.small_buffer, std::move(declared[arguments.size()])});
-  facts.arguments = pool.add(std::move(arguments));
+  facts.arguments = pool.add(arguments);
   return facts;
 }
 

@@ -23,7 +23,7 @@ using Arguments = std::vector<Argument>;
 // Keeps one copy of each list of arguments. A library has few, and equal lists are then equal pointers.
 class ArgumentPool {
  public:
-  const Arguments* add(Arguments arguments);
+  const Arguments* add(const Arguments& arguments);
 
  private:
   std::unordered_map<std::string, Arguments> lists_;

@@ -28,7 +28,7 @@ std::string counted(size_t count, std::string_view noun) {
 }
 
 std::string title(const Subject& subject) {
-  const std::string name = cli::display_name(subject.name);
+  std::string name = cli::display_name(subject.name);
   if (subject.target.empty()) return name;
   return name + printable(" (" + subject.target + (subject.file.empty() ? "" : ", " + subject.file) + ")");
 }
