@@ -14,7 +14,7 @@
 namespace aqlet::runtime {
 
 // Tells queues when a launch needs a system-scope acquire, through QuickQueue::host_writes.
-class alignas(64) HostWrites {
+class HostWrites {
  public:
   void note_write() { state_.fetch_add(uint64_t{1} << 32, std::memory_order_relaxed); }
   void add_unseen_writer() { state_.fetch_add(1, std::memory_order_relaxed); }

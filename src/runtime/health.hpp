@@ -22,7 +22,7 @@ enum class Asker : uint8_t {
   bystander,
 };
 
-class alignas(64) Health {
+class Health {
  public:
   // The queue is dead, and its signals will never fire. The first failure sticks.
   void fail(const Error& error);

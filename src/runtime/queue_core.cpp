@@ -13,7 +13,7 @@ using runtime::Deadline;
 using runtime::SignalHandle;
 using runtime::WaitEnd;
 
-const QueueOptions& checked(const QueueOptions& options) {
+QueueOptions checked(const QueueOptions& options) {
   const auto require = [](std::string_view name, uint32_t value, uint32_t least) {
     if (value < least || !std::has_single_bit(value))
       throw make_error(Errc::invalid_argument,

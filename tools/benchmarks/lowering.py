@@ -134,7 +134,7 @@ def time_module(major: int, shape: str, count: int) -> Result:
                     runs.append(cost_of(major, PASSES[peer], source))
     row: Result = {"llvm": major, "shape": shape, "count": count}
     for peer, runs in costs.items():
-        row |= {f"{peer}_{key}": round(min(values), 1) for key, values in zip(Cost._fields, zip(*runs))}
+        row |= {f"{peer}_{key}": round(min(values), 1) for key, values in zip(Cost._fields, zip(*runs, strict=True), strict=True)}
     if "upstream" in costs:
         # opt's clock gives tenths of a millisecond.
         row["ratio"] = round(row["aqlet_ms"] / max(row["upstream_ms"], 0.1), 3)

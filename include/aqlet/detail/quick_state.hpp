@@ -1,5 +1,5 @@
 // What a usual launch needs to know of its kernel and its queue. The library owns both; they are here because the
-// launch is compiled into its caller, where most of a launch's fields are constants. Each has cache lines of its own.
+// launch is compiled into its caller, where most of a launch's fields are constants.
 #pragma once
 
 #include <array>
@@ -28,7 +28,7 @@ struct ArgRow {
 };
 
 // Any thread may read it. Its bounds accept only what the planner would, and leave every refusal to that.
-struct alignas(64) QuickKernel {
+struct QuickKernel {
   // Added to a layout whose values must also keep the promises of their rows.
   static constexpr uint64_t kWithPromises = 4;
 
@@ -81,7 +81,7 @@ struct Seat {
 }
 
 // The queue's lock covers all but the atomics. Positions only ever grow, and are masked where memory is touched.
-struct alignas(64) QuickQueue {
+struct QuickQueue {
   // No GPU's cache line is shorter, and each of these in the kernarg ring has a tag.
   static constexpr uint64_t kLine = 128;
 

@@ -51,7 +51,8 @@ hsa_status_t on_system_event(const hsa_amd_event_t* event, void*) noexcept {
   };
 
   // First, so that a thread that holds a queue's lock stops waiting for the GPU.
-  if (!g_loss) g_loss = new Error(error);
+  if (!g_loss)
+    g_loss = new Error(error);  // NOLINT(bugprone-unhandled-exception-at-new): a lost GPU must not go unnoticed.
   const std::lock_guard lock(watches().mutex);
   const bool claimed = !is_hip_loaded() && std::any_of(watches().all.begin(), watches().all.end(), claims);
   for (const FaultWatch* watch : watches().all)

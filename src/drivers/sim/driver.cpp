@@ -9,6 +9,7 @@
 #include "runtime/context.hpp"
 #include "runtime/process.hpp"
 #include "support/access.hpp"
+#include "support/line_aligned.hpp"
 #include "support/link_map.hpp"
 
 namespace aqlet::sim {
@@ -51,7 +52,7 @@ class Code : public runtime::LoadedCode {
   Owned<std::byte> memory_;
 };
 
-class SimQueue : public runtime::HardwareQueue, private QueueListener {
+class SimQueue : public runtime::HardwareQueue, private QueueListener, public LineAligned {
  public:
   SimQueue(runtime::Driver& driver, System& system, Gpu& gpu, uint32_t slots, runtime::Health& health)
       : system_(system),

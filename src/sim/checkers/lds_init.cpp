@@ -132,8 +132,9 @@ void GroupShadows::no_op(const Wave& wave) {
 const LdsVariable* GroupShadows::living_at(uint32_t byte) const {
   const LoadedKernel* kernel = reporter().launch().kernel.get();
   if (!kernel || kernel->life_marks.empty()) return nullptr;
-  for (auto latest = begun_.rbegin(); latest != begun_.rend(); ++latest)
-    if (covers(**latest, byte)) return *latest;
+  const auto latest =
+      std::find_if(begun_.rbegin(), begun_.rend(), [&](const LdsVariable* begun) { return covers(*begun, byte); });
+  if (latest != begun_.rend()) return *latest;
   const std::vector<LdsVariable>& variables = kernel->info.lds_layout->variables;
   const LdsVariable* unmarked = nullptr;
   for (uint32_t i = 0; i < variables.size(); ++i) {

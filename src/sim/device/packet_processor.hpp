@@ -28,7 +28,7 @@ struct Activity {
   uint32_t executed = 0;
 };
 
-class alignas(64) PacketProcessor {
+class PacketProcessor {
  public:
   // `recruit` asks for one more thread.
   PacketProcessor(Hardware& hardware, const QueueOptions& options, std::function<void()> recruit);

@@ -7,6 +7,7 @@
 
 #include "sim/isa/simd.hpp"
 #include "support/bits.hpp"
+#include "support/line_aligned.hpp"
 
 namespace aqlet::sim {
 
@@ -78,7 +79,7 @@ struct Surroundings {
   unsigned barrier_signals = 0;
 };
 
-struct Wave {
+struct Wave : LineAligned {
   // `sleeping` and `interrupting` ask the scheduler for something, and it then lets the wave run on.
   enum class State : uint8_t { running, sleeping, interrupting, at_barrier, ended };
 
