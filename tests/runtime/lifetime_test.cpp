@@ -21,7 +21,7 @@ bool is_resident(const void* large) {
 }
 
 Memory written_memory(const Device& device) {
-  const auto buffer = device.uninitialised<uint32_t>(kLarge / 4);
+  auto buffer = device.uninitialised<uint32_t>(kLarge / 4);
   buffer.slice(kLarge / 8 - 1024, 2048).fill(1);
   EXPECT_TRUE(is_resident(buffer.data()));
   return buffer;

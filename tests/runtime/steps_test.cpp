@@ -168,7 +168,7 @@ TEST_F(Steps, ReusedKernargsAlwaysHoldTheValuesOfTheirOwnSubmit) {
     for (int i = 0; i < length; ++i) step_.launch(add, kOne, out_, i % 2 ? second * 2 : first + 0);
     recordings.push_back(step_.finish());
   }
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must repeat.
   uint32_t total = 0;
   for (int round = 0; round < 300; ++round) {
     const uint32_t which = random() % 6, first = random() % 3, second = random() % 2;

@@ -13,6 +13,7 @@ namespace aqlet::test {
 namespace {
 
 constexpr uint32_t kThreads = 8, kSharedQueues = 4, kShortReplay = 3, kLongReplay = 70;
+constexpr auto kHealthy = static_cast<Errc>(0);
 
 uint64_t setting(const char* name, uint64_t usual) {
   const char* const text = std::getenv(name);
@@ -54,7 +55,7 @@ struct Lane {
 
   // A queue that was not made to fail has run all that it took. Another has run at least what a wait has confirmed.
   ~Lane() {
-    if (fate == Errc()) {
+    if (fate == kHealthy) {
       queue.wait();
     } else {
       expect_error(fate, [&] { queue.wait(); });
@@ -62,7 +63,7 @@ struct Lane {
     EXPECT_EQ(tally[kOutOfTurn], 0);
     for (uint32_t thread = 0; thread < kThreads; ++thread) {
       EXPECT_LE(tally[thread], submitted[thread]);
-      EXPECT_GE(tally[thread], fate == Errc() ? submitted[thread] : confirmed[thread]);
+      EXPECT_GE(tally[thread], fate == kHealthy ? submitted[thread] : confirmed[thread]);
     }
   }
 
@@ -75,7 +76,7 @@ struct Lane {
   // Each thread writes only its own.
   std::array<uint32_t, kThreads> submitted{}, confirmed{};
   // The error that one thread has made the queue end with.
-  std::atomic<Errc> fate{};
+  std::atomic<Errc> fate = kHealthy;
 };
 
 class World {
@@ -200,7 +201,7 @@ class Worker {
 
   void fail_shared(uint32_t index) {
     const std::shared_ptr<Lane> lane = world_.lane(index);
-    if (Errc healthy{}; !lane->fate.compare_exchange_strong(healthy, choose_fate())) return;
+    if (Errc healthy = kHealthy; !lane->fate.compare_exchange_strong(healthy, choose_fate())) return;
     doom(*lane);
     world_.renew(index);
   }
@@ -264,7 +265,8 @@ TEST(Stress, NothingIsLostRepeatedOrReorderedAndEachErrorReachesItsOwnQueue) {
     for (Worker& worker : workers) threads.emplace_back([&] { worker.run_until(operations * tenth / 10 / kThreads); });
     threads.clear();
     std::cout << operations * tenth / 10 << " operations, " << world.failures << " failures, " << resident_kib()
-              << " KiB resident" << std::endl;
+              << " KiB resident\n"
+              << std::flush;
   }
   EXPECT_GT(world.failures, 0);
 }

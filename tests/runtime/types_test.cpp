@@ -99,7 +99,7 @@ TEST_F(Types, ASignatureServesAKernelThatStatesNone) {
   const auto scale = typed_.kernel<void(float*, float, int)>("bare_scale");
   on_each_launcher(scale, y_, 2, 4);
   EXPECT_THAT(y_.download(), Each(3 << 8));
-  const Kernel plain = scale;  // NOLINT(cppcoreguidelines-slicing): the copy must keep the types.
+  const Kernel plain = scale;  // NOLINT(performance-unnecessary-copy-initialization): the copy is under test.
   on_each_launcher(plain, y_, 0.5, 4L);
   on_each_launcher(typed_.kernel("bare_scale").with_types_of({{y_, 0.0F, 0}}), y_, -1, 4);
   EXPECT_THAT(y_.download(), Each(3));

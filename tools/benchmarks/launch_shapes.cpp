@@ -38,7 +38,7 @@ class Shapes {
 
   // Both get the work and the number of launches.
   template <class Checked, class Raw>
-  void add(const std::string& name, const char* kernel, Checked checked, Raw raw) {
+  void add(const std::string& name, const char* kernel, const Checked& checked, const Raw& raw) {
     const std::shared_ptr<Work> own = work(kernel);
     const auto loop = std::make_shared<RawLoop>(module_.file().code_objects()[0].image(), kernel);
     const int count = setup_.launches;
