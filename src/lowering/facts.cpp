@@ -68,7 +68,11 @@ SmallVector<std::string> mangled_parameters(const Function& kernel) {
   const std::string name = kernel.getName().str();
   ItaniumPartialDemangler demangler;
   if (demangler.partialDemangle(name.c_str()) || !demangler.isFunction()) return {};
-  const std::unique_ptr<char, void (*)(void*)> list(demangler.getFunctionParameters(nullptr, nullptr), std::free);
+  using Text = std::unique_ptr<char, void (*)(void*)>;
+  // Where a template argument is local to another template, the demangler may take that one's T for the kernel's.
+  const Text title(demangler.getFunctionName(nullptr, nullptr), std::free);
+  if (StringRef(title.get()).contains(">(") || StringRef(title.get()).contains("(auto")) return {};
+  const Text list(demangler.getFunctionParameters(nullptr, nullptr), std::free);
   SmallVector<std::string> types(1);
   int depth = 0;
   for (const char letter : StringRef(list.get()).drop_front().drop_back()) {
