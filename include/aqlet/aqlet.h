@@ -289,7 +289,8 @@ AQLET_API aqlet_status aqlet_suggest_block_size(const aqlet_kernel_info* info, c
 
 /* ---- Devices ---- */
 
-enum { AQLET_CHECKS_BOUNDS, AQLET_CHECKS_NONE, AQLET_CHECKS_ALL };
+/* The default is all. */
+enum { AQLET_CHECKS_DEFAULT, AQLET_CHECKS_NONE, AQLET_CHECKS_ALL, AQLET_CHECKS_BOUNDS };
 enum { AQLET_DEVICE_LEAVE_MEMORY_FAULTS = 1 };
 
 typedef struct aqlet_device_options {

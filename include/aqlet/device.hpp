@@ -50,7 +50,7 @@ struct DeviceInfo {
 
 struct DeviceOptions {
   // These three apply to sim: devices only. 0 threads means one for each core.
-  Checks checks = Checks::bounds;
+  Checks checks = Checks::all;
   unsigned threads = 0;
   // A kernel that runs longer is stopped, and reported with the place that it had reached.
   Timeout kernel_deadline = {};

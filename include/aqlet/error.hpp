@@ -55,7 +55,7 @@ class AQLET_API Error : public std::exception {
   // Empty if there is no such field.
   std::string_view text(std::string_view field) const noexcept;
 
-  // Further findings of the same wait: the software GPU goes on after an LDS finding.
+  // Further findings of the same wait: the software GPU goes on after most kinds.
   std::span<const Error> others() const noexcept;
 
  private:

@@ -39,6 +39,14 @@
   X(queue_error,             QUEUE_ERROR,             48, "queue-error",             1, 0)   \
   X(unsupported_service,     UNSUPPORTED_SERVICE,     49, "unsupported-service",     1, 0)   \
   X(register_out_of_bounds,  REGISTER_OUT_OF_BOUNDS,  50, "register-out-of-bounds",  1, 0)   \
+  X(missing_wait,            MISSING_WAIT,             51, "missing-wait",            1, 1)   \
+  X(missing_nop,             MISSING_NOP,              52, "missing-nop",             1, 1)   \
+  X(barrier_mismatch,        BARRIER_MISMATCH,         53, "barrier-mismatch",        1, 1)   \
+  X(global_race,             GLOBAL_RACE,              54, "global-race",             1, 1)   \
+  X(stale_read,              STALE_READ,               55, "stale-read",              1, 1)   \
+  X(launch_race,             LAUNCH_RACE,              56, "launch-race",             1, 1)   \
+  X(global_uninitialised,    GLOBAL_UNINITIALISED,     57, "global-uninitialised",    1, 1)   \
+  X(leak,                    LEAK,                     58, "leak",                    1, 1)   \
   /* The device or its runtime cannot do it. */                                              \
   X(no_such_device,          NO_SUCH_DEVICE,          60, "no-such-device",          3, 0)   \
   X(unsupported_instruction, UNSUPPORTED_INSTRUCTION, 61, "unsupported-instruction", 3, 0)   \

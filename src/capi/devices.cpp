@@ -10,7 +10,7 @@ DeviceOptions to_device_options(const aqlet_device_options* options) {
   DeviceOptions result;
   if (!options) return result;
   const Input in(options);
-  constexpr Checks kChecks[] = {Checks::bounds, Checks::none, Checks::all};
+  constexpr Checks kChecks[] = {Checks::all, Checks::none, Checks::all, Checks::bounds};
   result.checks = kChecks[below(in->checks, std::size(kChecks), "a device's checks")];
   if (in->check_list) result.checks = in->check_list;
   result.threads = in->threads;

@@ -40,7 +40,7 @@ struct GpuOptions {
   // This GPU's bit in the access masks of mappings, from 0 to 63.
   unsigned index = 0;
   // Without `bounds`, LDS is rounded up to its granule and only unmapped addresses fault, as on hardware.
-  Checks checks = Checks::bounds;
+  Checks checks = Checks::all;
   // Threads that execute work-groups; 0 means one for each core.
   unsigned threads = 0;
   // A dispatch that runs longer ends with a timeout finding; zero means no limit.

@@ -17,6 +17,14 @@ inline constexpr CheckName kCheckNames[] = {
     {"bounds", {"lds-out-of-bounds", "global-out-of-bounds", "private-out-of-bounds"}},
     {"lds-race", {"lds-race", "", ""}},
     {"lds-init", {"lds-uninitialised", "", ""}},
+    {"missing-wait", {"missing-wait", "", ""}},
+    {"missing-nop", {"missing-nop", "", ""}},
+    {"barrier-mismatch", {"barrier-mismatch", "", ""}},
+    {"global-race", {"global-race", "", ""}},
+    {"stale-read", {"stale-read", "", ""}},
+    {"launch-race", {"launch-race", "", ""}},
+    {"global-uninitialised", {"global-uninitialised", "", ""}},
+    {"leak", {"leak", "", ""}, false},
 };
 
 // The checks that `word` names; 0 if it names none.
