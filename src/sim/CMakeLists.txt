@@ -13,7 +13,7 @@ aqlet_add_room(sim ${lane_sources}
                device/dispatch.cpp device/kernarg.cpp device/packet_processor.cpp device/rota.cpp
                device/software_gpu.cpp
                exec/initial_state.cpp exec/interpreter.cpp exec/work_group.cpp
-               isa/control.cpp isa/registers.cpp isa/scalar_alu.cpp isa/simd.cpp isa/memory/forms.cpp
+               isa/control.cpp isa/counters.cpp isa/registers.cpp isa/scalar_alu.cpp isa/simd.cpp isa/memory/forms.cpp
                isa/memory/updates.cpp isa/vector/forms.cpp isa/vector/table.cpp
                memory/address_space.cpp memory/store_gate.cpp memory/view.cpp)
 target_link_libraries(aqlet_sim_headers INTERFACE aqlet_abi_headers)

@@ -253,6 +253,17 @@ unsigned Syntax::bits(std::string_view modifier, unsigned otherwise) {
   return numbers.empty() ? otherwise : value;
 }
 
+void Syntax::expect_no_operands() {
+  modifiers_ = words();
+  next_ = operands_.size();
+}
+
+std::vector<std::string_view> Syntax::words() const {
+  std::vector<std::string_view> all(operands_.begin() + static_cast<ptrdiff_t>(next_), operands_.end());
+  all.insert(all.end(), modifiers_.begin(), modifiers_.end());
+  return all;
+}
+
 void Syntax::ignore_rest() {
   next_ = operands_.size();
   modifiers_.clear();

@@ -62,6 +62,11 @@ class Syntax {
   // The bits of "op_sel:[0,1,0]", the first one lowest.
   unsigned bits(std::string_view modifier, unsigned otherwise = 0);
 
+  // For an instruction that has only modifiers, whose first would pass for an operand.
+  void expect_no_operands();
+  // The operands and modifiers that have not been taken.
+  std::vector<std::string_view> words() const;
+
   // For waits and hints, whose operands do not matter.
   void ignore_rest();
   // Throws Refusal if something has not been taken.

@@ -101,6 +101,8 @@ void start_wave(Wave& wave, const Launch& launch) {
   wave.state = Wave::State::running;
   wave.indexing = false;
   wave.watchers = 0;
+  wave.issued = {};
+  wave.resume_at = 0;
 
   std::memset(wave.s, kPoisonByte, sizeof wave.s);
   wave.set_scalar<uint64_t>(kScc, 0);

@@ -1,8 +1,9 @@
 #include "sim/exec/interpreter.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <utility>
 
-#include "sim/isa/observer.hpp"
 #include "sim/memory/view.hpp"
 
 namespace aqlet::sim {
@@ -47,9 +48,25 @@ void run_observed(Wave& wave, const Instruction& in) {
   in.run(wave, in);
 }
 
+void count_issue(Wave& wave, const Instruction& in) {
+  ++wave.issued[in.counting.counts_on[Counter::store] ? Counter::store : Counter::load];
+}
+
+void announce_ordering(Wave& wave, const Instruction& in) {
+  for (Observer* observer : wave.around->subscribers->to(Event::ordering)) observer->ordering(wave, in);
+}
+
+bool writes_exec(const Instruction& in) {
+  const Operand exec = Operand::scalar(kExec, 2);
+  return in.dst.overlaps(exec) || in.flag.overlaps(exec) || in.vector.writes_exec ||
+         std::ranges::any_of(in.steps, writes_exec);
+}
+
 }  // namespace
 
-void Interpreter::run_carefully(Wave& wave, const Block& block, const Instruction& in) {
+void Interpreter::run_carefully(Wave& wave, const Block& block, const Step& step) {
+  const Instruction& in = *step.instruction;
+  if (step.is_notice) return step.run(wave, in);
   const RegisterCounts& granted = block.checked.registers;
   if (block.lacks_registers) {
     RegisterCounts named;
@@ -57,26 +74,44 @@ void Interpreter::run_carefully(Wave& wave, const Block& block, const Instructio
     if (!granted.covers(named)) throw Halt{Halt::Cause::registers};
   }
   if (!in.steps.empty())
-    for (const Instruction& step : in.steps) run_observed(wave, step);
+    for (const Instruction& part : in.steps) run_observed(wave, part);
   else if (in.relative != Instruction::Relative::none || (wave.indexing && in.vector.function))
     run_observed(wave, resolve(wave, in, granted));
   else
     run_observed(wave, in);
 }
 
+// Runs the block from `step` on, and leaves it at the step that throws.
+inline void Interpreter::run_steps(Wave& wave, const Block& block, const Step*& step) {
+  const uint64_t start = block.pc;
+  const bool careful = block.needs_care || wave.indexing;
+  wave.next_pc = start + block.bytes.size();
+  for (const Step* const end = block.steps.data() + block.steps.size(); step != end; ++step) {
+    wave.pc = start + step->offset;
+    if (careful || wave.watchers != 0) [[unlikely]]
+      run_carefully(wave, block, *step);
+    else
+      step->run(wave, *step->instruction);
+  }
+}
+
 uint32_t Interpreter::run(Wave& wave, const CodeContext& code, uint32_t limit) {
+  const auto observers = wave.around->subscribers->to(Event::entering);
   uint32_t count = 0;
+  size_t resume_at = std::exchange(wave.resume_at, 0);
   while (wave.state == Wave::State::running && count < limit) {
     const Block& block = block_at(wave, code);
-    const uint64_t start = block.pc;
-    const bool careful = block.needs_care || wave.indexing;
-    wave.next_pc = start + block.bytes.size();
-    for (const Step& step : block.steps) {
-      wave.pc = start + step.offset;
-      if (careful || wave.watchers != 0) [[unlikely]]
-        run_carefully(wave, block, *step.instruction);
-      else
-        step.run(wave, *step.instruction);
+    const Step* step = block.steps.data();
+    if (resume_at != 0) [[unlikely]]
+      step += std::min(std::exchange(resume_at, 0) - 1, block.steps.size());
+    else
+      for (Observer* observer : observers) observer->entering(wave, block);
+    try {
+      run_steps(wave, block, step);
+    } catch (const Postponed&) {
+      wave.next_pc = block.pc;
+      wave.resume_at = step - block.steps.data() + 1;
+      throw;
     }
     count += block.steps.size() + 1;
   }
@@ -95,7 +130,10 @@ const Interpreter::Block& Interpreter::look_up(Wave& wave, const CodeContext& co
     blocks_.clear();
     recent_.fill(nullptr);
   }
-  Block& block = blocks_[wave.next_pc];
+  const Subscribers& subscribers = *wave.around->subscribers;
+  const unsigned notices = (subscribers.to(Event::ordering).empty() ? 0 : kOrdering) |
+                           (subscribers.to(Event::entering).empty() ? 0 : kEntering);
+  Block& block = blocks_[wave.next_pc | notices];
   if (block.checked.serial == code.serial) return block;
 
   const std::span<const std::byte> memory = wave.around->memory->code_at(wave.next_pc);
@@ -103,7 +141,7 @@ const Interpreter::Block& Interpreter::look_up(Wave& wave, const CodeContext& co
   const bool unchanged = block.checked.decoder == code.decoder && !block.is_refused &&
                          block.bytes.size() <= memory.size() &&
                          std::memcmp(block.bytes.data(), memory.data(), block.bytes.size()) == 0;
-  if (!unchanged) build(block, memory, *code.decoder);
+  if (!unchanged) build(block, memory, *code.decoder, notices);
   block.pc = wave.next_pc;
   block.checked = code;
   block.lacks_registers = !code.registers.covers(block.registers);
@@ -111,11 +149,19 @@ const Interpreter::Block& Interpreter::look_up(Wave& wave, const CodeContext& co
   return block;
 }
 
-void Interpreter::build(Block& block, std::span<const std::byte> memory, Decoder& decoder) {
+void Interpreter::build(Block& block, std::span<const std::byte> memory, Decoder& decoder, unsigned notices) {
+  static std::atomic<uint64_t> serials;
   block = {};
+  block.serial = ++serials;
   uint32_t size = 0;
   for (bool ended = false; !ended && size < kLongestBlock && memory.size() - size >= 4;) {
     const Instruction& instruction = decoder.decode(memory.subspan(size));
+    if (notices & kEntering) block.instructions.push_back(&instruction);
+    if (notices & kOrdering) {
+      if (instruction.counting.is_vector_memory()) block.steps.push_back({count_issue, &instruction, size, true});
+      if (instruction.counting.is_wait() || instruction.memory.cache_action != CacheAction::none)
+        block.steps.push_back({announce_ordering, &instruction, size, true});
+    }
     if (instruction.run)
       block.steps.push_back({instruction.run, &instruction, size});
     else
@@ -123,7 +169,7 @@ void Interpreter::build(Block& block, std::span<const std::byte> memory, Decoder
     block.registers.include(instruction);
     block.has_relative |= instruction.relative != Instruction::Relative::none;
     block.is_refused = !instruction.refusal.empty();
-    ended = instruction.ends_block;
+    ended = instruction.ends_block || ((notices & kEntering) && writes_exec(instruction));
     size += instruction.size;
   }
   block.bytes.assign(memory.begin(), memory.begin() + size);

@@ -3,6 +3,8 @@
 // Straight-line code is decoded into blocks when it is first reached. A block keeps the bytes that it was made from and
 // is compared with memory once in each dispatch, so code can be replaced without any notice. The registers that it
 // names are compared with the dispatch's at the same time.
+//
+// What must be announced to observers is built into the blocks, so that it costs nothing when nobody listens.
 #pragma once
 
 #include <array>
@@ -11,6 +13,7 @@
 #include <vector>
 
 #include "sim/decode/decoder.hpp"
+#include "sim/isa/observer.hpp"
 #include "sim/isa/registers.hpp"
 
 namespace aqlet::sim {
@@ -29,7 +32,7 @@ struct CodeContext {
 class Interpreter {
  public:
   // Runs the wave from next_pc until its state changes or about `limit` instructions have run, and returns how many
-  // did. Throws Halt or Postponed, with the wave's pc on the instruction.
+  // did. Throws Halt or Postponed, with the wave's pc on the instruction. A postponed wave can be run again.
   uint32_t run(Wave& wave, const CodeContext& code, uint32_t limit);
 
  private:
@@ -37,9 +40,12 @@ class Interpreter {
     Handler run;
     const Instruction* instruction;
     uint32_t offset;
+    // It only tells observers of the instruction.
+    bool is_notice = false;
   };
-  struct Block {
-    uint64_t pc = 0;
+  // The events for which a block is built.
+  enum Notices : uint8_t { kOrdering = 1, kEntering = 2 };
+  struct Block : CodeBlock {
     // The last dispatch for which the block is known to be right.
     CodeContext checked;
     std::vector<std::byte> bytes;
@@ -52,9 +58,11 @@ class Interpreter {
 
   const Block& block_at(Wave& wave, const CodeContext& code);
   const Block& look_up(Wave& wave, const CodeContext& code);
-  static void run_carefully(Wave& wave, const Block& block, const Instruction& in);
-  static void build(Block& block, std::span<const std::byte> memory, Decoder& decoder);
+  static void run_carefully(Wave& wave, const Block& block, const Step& step);
+  static void run_steps(Wave& wave, const Block& block, const Step*& step);
+  static void build(Block& block, std::span<const std::byte> memory, Decoder& decoder, unsigned notices);
 
+  // By address, with the Notices in its low bits.
   std::unordered_map<uint64_t, Block> blocks_;
   std::array<const Block*, 2048> recent_{};
 };

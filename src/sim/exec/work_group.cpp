@@ -118,12 +118,13 @@ WorkGroup::Pause WorkGroup::run(Core& core, uint32_t limit, uint32_t& executed) 
     if (wave.state != State::running) continue;
     try {
       executed += core.interpreter.run(wave, launch_->code, kWaveQuantum);
+      if (wave.state == State::ended)
+        for (Observer* observer : around_.subscribers->to(Event::wave_ended)) observer->wave_ended(wave);
     } catch (const Halt& cause) {
       halt(wave, cause);
       executed += kWaveQuantum / 8;
     } catch (const Postponed&) {
       // The same wave goes on from the same instruction.
-      wave.next_pc = wave.pc;
       --turn_;
       return Pause::postponed;
     }

@@ -1,6 +1,4 @@
-// Branches, calls, barriers, traps, messages, hardware registers, and the waits and hints that do nothing here.
-//
-// Every memory operation completes at once, so no wait has anything to wait for.
+// Branches, calls, barriers, traps, messages, hardware registers, and the hints that do nothing here.
 #include <algorithm>
 #include <chrono>
 
@@ -13,13 +11,11 @@ namespace {
 
 bool is_hint(std::string_view name) {
   constexpr std::string_view kPrefixes[] = {
-      // Waits and scheduling.
-      "s_waitcnt", "s_wait_", "s_nop", "v_nop", "ds_nop", "s_delay_alu", "s_clause", "s_setprio", "s_wakeup",
+      // Scheduling.
+      "s_nop", "v_nop", "ds_nop", "s_delay_alu", "s_clause", "s_setprio", "s_wakeup",
       "v_pipeflush", "s_version",
-      // Prefetches and caches.
+      // Prefetches and the instruction cache.
       "s_prefetch_", "s_buffer_prefetch_", "s_inst_prefetch", "s_set_inst_prefetch_", "s_atc_probe", "s_icache_inv",
-      "s_dcache_inv", "s_dcache_wb", "s_gl1_inv", "buffer_wb", "buffer_inv", "buffer_gl0_inv", "buffer_gl1_inv",
-      "global_inv", "global_wb",
       // Profiling, exception flags, and branches that are taken only under a debugger.
       "s_ttracedata", "s_incperflevel", "s_decperflevel", "v_clrexcp", "s_cbranch_cdbg"};
   return std::any_of(std::begin(kPrefixes), std::end(kPrefixes), [&](auto prefix) { return name.starts_with(prefix); });

@@ -7,6 +7,8 @@
 
 namespace aqlet::sim {
 
+// Waits, and instructions that maintain caches.
+bool decode_ordering(Syntax& syntax, Instruction& out);
 bool decode_control(Syntax& syntax, Instruction& out);
 bool decode_scalar_alu(Syntax& syntax, Instruction& out);
 bool decode_vector_alu(Syntax& syntax, Instruction& out);
@@ -23,6 +25,12 @@ inline Instruction::Relative relative_named(std::string_view rest) {
   if (rest.starts_with("sd")) return rest.starts_with("sd_2") ? Relative::split : Relative::both;
   return rest.starts_with('s') ? Relative::source : Relative::destination;
 }
+
+// Says which counters an instruction that its family has decoded counts on.
+void assign_counters(const Syntax& syntax, Instruction& out);
+
+// Takes the modifiers that steer caches.
+CachePolicy take_cache_policy(Syntax& syntax);
 
 // Takes the DPP modifiers. Null if there are none.
 std::shared_ptr<const Dpp> decode_dpp(Syntax& syntax);

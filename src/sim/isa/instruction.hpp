@@ -121,6 +121,9 @@ struct MemoryOp {
   // Bypasses a cache, as atomic loads do.
   bool coherent = false;
   bool compares = false;
+  CachePolicy policy = {};
+  // For an instruction that has no other action.
+  CacheAction cache_action = CacheAction::none;
   int32_t offset = 0;
   Update update = nullptr;
 };
@@ -147,6 +150,7 @@ struct Instruction {
 
   VectorOp vector;
   MemoryOp memory;
+  Counting counting;
   std::shared_ptr<const MatrixOp> matrix;
   // Two vector operations that both read before either writes: packed maths, dual issue and swaps.
   std::vector<Instruction> halves;

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <span>
+#include <vector>
 
 #include "sim/isa/instruction.hpp"
 #include "sim/isa/memory/spread.hpp"
@@ -41,17 +42,30 @@ inline Halt memory_fault(Space space, uint64_t address, bool is_write) {
   return {Halt::Cause::memory, (space == Space::scratch ? kPrivateAperture : 0) + address, is_write};
 }
 
+// Straight-line code, as it is announced to observers. Only its last instruction may change EXEC.
+struct CodeBlock {
+  uint64_t pc = 0;
+  // Blocks that have the same one have the same instructions at the same address.
+  uint64_t serial = 0;
+  // With waits and hints. They live as long as the GPU.
+  std::vector<const Instruction*> instructions;
+};
+
 // Each calls the Observer method of its name, and the first three call accessing(). They are in the order of Space.
 enum class Event : uint8_t {
   lds_access,
   private_access,
   global_access,
+  scalar_load,
   outside,
+  entering,
   executing,
+  ordering,
   no_op,
   barrier_signalled,
   barrier_passed,
   group_started,
+  wave_ended,
   halted,
 };
 constexpr unsigned kEventKinds = static_cast<unsigned>(Event::halted) + 1;
@@ -76,9 +90,16 @@ class Observer {
   virtual void group_started(const Surroundings& /*around*/, unsigned /*waves*/) {}
   // Before a vector memory access that is in bounds.
   virtual void accessing(Wave& /*wave*/, const Instruction& /*instruction*/, const Access& /*access*/) {}
+  // Event::scalar_load: before a scalar load that is in bounds.
+  virtual void loading_scalars(Wave& /*wave*/, const Instruction& /*instruction*/, uint64_t /*address*/,
+                               uint32_t /*bytes*/) {}
   // In place of an access that is out of bounds. `addresses` has an entry for each lane.
   virtual void outside(Wave& /*wave*/, const Instruction& /*instruction*/, Space /*space*/, LaneMask /*lanes*/,
                        const uint64_t* /*addresses*/) {}
+  // Before a wave runs a block, watched or not.
+  virtual void entering(Wave& /*wave*/, const CodeBlock& /*block*/) {}
+  // At each wait for a counter of memory operations, and each instruction that maintains a cache, watched or not.
+  virtual void ordering(Wave& /*wave*/, const Instruction& /*instruction*/) {}
   // Before each instruction of a wave that this observer is watching.
   virtual void executing(Wave& /*wave*/, const Instruction& /*instruction*/) {}
   // At `s_nop 0`, by which a compiler can mark a place. The wave need not be watched.
@@ -86,6 +107,8 @@ class Observer {
   // The wave has reached the barrier. With a split barrier it may run on before it waits.
   virtual void barrier_signalled(const Wave& /*wave*/) {}
   virtual void barrier_passed() {}
+  // At s_endpgm.
+  virtual void wave_ended(const Wave& /*wave*/) {}
   // The wave goes no further, and its dispatch will fail.
   virtual void halted(const Wave& /*wave*/, const Halt& /*cause*/) {}
 

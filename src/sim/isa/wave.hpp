@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "sim/isa/counters.hpp"
 #include "sim/isa/simd.hpp"
 #include "support/bits.hpp"
 #include "support/line_aligned.hpp"
@@ -115,6 +116,11 @@ struct Wave : LineAligned {
   bool indexing = false;
   // One bit for each observer that wants to see every instruction before it runs.
   uint32_t watchers = 0;
+  // The vector memory instructions so far, with the one that is running, by their load or store counter. They are
+  // counted only while some observer takes Event::ordering.
+  ByCounter<uint64_t> issued{};
+  // After a postponement: the step, counted from 1, at which the block at `next_pc` goes on.
+  uint32_t resume_at = 0;
   // Word n of each lane's private memory is in row n.
   Row* scratch = nullptr;
   Surroundings* around = nullptr;

@@ -302,6 +302,8 @@ void load_scalars(Wave& wave, const Instruction& in, uint64_t address, uint32_t 
   if (!window.holds(address, bytes)) window = widened(memory, window, address, bytes, true);
   if (!window.holds(address, bytes)) stray(wave, in, Space::global, 1, [&](unsigned) { return address; });
 
+  for (Observer* observer : wave.around->subscribers->to(Event::scalar_load))
+    observer->loading_scalars(wave, in, address, bytes);
   std::byte* const at = window.at(address);
   if (bytes < 4) {
     uint32_t value = 0;

@@ -66,12 +66,11 @@ Operand in_place(Operand operand, const Form& form) {
   return operand;
 }
 
-// Returns whether an atomic operation is to return the old value. The rest only steers caches.
-bool take_cache_policy(Syntax& syntax, MemoryOp& op) {
-  const bool glc = syntax.flag("glc"), sc0 = syntax.flag("sc0"), sc1 = syntax.flag("sc1"), scope = syntax.flag("scope");
-  op.coherent = glc || sc0 || sc1 || scope;
-  for (const std::string_view hint : {"slc", "dlc", "scc", "nt", "nv"}) syntax.flag(hint);
-  return syntax.text("th").value_or("").ends_with("RETURN") || glc || sc0;
+// Returns whether an atomic operation is to return the old value.
+bool take_policy(Syntax& syntax, MemoryOp& op) {
+  op.policy = take_cache_policy(syntax);
+  op.coherent = op.policy.glc || op.policy.scc || op.policy.scope != 0;
+  return op.policy.glc || (op.policy.temporal_hint & 1) != 0;
 }
 
 // A compare-and-swap has the new value and the expected one in consecutive registers.
@@ -128,7 +127,7 @@ void take_vector_memory(Syntax& syntax, Form form, Instruction& out) {
   MemoryOp& op = out.memory;
   form.to_lds |= syntax.flag("lds");
   if (form.to_lds && op.action != Action::load) throw Refusal{"only loads can go straight to LDS"};
-  const bool returns = take_cache_policy(syntax, op);
+  const bool returns = take_policy(syntax, op);
   op.offset = static_cast<int32_t>(syntax.number("offset"));
   (op.space == Space::buffer ? take_buffer_operands : take_flat_operands)(syntax, form, returns, out);
   if (form.to_lds) redirect_to_lds(out);
@@ -210,7 +209,7 @@ bool take_scalar_load(Syntax& syntax, Space space, const Form& form, Instruction
   const Operand offset = syntax.take_uniform();
   if (offset.is_register()) out.src[kScalarOffset] = offset;
   op.offset = static_cast<int32_t>(offset.value + syntax.number("offset"));
-  take_cache_policy(syntax, op);
+  take_policy(syntax, op);
   out.run = scalar_load_handler(space);
   return true;
 }
