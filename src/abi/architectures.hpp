@@ -65,6 +65,8 @@ enum class Fp8Format : uint8_t { none, fnuz, ocp };
 enum class WaitCounters : uint8_t { shared, stores_apart, by_kind };
 // What an acquire at agent scope invalidates: one L1, by the scope bits of gfx942, GL0 and GL1, or by a scope field.
 enum class CacheModel : uint8_t { l1, scope_bits, gl0_gl1, scope_field };
+// Which list of AMD's says what instructions must be kept apart, because hardware does not see that they depend.
+enum class Hazards : uint8_t { none, gcn, cdna1, cdna2, cdna3, cdna4, rdna3 };
 
 struct Architecture {
   constexpr bool has(Trait trait) const { return (traits & trait) != 0; }
@@ -74,6 +76,7 @@ struct Architecture {
   Fp8Format fp8;
   WaitCounters wait_counters;
   CacheModel caches;
+  Hazards hazards;
 };
 
 constexpr uint32_t kGcnTraits = kAllocatedSgprs | kClearsHighHalf;
@@ -91,31 +94,44 @@ constexpr uint32_t kFromGfx12 = kFromGfx11 | kGroupIdsInTtmps | kSchedulingModeR
 // clang-format off
 inline constexpr Architecture
   kGfx9  {kGcnTraits | kGridSyncByGws,
-          WmmaLayout::none,       Fp8Format::none, WaitCounters::shared,       CacheModel::l1},
+          WmmaLayout::none,       Fp8Format::none, WaitCounters::shared,       CacheModel::l1,
+          Hazards::gcn},
   kGfx908{kGcnTraits | kGridSyncByGws | kFlushesByHdp,
-          WmmaLayout::none,       Fp8Format::none, WaitCounters::shared,       CacheModel::l1},
+          WmmaLayout::none,       Fp8Format::none, WaitCounters::shared,       CacheModel::l1,
+          Hazards::cdna1},
   kGfx90a{kCdna2Traits | kGridSyncByGws,
-          WmmaLayout::none,       Fp8Format::none, WaitCounters::shared,       CacheModel::l1},
+          WmmaLayout::none,       Fp8Format::none, WaitCounters::shared,       CacheModel::l1,
+          Hazards::cdna2},
   kGfx94 {kCdna3Traits,
-          WmmaLayout::none,       Fp8Format::fnuz, WaitCounters::shared,       CacheModel::scope_bits},
+          WmmaLayout::none,       Fp8Format::fnuz, WaitCounters::shared,       CacheModel::scope_bits,
+          Hazards::cdna3},
   kGfx950{kCdna3Traits,
-          WmmaLayout::none,       Fp8Format::ocp,  WaitCounters::shared,       CacheModel::scope_bits},
+          WmmaLayout::none,       Fp8Format::ocp,  WaitCounters::shared,       CacheModel::scope_bits,
+          Hazards::cdna4},
   kGfx94Generic{kCdna3Traits,
-          WmmaLayout::none,       Fp8Format::none, WaitCounters::shared,       CacheModel::scope_bits},
+          WmmaLayout::none,       Fp8Format::none, WaitCounters::shared,       CacheModel::scope_bits,
+          Hazards::cdna3},
   kGfx101{kGfx10Traits,
-          WmmaLayout::none,       Fp8Format::none, WaitCounters::stores_apart, CacheModel::gl0_gl1},
+          WmmaLayout::none,       Fp8Format::none, WaitCounters::stores_apart, CacheModel::gl0_gl1,
+          Hazards::none},
   kGfx103{kGfx10Traits | kFlushesByHdp,
-          WmmaLayout::none,       Fp8Format::none, WaitCounters::stores_apart, CacheModel::gl0_gl1},
+          WmmaLayout::none,       Fp8Format::none, WaitCounters::stores_apart, CacheModel::gl0_gl1,
+          Hazards::none},
   kGfx11 {kGfx11Traits,
-          WmmaLayout::replicated, Fp8Format::none, WaitCounters::stores_apart, CacheModel::gl0_gl1},
+          WmmaLayout::replicated, Fp8Format::none, WaitCounters::stores_apart, CacheModel::gl0_gl1,
+          Hazards::rdna3},
   kGfx117{kGfx11Traits,
-          WmmaLayout::split,      Fp8Format::ocp,  WaitCounters::stores_apart, CacheModel::gl0_gl1},
+          WmmaLayout::split,      Fp8Format::ocp,  WaitCounters::stores_apart, CacheModel::gl0_gl1,
+          Hazards::rdna3},
   kGfx12 {kFromGfx12 | kWgpMode | kNeedsSystemAcquire,
-          WmmaLayout::split,      Fp8Format::ocp,  WaitCounters::by_kind,      CacheModel::scope_field},
+          WmmaLayout::split,      Fp8Format::ocp,  WaitCounters::by_kind,      CacheModel::scope_field,
+          Hazards::rdna3},
   kGfx125{kFromGfx12 | kKernargPreload,
-          WmmaLayout::split,      Fp8Format::ocp,  WaitCounters::by_kind,      CacheModel::scope_field},
+          WmmaLayout::split,      Fp8Format::ocp,  WaitCounters::by_kind,      CacheModel::scope_field,
+          Hazards::none},
   kGfx13 {kFromGfx12 | kPermutesInHalves,
-          WmmaLayout::none,       Fp8Format::ocp,  WaitCounters::by_kind,      CacheModel::scope_field};
+          WmmaLayout::none,       Fp8Format::ocp,  WaitCounters::by_kind,      CacheModel::scope_field,
+          Hazards::none};
 // clang-format on
 
 }  // namespace aqlet::abi

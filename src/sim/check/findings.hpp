@@ -42,6 +42,8 @@ struct Finding {
   Actor actor = {}, other = {};
   // Static text, for the kind's own use.
   std::string_view detail = {};
+  // Likewise.
+  std::array<uint32_t, 3> numbers = {};
   // Addresses in LDS, private or global memory.
   uint64_t first_byte = 0, last_byte = 0;
   // Which of several overlaid variables has those bytes of LDS, if that is known. The launch owns it.

@@ -1,7 +1,6 @@
 #include "sim/exec/interpreter.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <utility>
 
 #include "sim/memory/view.hpp"
@@ -56,10 +55,11 @@ void announce_ordering(Wave& wave, const Instruction& in) {
   for (Observer* observer : wave.around->subscribers->to(Event::ordering)) observer->ordering(wave, in);
 }
 
-bool writes_exec(const Instruction& in) {
+// See CodeBlock.
+bool must_come_last(const Instruction& in) {
   const Operand exec = Operand::scalar(kExec, 2);
   return in.dst.overlaps(exec) || in.flag.overlaps(exec) || in.vector.writes_exec ||
-         std::ranges::any_of(in.steps, writes_exec);
+         in.memory.space == Space::flat || std::ranges::any_of(in.steps, must_come_last);
 }
 
 }  // namespace
@@ -150,9 +150,7 @@ const Interpreter::Block& Interpreter::look_up(Wave& wave, const CodeContext& co
 }
 
 void Interpreter::build(Block& block, std::span<const std::byte> memory, Decoder& decoder, unsigned notices) {
-  static std::atomic<uint64_t> serials;
   block = {};
-  block.serial = ++serials;
   uint32_t size = 0;
   for (bool ended = false; !ended && size < kLongestBlock && memory.size() - size >= 4;) {
     const Instruction& instruction = decoder.decode(memory.subspan(size));
@@ -169,7 +167,7 @@ void Interpreter::build(Block& block, std::span<const std::byte> memory, Decoder
     block.registers.include(instruction);
     block.has_relative |= instruction.relative != Instruction::Relative::none;
     block.is_refused = !instruction.refusal.empty();
-    ended = instruction.ends_block || ((notices & kEntering) && writes_exec(instruction));
+    ended = instruction.ends_block || ((notices & kEntering) && must_come_last(instruction));
     size += instruction.size;
   }
   block.bytes.assign(memory.begin(), memory.begin() + size);

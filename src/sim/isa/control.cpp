@@ -269,7 +269,8 @@ bool decode_indexing(Syntax& syntax, Instruction& out) {
 
 bool decode_control(Syntax& syntax, Instruction& out) {
   if (is_hint(syntax.name())) {
-    if (syntax.name() == "s_nop" && syntax.raw_immediate() == 0) out.run = announce_no_op;
+    if (syntax.name() == "s_nop") out.immediate = static_cast<int32_t>(syntax.raw_immediate());
+    if (syntax.name() == "s_nop" && out.immediate == 0) out.run = announce_no_op;
     syntax.ignore_rest();
     return true;
   }

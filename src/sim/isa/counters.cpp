@@ -130,7 +130,8 @@ void assign_counters(const Syntax& syntax, Instruction& out) {
     const bool only_stores = (op.writes() && !out.dst) || op.cache_action == CacheAction::write_back ||
                              op.cache_action == CacheAction::write_back_and_invalidate;
     counting.counts_on[only_stores && scheme != Scheme::shared ? Counter::store : Counter::load] = true;
-    counting.counts_on[Counter::lds] = counting.out_of_order = op.space == Space::flat;
+    counting.counts_on[Counter::lds] = op.space == Space::flat;
+    counting.out_of_order = op.space == Space::flat && scheme == Scheme::shared;
   }
   for (Instruction& step : out.steps) step.counting = counting;
 }

@@ -35,7 +35,8 @@ struct Counting {
 
   // Each goes up when the instruction issues, even with no active lane, and down when it completes.
   ByCounter<bool> counts_on{};
-  // It may complete before older operations of its counter, and after younger ones: scalar and flat accesses.
+  // It may complete before older operations of its counter, and after younger ones: a scalar access, or on gfx9
+  // a flat one.
   bool out_of_order = false;
   // For a wait: the wave goes on when no more than so many operations are under way.
   ByCounter<std::optional<uint8_t>> waits_until{};

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -42,13 +43,21 @@ inline Halt memory_fault(Space space, uint64_t address, bool is_write) {
   return {Halt::Cause::memory, (space == Space::scratch ? kPrivateAperture : 0) + address, is_write};
 }
 
-// Straight-line code, as it is announced to observers. Only its last instruction may change EXEC.
+constexpr unsigned kMostObservers = 16;
+
+// Straight-line code, as it is announced to observers. It belongs to one thread.
+// Only its last instruction may change EXEC, or be a flat access.
 struct CodeBlock {
+  // What an observer has worked out about the block.
+  struct Memo {
+    virtual ~Memo() = default;
+  };
+
   uint64_t pc = 0;
-  // Blocks that have the same one have the same instructions at the same address.
-  uint64_t serial = 0;
   // With waits and hints. They live as long as the GPU.
   std::vector<const Instruction*> instructions;
+  // One place for each kind of observer. They are dropped when the code changes.
+  mutable std::array<std::unique_ptr<Memo>, kMostObservers> memos;
 };
 
 // Each calls the Observer method of its name, and the first three call accessing(). They are in the order of Space.
@@ -125,7 +134,7 @@ class Observer {
 // The observers of one work-group, listed by event, so that an event costs only what its subscribers do.
 class Subscribers {
  public:
-  static constexpr unsigned kMost = 16;
+  static constexpr unsigned kMost = kMostObservers;
 
   void clear() {
     counts_ = {};

@@ -119,6 +119,8 @@ struct Wave : LineAligned {
   // The vector memory instructions so far, with the one that is running, by their load or store counter. They are
   // counted only while some observer takes Event::ordering.
   ByCounter<uint64_t> issued{};
+  // The lanes of the last flat access that went to LDS.
+  LaneMask flat_in_lds = 0;
   // After a postponement: the step, counted from 1, at which the block at `next_pc` goes on.
   uint32_t resume_at = 0;
   // Word n of each lane's private memory is in row n.

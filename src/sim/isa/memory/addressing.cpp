@@ -209,6 +209,7 @@ void run_flat(Wave& wave, const Instruction& in) {
     return exec & lanes_where(wave.lanes, is_in);
   };
   const LaneMask lds = in_aperture(kLdsAperture), scratch = in_aperture(kPrivateAperture);
+  wave.flat_in_lds = lds;
   Addresses addresses;
   global_addresses(wave, in, addresses);
   // First, because a postponed instruction runs again.
