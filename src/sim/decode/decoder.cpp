@@ -44,9 +44,10 @@ std::string without_remarks(std::string text) {
 Instruction decode_one(const Isa& isa, std::string_view text, uint32_t first_word) {
   Syntax syntax(isa, text, first_word);
   Instruction instruction;
-  const bool known = decode_ordering(syntax, instruction) || decode_control(syntax, instruction) || decode_scalar_alu(syntax, instruction) ||
-                     decode_cross_lane(syntax, instruction) || decode_matrix(syntax, instruction) ||
-                     decode_vector_alu(syntax, instruction) || decode_memory(syntax, instruction);
+  const bool known = decode_ordering(syntax, instruction) || decode_control(syntax, instruction) ||
+                     decode_scalar_alu(syntax, instruction) || decode_cross_lane(syntax, instruction) ||
+                     decode_matrix(syntax, instruction) || decode_vector_alu(syntax, instruction) ||
+                     decode_memory(syntax, instruction);
   if (!known) throw Refusal{why_unknown(syntax.name())};
   syntax.finish();
   assign_counters(syntax, instruction);

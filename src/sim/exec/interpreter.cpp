@@ -58,8 +58,8 @@ void announce_ordering(Wave& wave, const Instruction& in) {
 // See CodeBlock.
 bool must_come_last(const Instruction& in) {
   const Operand exec = Operand::scalar(kExec, 2);
-  return in.dst.overlaps(exec) || in.flag.overlaps(exec) || in.vector.writes_exec ||
-         in.memory.space == Space::flat || std::ranges::any_of(in.steps, must_come_last);
+  return in.dst.overlaps(exec) || in.flag.overlaps(exec) || in.vector.writes_exec || in.memory.space == Space::flat ||
+         std::ranges::any_of(in.steps, must_come_last);
 }
 
 }  // namespace

@@ -12,8 +12,7 @@ namespace {
 bool is_hint(std::string_view name) {
   constexpr std::string_view kPrefixes[] = {
       // Scheduling.
-      "s_nop", "v_nop", "ds_nop", "s_delay_alu", "s_clause", "s_setprio", "s_wakeup",
-      "v_pipeflush", "s_version",
+      "s_nop", "v_nop", "ds_nop", "s_delay_alu", "s_clause", "s_setprio", "s_wakeup", "v_pipeflush", "s_version",
       // Prefetches and the instruction cache.
       "s_prefetch_", "s_buffer_prefetch_", "s_inst_prefetch", "s_set_inst_prefetch_", "s_atc_probe", "s_icache_inv",
       // Profiling, exception flags, and branches that are taken only under a debugger.

@@ -50,18 +50,13 @@ bool decode_wait(Syntax& syntax, Counting& out) {
 
 CacheAction cache_action(std::string_view name) {
   using enum CacheAction;
-  constexpr std::pair<std::string_view, CacheAction> kPrefixes[] = {{"buffer_wbinvl1", invalidate_l1},
-                                                                    {"buffer_gl0_inv", invalidate_gl0},
-                                                                    {"buffer_gl1_inv", invalidate_gl1},
-                                                                    {"s_gl1_inv", invalidate_gl1},
-                                                                    {"buffer_invl2", invalidate_l2},
-                                                                    {"buffer_inv", invalidate},
-                                                                    {"global_inv", invalidate},
-                                                                    {"global_wbinv", write_back_and_invalidate},
-                                                                    {"global_wb", write_back},
-                                                                    {"buffer_wbl2", write_back},
-                                                                    {"s_dcache_inv", invalidate_scalar},
-                                                                    {"s_dcache_wb", write_back_scalar}};
+  constexpr std::pair<std::string_view, CacheAction> kPrefixes[] = {
+      {"buffer_wbinvl1", invalidate_l1},   {"buffer_gl0_inv", invalidate_gl0},
+      {"buffer_gl1_inv", invalidate_gl1},  {"s_gl1_inv", invalidate_gl1},
+      {"buffer_invl2", invalidate_l2},     {"buffer_inv", invalidate},
+      {"global_inv", invalidate},          {"global_wbinv", write_back_and_invalidate},
+      {"global_wb", write_back},           {"buffer_wbl2", write_back},
+      {"s_dcache_inv", invalidate_scalar}, {"s_dcache_wb", write_back_scalar}};
   for (const auto& [prefix, action] : kPrefixes)
     if (name.starts_with(prefix)) return action;
   return none;
@@ -71,7 +66,8 @@ CacheAction cache_action(std::string_view name) {
 uint8_t temporal_hint(std::string_view name) {
   const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
   if (consume(name, "TH_ATOMIC_")) return (has("RETURN") ? 1 : 0) | (has("NT") ? 2 : 0) | (has("CASCADE") ? 4 : 0);
-  if (!consume(name, "TH_LOAD_") && !consume(name, "TH_STORE_")) return name.starts_with("0x") ? parse_integer(name) : 0;
+  if (!consume(name, "TH_LOAD_") && !consume(name, "TH_STORE_"))
+    return name.starts_with("0x") ? parse_integer(name) : 0;
   constexpr std::string_view kNames[] = {"RT", "NT", "HT", "BYPASS", "NT_RT", "RT_NT", "NT_HT", "NT_WB"};
   const auto* const found = std::ranges::find(kNames, name);
   // Below system scope the fourth has other names.
