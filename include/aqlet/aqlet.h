@@ -330,6 +330,10 @@ AQLET_API aqlet_status aqlet_device_set_output(const aqlet_device* device, aqlet
 AQLET_API aqlet_status aqlet_buffer_allocate(const aqlet_device* device, size_t size, aqlet_buffer** buffer);
 AQLET_API aqlet_status aqlet_buffer_allocate_host(const aqlet_device* device, size_t size, aqlet_buffer** buffer);
 AQLET_API aqlet_status aqlet_buffer_uninitialised(const aqlet_device* device, size_t size, aqlet_buffer** buffer);
+/* Somebody else's memory, used in place. Unless `release` is NULL, it is called once, on any thread, when the memory is
+ * no longer in use or has been refused. */
+AQLET_API aqlet_status aqlet_buffer_borrow(const aqlet_device* device, void* address, size_t size,
+                                           void (*release)(void* context), void* context, aqlet_buffer** buffer);
 AQLET_API aqlet_status aqlet_buffer_slice(const aqlet_buffer* buffer, size_t offset, size_t size, aqlet_buffer** slice);
 AQLET_API void aqlet_buffer_release(aqlet_buffer* buffer);
 AQLET_API void* aqlet_buffer_data(const aqlet_buffer* buffer);

@@ -111,6 +111,11 @@ class AQLET_API Device {
     return Buffer<T>(upload_bytes(std::data(values), std::size(values) * sizeof(T)));
   }
 
+  // Somebody else's memory, used in place: on a gpu: what a GPU can already reach, and on a sim: any writable memory of
+  // the host, which kernels see at another address. `owner` is dropped, on any thread, once the last handle has gone
+  // and the work before that has finished. Throws invalid_argument.
+  Memory borrow(void* address, size_t size, std::shared_ptr<const void> owner = {}) const;
+
   Queue queue(const QueueOptions& options = {}) const;
   // Waits for all of aqlet's queues on this GPU. It throws their errors, and leaves them for each queue's own wait.
   void synchronize(Timeout timeout = {}) const;

@@ -74,6 +74,13 @@ aqlet_status aqlet_buffer_allocate_host(const aqlet_device* device, size_t size,
 aqlet_status aqlet_buffer_uninitialised(const aqlet_device* device, size_t size, aqlet_buffer** buffer) {
   return create(buffer, [&] { return AQLET_VALUE(device).uninitialised_bytes(size); });
 }
+aqlet_status aqlet_buffer_borrow(const aqlet_device* device, void* address, size_t size, void (*release)(void* context),
+                                 void* context, aqlet_buffer** buffer) {
+  std::shared_ptr<void> owner;
+  if (const aqlet_status status = guard([&] { owner = release ? std::shared_ptr<void>(context, release) : nullptr; }))
+    return status;
+  return create(buffer, [&] { return AQLET_VALUE(device).borrow(address, size, owner); });
+}
 aqlet_status aqlet_buffer_slice(const aqlet_buffer* buffer, size_t offset, size_t size, aqlet_buffer** slice) {
   return create(slice, [&] { return AQLET_VALUE(buffer).slice_bytes(offset, size); });
 }

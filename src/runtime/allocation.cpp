@@ -91,6 +91,10 @@ Allocation::~Allocation() {
   // A module sees to its own memory.
   if (place_ == Place::module) return;
   const std::vector<std::shared_ptr<runtime::Gpu>> reaching = gpus();
+  if (place_ == Place::borrowed) {
+    runtime::release_after_work(reaching, std::move(bytes_));
+    return;
+  }
   runtime::release_after_work(reaching,
                               std::make_shared<Dropped>(owner().gpu, std::move(bytes_), size_, place_ == Place::host));
 }
@@ -114,6 +118,9 @@ void Allocation::share_with(const std::shared_ptr<runtime::Context>& peer) {
   const std::lock_guard lock(mutex_);
   if (std::any_of(users_.begin(), users_.end(), [&](const auto& user) { return user->gpu == peer->gpu; })) return;
   runtime::require_same_system(owner(), *peer, "memory");
+  if (place_ == Place::borrowed)
+    throw make_error(Errc::unsupported, "borrowed memory cannot be shared; borrow it for {peer} too",
+                     {{"peer", peer->driver->info().name}});
   if (place_ == Place::module || (place_ == Place::device && !peer->driver->can_access(*owner().driver)))
     throw make_error(Errc::unsupported, "{peer} cannot access {what} of {device}; copy it through a host buffer",
                      {{"peer", peer->driver->info().name},
@@ -171,6 +178,24 @@ Memory allocate_buffer(const std::shared_ptr<detail::DeviceState>& device, size_
     throw extend(error, "; {waiting} bytes have been dropped, and wait for work that is still running",
                  {{"waiting", waiting}});
   }
+}
+
+Memory borrow_buffer(const std::shared_ptr<detail::DeviceState>& device, void* address, size_t size,
+                     std::shared_ptr<const void> owner) {
+  check_not_forked();
+  const std::shared_ptr<Context>& context = device->context;
+  const bool is_range = address && size <= UINTPTR_MAX / 2 - std::min(address_of(address), UINTPTR_MAX / 2);
+  void* const borrowed = is_range ? context->driver->borrow(address, size) : nullptr;
+  if (!borrowed)
+    throw make_error(Errc::invalid_argument, "{device} cannot reach {size} bytes at {address:x}; upload a copy of them",
+                     {{"device", context->driver->info().name}, {"size", size}, {"address", address_of(address)}});
+  auto give_back = [context, owner = std::move(owner)](std::byte* memory) mutable {
+    if (may_clean_up()) context->driver->give_back(memory);
+    owner.reset();
+  };
+  context->gpu->host_writes.note_write();
+  return make_memory(device, {static_cast<std::byte*>(borrowed), std::move(give_back)}, size,
+                     Allocation::Place::borrowed);
 }
 
 bool has_allocations() { return live().count.load(std::memory_order_relaxed) != 0; }

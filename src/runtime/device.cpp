@@ -51,6 +51,10 @@ Memory Device::upload_bytes(const void* values, size_t size) const {
   return memory;
 }
 
+Memory Device::borrow(void* address, size_t size, std::shared_ptr<const void> owner) const {
+  return size == 0 ? allocate_bytes(0) : runtime::borrow_buffer(state_, address, size, std::move(owner));
+}
+
 Queue Device::queue(const QueueOptions& options) const {
   runtime::check_not_forked();
   state_->context->gpu->reclaimer.collect();

@@ -93,6 +93,11 @@ class Driver {
   // Aligned to 4096 bytes for kernargs, and to 256 otherwise. `size` is not 0. Throws out_of_memory.
   virtual void* allocate(MemoryKind kind, size_t size, Contents contents) = 0;
   virtual void release(void* memory) noexcept = 0;
+  // Returns the address at which kernels find somebody else's memory, or null if they cannot. `size` is not 0.
+  virtual void* borrow(void* memory, size_t size) {
+    return is_reachable(memory) && is_reachable(static_cast<std::byte*>(memory) + size) ? memory : nullptr;
+  }
+  virtual void give_back(void* /*borrowed*/) noexcept {}
   // Makes the host's writes to device_kernarg memory, which end just before `end`, reach the device.
   virtual void flush_kernargs(std::byte* end) noexcept = 0;
 

@@ -13,7 +13,7 @@ namespace aqlet::detail {
 
 class Allocation {
  public:
-  enum class Place : uint8_t { device, host, module };
+  enum class Place : uint8_t { device, host, module, borrowed };
 
   // `bytes` owns the memory, or the module that holds it.
   Allocation(std::shared_ptr<DeviceState> device, std::shared_ptr<std::byte> bytes, size_t size, Place place);
@@ -48,6 +48,9 @@ Memory make_memory(const std::shared_ptr<detail::DeviceState>& device, std::shar
 // New memory for a user. If there is too little, it waits for dropped buffers that would make enough.
 Memory allocate_buffer(const std::shared_ptr<detail::DeviceState>& device, size_t size, bool on_host,
                        Contents contents);
+
+Memory borrow_buffer(const std::shared_ptr<detail::DeviceState>& device, void* address, size_t size,
+                     std::shared_ptr<const void> owner);
 
 // The live allocations into which an aligned word of `bytes` points, or just past which. For what outlives a call, and
 // would otherwise keep only an address.

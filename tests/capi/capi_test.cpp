@@ -395,6 +395,21 @@ TEST_F(C, RecordsAndReplays) {
   EXPECT_EQ(aqlet_kernel_check_shape(add_, &launch), AQLET_ERROR_INVALID_ARGUMENT);
 }
 
+TEST_F(C, BorrowsMemoryAndSaysWhenItIsFree) {
+  int releases = 0;
+  const auto count = [](void* context) { ++*static_cast<int*>(context); };
+  const uint32_t seven = 7;
+  aqlet_buffer* borrowed = nullptr;
+  OK(aqlet_buffer_borrow(device_, aqlet_buffer_data(out_), 4, count, &releases, &borrowed));
+  OK(aqlet_buffer_write(borrowed, 0, &seven, 4));
+  EXPECT_EQ(word(out_), 7);
+  EXPECT_EQ(releases, 0);
+  aqlet_buffer_release(borrowed);
+  EXPECT_EQ(releases, 1);
+  EXPECT_EQ(aqlet_buffer_borrow(device_, nullptr, 4, count, &releases, &borrowed), AQLET_ERROR_INVALID_ARGUMENT);
+  EXPECT_EQ(releases, 2);
+}
+
 TEST_F(C, HasEventsCopiesAndGlobals) {
   aqlet_buffer *global = nullptr, *host = nullptr, *part = nullptr;
   aqlet_event *start = nullptr, *end = nullptr;

@@ -42,6 +42,37 @@ TEST_F(Buffers, KernelsAndTheHostShareAHostBuffer) {
   EXPECT_EQ(values[63], 126);
 }
 
+TEST_F(Buffers, BorrowedMemoryIsUsedInPlaceAndKeptUntilItsWorkHasFinished) {
+  auto owner = std::make_shared<std::vector<uint32_t>>(256, 0);
+  const std::weak_ptr<void> alive = owner;
+  uint32_t* const words = on_rocr() ? out_.data() : owner->data();
+  {
+    const Buffer<uint32_t> borrowed(device_.borrow(words + 1, 8, std::move(owner)));
+    borrowed.fill(3);
+    queue_.launch(kernel("add"), kOne, borrowed, 4U);
+    EXPECT_THAT(borrowed.download(), ElementsAre(7, 3));
+    EXPECT_EQ(on_rocr() ? out_.download()[1] : words[1], 7);
+    hold(queue_, borrowed);
+  }
+  EXPECT_FALSE(alive.expired());
+  release();
+  queue_.wait();
+  EXPECT_TRUE(eventually([&] { return alive.expired(); }));
+}
+
+TEST_F(Buffers, BorrowingKeepsToWhatTheDeviceCanReach) {
+  std::vector<uint32_t> words(8);
+  expect_error(Errc::invalid_argument, [&] { device_.borrow(nullptr, 4); });
+  expect_error(Errc::invalid_argument, [&] { device_.borrow(words.data(), SIZE_MAX); });
+  if (on_rocr()) {
+    expect_error(Errc::invalid_argument, [&] { device_.borrow(words.data(), 16); });
+    return;
+  }
+  queue_.launch(kernel("store"), {.groups = 1, .block = 5}, device_.borrow(words.data(), 16), 9U);
+  EXPECT_EQ(expect_error(Errc::global_out_of_bounds, [&] { queue_.wait(); }).number("available"), 16);
+  EXPECT_EQ(words[4], 0);
+}
+
 TEST_F(Buffers, ABadRangeIsRefusedWithTheNumbers) {
   EXPECT_EQ(
       expect_error(Errc::invalid_argument, [&] { out_.upload(std::vector<uint32_t>(2), 255); }).number("available"),

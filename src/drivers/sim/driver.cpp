@@ -166,6 +166,8 @@ class Driver : public runtime::Driver {
     return memory;
   }
   void release(void* memory) noexcept override { system_->release(memory); }
+  void* borrow(void* memory, size_t size) override { return system_->loans().add(on_host(memory), size, mask()); }
+  void give_back(void* borrowed) noexcept override { system_->loans().remove(borrowed); }
   // Its memory is the host's, so there is nothing to flush.
   void flush_kernargs(std::byte*) noexcept override {}
 
@@ -173,18 +175,20 @@ class Driver : public runtime::Driver {
     return dynamic_cast<const Driver*>(&other) != nullptr;
   }
   bool can_access(const runtime::Driver&) const override { return true; }
-  bool is_reachable(const void* address) const override { return system_->holds(address); }
+  bool is_reachable(const void* address) const override {
+    return system_->holds(address) || on_host(address) != address;
+  }
   void share(void* memory, const runtime::Driver& peer) override {
     system_->add_access(memory, static_cast<const Driver&>(peer).mask());
   }
 
-  void write(void* device, const void* host, size_t size) override { std::memcpy(device, host, size); }
-  void read(void* host, const void* device, size_t size) override { std::memcpy(host, device, size); }
+  void write(void* device, const void* host, size_t size) override { std::memmove(on_host(device), host, size); }
+  void read(void* host, const void* device, size_t size) override { std::memmove(host, on_host(device), size); }
   void fill(void* device, uint32_t word, size_t words) override {
-    std::fill_n(static_cast<uint32_t*>(device), words, word);
+    std::fill_n(static_cast<uint32_t*>(on_host(device)), words, word);
   }
   void copy(CopyEnd destination, CopyEnd source, size_t size) override {
-    std::memcpy(destination.address, source.address, size);
+    std::memmove(on_host(destination.address), on_host(source.address), size);
   }
 
   std::unique_ptr<runtime::LoadedCode> load(const CodeObject& code) override {
@@ -212,6 +216,7 @@ class Driver : public runtime::Driver {
   }
 
  private:
+  void* on_host(const void* device) const { return system_->loans().on_host(device); }
   uint64_t mask() const { return uint64_t{1} << index_; }
 
   const std::shared_ptr<System> system_;

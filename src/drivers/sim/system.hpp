@@ -8,6 +8,7 @@
 #include <mutex>
 #include <vector>
 
+#include "drivers/sim/loans.hpp"
 #include "runtime/process.hpp"
 #include "runtime/signal.hpp"
 #include "sim/machine.hpp"
@@ -23,6 +24,7 @@ class System {
   ~System();
 
   Machine& machine() const { return *machine_; }
+  Loans& loans() { return loans_; }
 
   // A free bit of the access masks. Throws limit_exceeded.
   unsigned claim_gpu();
@@ -51,6 +53,7 @@ class System {
   void unmap(std::byte* mapping) noexcept;
 
   const std::unique_ptr<Machine> machine_;
+  Loans loans_{*machine_};
 
   std::mutex mutex_;
   uint64_t gpus_ = 0;
