@@ -6,6 +6,8 @@
 #include <algorithm>
 
 #include "abi/target.hpp"
+#include "sim/check/host_stack.hpp"
+#include "sim/check/leaks.hpp"
 #include "sim/check/missing_instructions.hpp"
 #include "sim/device/software_gpu.hpp"
 #include "support/error.hpp"
@@ -30,10 +32,11 @@ class SoftwareMachine final : public Machine {
   void unmap(uint64_t address) override { memory_.unmap(address); }
 
   void note_allocation(uint64_t address, uint64_t size, uint64_t guard_before, uint64_t guard_after) override {
-    memory_.note_allocation(address, size, guard_before, guard_after);
+    memory_.note_allocation(address, size, guard_before, guard_after, std::make_shared<HostStack>());
   }
-  void note_freed(uint64_t address) override { memory_.note_freed(address); }
+  void note_freed(uint64_t address) override { memory_.note_freed(address, std::make_shared<HostStack>()); }
   void forget_allocation(uint64_t address) override { memory_.forget_allocation(address); }
+  std::vector<Error> leaks(std::span<const uint64_t> addresses) const override { return describe_leaks(memory_, addresses); }
 
   void add_code(uint64_t load_bias, std::span<const std::byte> image) override { code_.add(load_bias, image); }
   void remove_code(uint64_t load_bias) override { code_.remove(load_bias); }

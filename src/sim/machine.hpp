@@ -34,6 +34,23 @@ constexpr uint32_t kComputeUnits = 8, kSimds = 4 * kComputeUnits;
 // For each queue. Hostcall buffers are sized for this many waves, and a cooperative launch counts on all of them.
 constexpr uint32_t most_resident_waves(const abi::Processor& processor) { return kSimds * processor.waves_per_simd; }
 
+// A host's say in how kernels are checked. It is called as listeners are.
+class Supervisor {
+ public:
+  // A skipped kernel runs as under the checks `none`. A lenient one may go on after a stray access.
+  enum class Treatment : uint8_t { skipped, strict, lenient };
+
+  virtual ~Supervisor() = default;
+
+  // `symbol` is empty for a kernel that add_code() does not know.
+  virtual Treatment treatment_of(std::string_view symbol) = 0;
+  // Whether a lenient kernel goes on after this finding, with the store dropped or the load giving zero. Asked once for
+  // each instruction of a dispatch. The finding reaches the listener either way.
+  virtual bool lets_pass(const Error& finding) = 0;
+  // A dispatch starts that is neither skipped nor one of the runtimes' own copies and fills.
+  virtual void count_checked() = 0;
+};
+
 struct GpuOptions {
   // One of abi::kSimulatedBoards.
   std::string processor = {};
@@ -49,6 +66,8 @@ struct GpuOptions {
   bool retire_only = false;
   // Empty, one of Machine::faults(), or "reset-at:" and the symbol of a kernel that resets the GPU instead of running.
   std::string fault = {};
+  // It outlives the GPU. Without one, every kernel is treated strictly.
+  Supervisor* supervisor = nullptr;
 };
 
 // A packet that has completed. The views are valid during the call.
@@ -118,6 +137,8 @@ class Queue {
   // A suspended queue starts no packet.
   virtual void suspend(bool suspended) = 0;
   virtual Progress progress() const = 0;
+  // Whether every packet that has been written is complete, or never will be.
+  virtual bool is_idle() const = 0;
 };
 
 class Gpu {
@@ -156,10 +177,13 @@ class Machine {
   virtual void unmap(uint64_t address) = 0;
 
   // Exact bounds, for checks only: of a mapping's bytes, the `guard` before and after an allocation are out of bounds.
+  // Reports say where the calling thread was, here and in note_freed().
   virtual void note_allocation(uint64_t address, uint64_t size, uint64_t guard_before, uint64_t guard_after) = 0;
   // The allocation stays mapped for a while, and any access is a use after free.
   virtual void note_freed(uint64_t address) = 0;
   virtual void forget_allocation(uint64_t address) = 0;
+  // The `leak` findings for those of these allocations that have not been freed.
+  virtual std::vector<Error> leaks(std::span<const uint64_t> addresses) const = 0;
 
   // For reports only: the code object `image`, which is copied, has been loaded with `load_bias` added to its
   // addresses. Code needs no such notice to run; ROCr's own copy kernels get none.
@@ -178,7 +202,7 @@ class Machine {
 };
 
 // The caller owns the result. Null if `interface_version` is not the one that the library was built with.
-constexpr uint32_t kInterfaceVersion = 3;
+constexpr uint32_t kInterfaceVersion = 4;
 extern "C" AQLET_API Machine* aqlet_sim_create_machine(uint32_t interface_version);
 
 }  // namespace aqlet::sim

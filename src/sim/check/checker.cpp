@@ -3,23 +3,47 @@
 #include <algorithm>
 #include <bit>
 
+#include "sim/check/report.hpp"
+
 namespace aqlet::sim {
 
-void Reporter::add(const Wave& wave, Finding finding) const {
+Finding Reporter::placed(const Wave& wave, LaneMask lanes, Finding finding) const {
+  finding.actor.pc = wave.pc;
+  finding.actor.item = work_item(wave, wave.index, first_lane(lanes));
+  finding.count = std::max(std::popcount(lanes), 1);
   finding.group = wave.around->place.id;
+  finding.reporter = this;
+  finding.calls = wave.calls;
+  return finding;
+}
+
+void Reporter::add(const Triple& group, Finding finding) const {
+  if (launch_.is_skipped) return;
+  finding.group = group;
   finding.reporter = this;
   findings_.add(finding);
 }
 
+void Reporter::add(const Wave& wave, Finding finding) const {
+  if (finding.actor.pc == wave.pc) finding.calls = wave.calls;
+  add(wave.around->place.id, std::move(finding));
+}
+
 void Reporter::add(const Wave& wave, LaneMask lanes, Finding finding) const {
-  finding.actor.pc = wave.pc;
-  finding.actor.item = work_item(wave, wave.index, first_lane(lanes));
-  finding.count = std::max(std::popcount(lanes), 1);
-  add(wave, finding);
+  if (!launch_.is_skipped) findings_.add(placed(wave, lanes, std::move(finding)));
 }
 
 void Reporter::stop(const Wave& wave, LaneMask lanes, const Halt& cause, const std::optional<Finding>& finding) const {
-  if (findings_.stop(wave.pc, cause) && finding) add(wave, lanes, *finding);
+  if (findings_.stop(wave.pc, cause) && finding) findings_.add(placed(wave, lanes, *finding));
+}
+
+void Reporter::stray(const Wave& wave, LaneMask lanes, const Halt& cause, const Finding& finding) const {
+  if (!launch_.lenient) return stop(wave, lanes, cause, finding);
+  const Finding whole = placed(wave, lanes, finding);
+  if (findings_.passes(whole, [&] { return launch_.lenient->lets_pass(Report::write(whole, *wave.around->memory)); }))
+    return findings_.add(whole);
+  stop(wave, lanes, cause, finding);
+  throw Halt(cause);
 }
 
 }  // namespace aqlet::sim

@@ -35,14 +35,21 @@ class Reporter {
     return static_cast<State&>(*state_);
   }
 
+  // For a finding that has its actors and its count, and is made when no wave of `group` is at hand.
+  void add(const Triple& group, Finding finding) const;
   // For a finding that has its actors and its count. `wave` is any of the group.
   void add(const Wave& wave, Finding finding) const;
   // The actor is the first of `lanes`, at the wave's present instruction.
   void add(const Wave& wave, LaneMask lanes, Finding finding) const;
   // Ends the dispatch. The finding is dropped if another halt came first.
   void stop(const Wave& wave, LaneMask lanes, const Halt& cause, const std::optional<Finding>& finding) const;
+  // For a stray access, which has not taken place. Ends the dispatch, unless the host lets the finding pass. In a lenient
+  // launch it then throws `cause`, which the executor would not.
+  void stray(const Wave& wave, LaneMask lanes, const Halt& cause, const Finding& finding) const;
 
  private:
+  Finding placed(const Wave& wave, LaneMask lanes, Finding finding) const;
+
   unsigned row_;
   Events events_;
   const Launch& launch_;

@@ -36,6 +36,13 @@ bool Findings::stop(uint64_t pc, const Halt& cause) {
   return pc == stopped_at_ && cause.cause == cause_.cause;
 }
 
+bool Findings::passes(const Finding& finding, const std::function<bool()>& decide) {
+  const std::lock_guard lock(mutex_);
+  const Key key{finding.actor.pc, finding.kind};
+  const auto known = verdicts_.find(key);
+  return known != verdicts_.end() ? known->second : (verdicts_[key] = decide());
+}
+
 std::vector<Finding> Findings::sorted() const {
   using Link = FindingKind::Link;
   std::set<uint64_t> has_cause;

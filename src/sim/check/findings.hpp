@@ -2,7 +2,9 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <string_view>
 #include <vector>
@@ -40,6 +42,10 @@ struct Finding {
 
   const FindingKind* kind = nullptr;
   Actor actor = {}, other = {};
+  // Set where `other` belongs to another launch. With no such instruction, as for a copy or the host, its pc is zero.
+  std::shared_ptr<const LaunchRecord> other_launch = {};
+  // For the kind's own use, where `other` is in another work-group.
+  Triple other_group{};
   // Static text, for the kind's own use.
   std::string_view detail = {};
   // Likewise.
@@ -55,6 +61,8 @@ struct Finding {
   // Reporter fills these in.
   Triple group{};
   const Reporter* reporter = nullptr;
+  // Empty unless the actor is the wave that found it.
+  CallStack calls = {};
 };
 
 // The findings of one dispatch. Thread-safe.
@@ -64,6 +72,8 @@ class Findings {
   void add(const Finding& finding);
   // Records the first halt. Returns false for a halt with another pc or cause.
   bool stop(uint64_t pc, const Halt& cause);
+  // Whether waves go on after this finding. `decide` is called once for each kind and instruction.
+  bool passes(const Finding& finding, const std::function<bool()>& decide);
 
   bool is_stopped() const { return stopped_.load(std::memory_order_relaxed); }
   // The first halt. Call it when no wave runs any more.
@@ -73,7 +83,9 @@ class Findings {
 
  private:
   std::mutex mutex_;
-  std::map<std::pair<uint64_t, const FindingKind*>, Finding> findings_;
+  using Key = std::pair<uint64_t, const FindingKind*>;
+  std::map<Key, Finding> findings_;
+  std::map<Key, bool> verdicts_;
   std::atomic<bool> stopped_ = false;
   uint64_t stopped_at_ = 0;
   Halt cause_{};

@@ -23,14 +23,6 @@ std::vector<bool> find_gaps(const KernelInfo& info) {
   return gaps;
 }
 
-std::string function_at(const object::ElfImage& image, uint64_t offset) try {
-  for (const object::Symbol& symbol : image.all_symbols())
-    if (symbol.is_function && offset - symbol.address < symbol.size) return std::string(symbol.name);
-  return "";
-} catch (const Error&) {
-  return "";
-}
-
 std::vector<abi::LifeMark> find_life_marks(const object::ElfImage& image, const KernelInfo& info,
                                            uint64_t load_bias) try {
   if (!info.lds_layout || info.lds_layout->variables.size() < 2) return {};
@@ -53,18 +45,13 @@ std::vector<abi::LifeMark> find_life_marks(const object::ElfImage& image, const 
   return {};
 }
 
-// The kernel keeps the image alive, because its names point into it.
-struct OwnedKernel : LoadedKernel {
-  std::shared_ptr<const void> image;
-};
-
 }  // namespace
 
 // Code runs whether or not it can be described, so a damaged file only makes the reports poorer.
 void LoadedCode::add(uint64_t load_bias, std::span<const std::byte> image) {
   remove(load_bias);
   try {
-    Object added{object::ElfImage(object::copy_bytes(object::as_text(image)))};
+    Object added{std::make_shared<const CodeImage>(load_bias, image)};
     const std::lock_guard lock(mutex_);
     objects_.emplace(load_bias, std::move(added));
     ++generation_;
@@ -84,7 +71,7 @@ LoadedCode::Objects::iterator LoadedCode::object_at(uint64_t address) {
   auto found = objects_.upper_bound(address);
   if (found == objects_.begin()) return objects_.end();
   --found;
-  return address - found->first < found->second.image.loaded_size() ? found : objects_.end();
+  return found->second.image->holds(address) ? found : objects_.end();
 }
 
 std::shared_ptr<const LoadedKernel> LoadedCode::kernel_at(uint64_t address) {
@@ -95,7 +82,7 @@ std::shared_ptr<const LoadedKernel> LoadedCode::kernel_at(uint64_t address) {
   Object& code = found->second;
   try {
     if (!code.metadata) {
-      code.metadata = File::borrow(std::as_bytes(std::span(code.image.bytes().data))).code_objects().front();
+      code.metadata = File::borrow(std::as_bytes(std::span(code.image->elf().bytes().data))).code_objects().front();
       for (const KernelInfo& info : code.metadata->kernels())
         code.by_descriptor.emplace(info.descriptor_address, &info);
     }
@@ -104,23 +91,15 @@ std::shared_ptr<const LoadedKernel> LoadedCode::kernel_at(uint64_t address) {
   }
   const auto info = code.by_descriptor.find(address - found->first);
   if (info == code.by_descriptor.end()) return nullptr;
-  OwnedKernel kernel{
-      {*info->second, find_gaps(*info->second), find_life_marks(code.image, *info->second, found->first)},
-      code.image.bytes().owner};
-  return kernels_[address] = std::make_shared<const OwnedKernel>(std::move(kernel));
+  const KernelInfo& kernel = *info->second;
+  return kernels_[address] = std::make_shared<const LoadedKernel>(LoadedKernel{
+             kernel, find_gaps(kernel), find_life_marks(code.image->elf(), kernel, found->first), code.image});
 }
 
-CodeLocation LoadedCode::locate(uint64_t pc) {
+std::shared_ptr<const CodeImage> LoadedCode::image_at(uint64_t address) {
   const std::lock_guard lock(mutex_);
-  const auto found = object_at(pc);
-  if (found == objects_.end()) return {pc};
-  Object& code = found->second;
-  const uint64_t offset = pc - found->first;
-  // A program may launch a faulty kernel thousands of times.
-  const auto [entry, is_new] = code.locations.try_emplace(offset);
-  if (is_new)
-    entry->second = {offset, find_source_line(code.image.bytes().data, offset), function_at(code.image, offset)};
-  return entry->second;
+  const auto found = object_at(address);
+  return found == objects_.end() ? nullptr : found->second.image;
 }
 
 }  // namespace aqlet::sim

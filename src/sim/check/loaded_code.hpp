@@ -14,18 +14,9 @@
 
 #include "abi/record_notes.hpp"
 #include "aqlet/file.hpp"
-#include "object/elf_image.hpp"
-#include "sim/check/source_lines.hpp"
+#include "sim/check/code_image.hpp"
 
 namespace aqlet::sim {
-
-struct CodeLocation {
-  // In the code object's own address space.
-  uint64_t offset = 0;
-  SourceLine source = {};
-  // Empty if it is not known.
-  std::string function = {};
-};
 
 struct LoadedKernel {
   KernelInfo info;
@@ -33,6 +24,8 @@ struct LoadedKernel {
   std::vector<bool> lds_gaps;
   // Where overlaid variables begin their lives. The addresses are as loaded, and the variables are in the layout.
   std::vector<abi::LifeMark> life_marks;
+  // The names in `info` point into it.
+  std::shared_ptr<const CodeImage> image;
 };
 
 class LoadedCode {
@@ -44,16 +37,15 @@ class LoadedCode {
   uint64_t generation() const { return generation_.load(std::memory_order_acquire); }
   // By the address of the descriptor; null if it is not known.
   std::shared_ptr<const LoadedKernel> kernel_at(uint64_t address);
-  // The offset is the address itself if no code object holds it.
-  CodeLocation locate(uint64_t pc);
+  // Null if no code object holds the address.
+  std::shared_ptr<const CodeImage> image_at(uint64_t address);
 
  private:
   struct Object {
-    object::ElfImage image;
+    std::shared_ptr<const CodeImage> image;
     // Read when the first kernel is asked for.
     std::optional<CodeObject> metadata = {};
     std::unordered_map<uint64_t, const KernelInfo*> by_descriptor = {};
-    std::unordered_map<uint64_t, CodeLocation> locations = {};
   };
   using Objects = std::map<uint64_t, Object>;
 

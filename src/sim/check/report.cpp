@@ -4,7 +4,6 @@
 
 #include "object/demangle.hpp"
 #include "sim/check/checker.hpp"
-#include "support/error.hpp"
 
 namespace aqlet::sim {
 
@@ -14,33 +13,34 @@ std::string_view verb_of(MemoryOp::Action action) {
 
 std::string name_of(const LdsVariable& variable) { return object::spellings_of(variable.name).brief; }
 
-std::vector<Field> kernel_fields(const Launch& launch) {
-  const std::string kernel =
-      launch.kernel ? std::string(launch.kernel->info.name) : fmt::format("{:#x}", launch.packet.kernel_object);
-  return {{"kernel", kernel}, {"demangled", object::spellings_of(kernel).brief}};
-}
+Report::Report(const Finding& finding, const MemoryView& memory)
+    : finding_(finding), launch_(finding.reporter->launch()), memory_(memory) {}
 
-Report::Report(const Finding& finding, LoadedCode& code, const MemoryView& memory)
-    : finding_(finding), launch_(finding.reporter->launch()), code_(code), memory_(memory) {}
-
-Error Report::write(const Finding& finding, LoadedCode& code, const MemoryView& memory) {
+Error Report::write(const Finding& finding, const MemoryView& memory) {
   const FindingKind& kind = *finding.kind;
-  Report report(finding, code, memory);
-  report.say("kernel '{demangled}': work-item ", kernel_fields(report.launch()));
+  Report report(finding, memory);
+  const LaunchRecord& launch = *report.launch().record;
+  report.say_kernel("", launch);
+  report.say(": work-item ");
   report.say_triple("item", finding.actor.item);
   report.say(" of work-group ");
   report.say_triple("group", finding.group);
   kind.describe(report, finding);
   report.say("; at ");
-  report.say_where("", finding.actor.pc);
-  if (!kind.other_lead.empty()) {
-    report.say(kind.other_lead);
-    report.say_where(std::string(kind.other_prefix), finding.other.pc);
+  report.say_own_place("", finding.actor.pc, finding.calls);
+  report.say_other_place();
+  if (const std::optional<uint64_t> address = report.number("buffer"))
+    if (const BufferInfo buffer = memory.buffer_at(*address); buffer.address == *address) report.say_history(buffer);
+  report.say("; in ");
+  report.say_launch("", launch);
+  if (finding.other_launch && finding.other_launch.get() != &launch) {
+    report.say("; the other in ");
+    report.say_launch("other_", *finding.other_launch);
   }
   // The count of a timeout is only the lanes of one wave.
   const bool repeats = finding.count > 1 && kind.code != Errc::timeout;
   report.say(repeats ? "; {count} times in all" : "", {{"count", finding.count}});
-  return make_error(kind.code, report.pattern_, std::move(report.fields_));
+  return report.finish(kind.code);
 }
 
 const Instruction* Report::instruction_at(uint64_t pc) const {
@@ -48,29 +48,44 @@ const Instruction* Report::instruction_at(uint64_t pc) const {
   return bytes.empty() ? nullptr : &launch_.code.decoder->decode(bytes);
 }
 
-void Report::say(std::string_view more, const std::vector<Field>& facts) {
-  pattern_ += more;
-  fields_.insert(fields_.end(), facts.begin(), facts.end());
+void Report::say_own_place(const std::string& prefix, uint64_t pc, const CallStack& calls) {
+  const auto locate = [&](uint64_t at) { return place_of(launch_.loaded_code->image_at(at).get(), at); };
+  Place place = locate(pc);
+  if (const Instruction* const instruction = instruction_at(pc)) place.instruction = instruction->text;
+  for (size_t i = calls.returns().size(); i-- != 0;)
+    for (Frame& frame : locate(calls.returns()[i] - 4).frames) place.frames.push_back(std::move(frame));
+  say_place(prefix, *launch_.record, place);
 }
 
-void Report::say_triple(const std::string& name, const Triple& triple) {
-  say(fmt::format("({{{0}_x}}, {{{0}_y}}, {{{0}_z}})", name),
-      {{name + "_x", triple[0]}, {name + "_y", triple[1]}, {name + "_z", triple[2]}});
+void Report::say_other_place() {
+  const FindingKind& kind = *finding_.kind;
+  if (kind.other_lead.empty() || finding_.other.pc == 0) return;
+  say(kind.other_lead);
+  const std::string prefix(kind.other_prefix);
+  if (finding_.other_launch && finding_.other_launch != launch_.record)
+    say_where(prefix, *finding_.other_launch, finding_.other.pc);
+  else
+    say_own_place(prefix, finding_.other.pc, {});
 }
 
-void Report::say_where(const std::string& prefix, uint64_t pc) {
-  const CodeLocation location = code_.locate(pc);
-  if (location.source.line != 0)
-    say(fmt::format("{{{0}file}}:{{{0}line}} ", prefix),
-        {{prefix + "file", location.source.file}, {prefix + "line", location.source.line}});
-  const Instruction* instruction = instruction_at(pc);
-  say(fmt::format("`{{{0}instruction}}` (offset {{{0}pc}}", prefix),
-      {{prefix + "instruction", instruction ? instruction->text : "?"}, {prefix + "pc", location.offset}});
-  const bool is_in_kernel = launch_.kernel && location.function == launch_.kernel->info.name;
-  if (!location.function.empty() && !is_in_kernel)
-    say(fmt::format(" in '{{{0}function}}'", prefix),
-        {{prefix + "function", object::spellings_of(location.function).brief}});
-  say(")");
+void Report::say_other() {
+  say("work-item ");
+  say_triple("other_item", finding_.other.item);
+  say(" of work-group ");
+  say_triple("other_group", finding_.other_group);
+  if (!finding_.other_launch || finding_.other_launch == launch_.record) return;
+  say(" of ");
+  say_kernel("other_", *finding_.other_launch);
+}
+
+void Report::say_global_bytes() {
+  const BufferInfo buffer = memory_.buffer_at(finding_.first_byte);
+  say_bytes("global", "", static_cast<int64_t>(finding_.first_byte - buffer.address), buffer.size);
+  say("", {{"address", finding_.first_byte}});
+  if (buffer)
+    say(" of a buffer of {available} bytes at {buffer:x}", {{"buffer", buffer.address}});
+  else
+    say(" of global memory");
 }
 
 void Report::say_bytes(std::string_view space, std::string_view label, int64_t first, uint64_t available) {

@@ -92,7 +92,7 @@ class GroupBounds final : public GroupChecker {
     }
     finding.kind = space == Space::scratch ? &kPrivateOverrun : &kGlobalOverrun;
     if (space == Space::global) finding.diagnosis = wave.around->memory->diagnose(first);
-    reporter().stop(wave, lanes, memory_fault(space, first, op.writes()), finding);
+    reporter().stray(wave, lanes, memory_fault(space, first, op.writes()), finding);
   }
 
   // Takes the memory faults that outside() does not hear of.
@@ -113,7 +113,9 @@ class GroupBounds final : public GroupChecker {
 
 class BoundsChecker final : public Checker {
  public:
-  Events events(const Launch& /*launch*/) const override { return {Event::outside, Event::halted}; }
+  Events events(const Launch& launch) const override {
+    return launch.is_skipped ? Events() : Events{Event::outside, Event::halted};
+  }
   std::unique_ptr<DispatchState> make_state(const Launch& /*launch*/) override { return std::make_unique<Overruns>(); }
   std::unique_ptr<GroupChecker> make_group_checker() override { return std::make_unique<GroupBounds>(); }
 };

@@ -319,7 +319,7 @@ void GroupShadows::accessing(Wave& wave, const Instruction& instruction, const A
 class InitChecker final : public Checker {
  public:
   Events events(const Launch& launch) const override {
-    if (launch.lds_size == 0) return {};
+    if (launch.is_skipped || launch.lds_size == 0) return {};
     Events events = {Event::group_started, Event::lds_access, Event::private_access,
                      Event::global_access, Event::executing,  Event::halted};
     if (launch.kernel && !launch.kernel->life_marks.empty()) events.bits |= Events{Event::no_op}.bits;

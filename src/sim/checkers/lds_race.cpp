@@ -400,7 +400,7 @@ class RaceChecker final : public Checker {
  public:
   // The lanes of one wave run in lockstep and cannot race. Accesses to global memory only order.
   Events events(const Launch& launch) const override {
-    if (launch.lds_size == 0 || launch.waves_per_group() == 1) return {};
+    if (launch.is_skipped || launch.lds_size == 0 || launch.waves_per_group() == 1) return {};
     return {Event::group_started, Event::lds_access, Event::global_access, Event::barrier_signalled,
             Event::barrier_passed};
   }

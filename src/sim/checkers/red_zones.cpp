@@ -51,7 +51,7 @@ class GroupRedZones final : public GroupChecker {
 class RedZoneChecker final : public Checker {
  public:
   Events events(const Launch& launch) const override {
-    if (!launch.kernel || launch.kernel->lds_gaps.empty()) return {};
+    if (launch.is_skipped || !launch.kernel || launch.kernel->lds_gaps.empty()) return {};
     return {Event::lds_access};
   }
   std::unique_ptr<GroupChecker> make_group_checker() override { return std::make_unique<GroupRedZones>(); }

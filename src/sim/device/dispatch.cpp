@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include "abi/occupancy.hpp"
-#include "sim/check/report.hpp"
-#include "support/error.hpp"
+#include "sim/check/statement.hpp"
 
 namespace aqlet::sim {
 namespace {
@@ -42,6 +41,18 @@ void set_segment_sizes(Launch& launch, const abi::Processor& processor) {
   launch.memory.kernarg_size = align_up(stated || !launch.kernel ? stated : launch.kernel->info.kernarg_size, 16);
 }
 
+void choose_treatment(Launch& launch, const Hardware& hardware) {
+  using Treatment = Supervisor::Treatment;
+  Supervisor* const supervisor = hardware.options.supervisor;
+  const Treatment treatment =
+      supervisor ? supervisor->treatment_of(launch.kernel ? launch.kernel->info.name : "") : Treatment::strict;
+  launch.is_runtime = is_runtime_kernel(launch.kernel.get());
+  launch.is_skipped = launch.memory.is_loose = treatment == Treatment::skipped;
+  launch.exact_bounds = hardware.exact_bounds && !launch.is_skipped;
+  // Without the bounds checker, nobody would report the access that is dropped.
+  launch.lenient = treatment == Treatment::lenient && launch.exact_bounds ? supervisor : nullptr;
+}
+
 uint64_t count_groups(const Triple& groups) {
   uint64_t total = 0;
   constexpr uint64_t kNeverReached = UINT64_MAX / 2;
@@ -73,19 +84,21 @@ std::optional<abi::QueueStatus> prepare_launch(Launch& launch, Hardware& hardwar
   std::memcpy(&launch.descriptor, descriptor, sizeof launch.descriptor);
   const uint32_t wave_size = launch.descriptor.wave_size();
   if (wave_size < processor.wave_size || launch.descriptor.entry_offset % 4 != 0) return Status::bad_code;
+  choose_treatment(launch, hardware);
   launch.code = {&hardware.decoder_for(wave_size), ++hardware.dispatches, hardware.code.generation(),
-                 granted_registers(launch.descriptor, processor, hardware.exact_bounds)};
+                 granted_registers(launch.descriptor, processor, launch.exact_bounds)};
   if (!fits_in_registers(launch, processor)) return Status::too_many_registers;
   // ROCr calls this status an invalid allocation.
   if (packet.private_segment_size > processor.per_lane(processor.max_private, wave_size)) return Status::bad_lds_size;
 
-  launch.exact_bounds = hardware.exact_bounds;
   launch.deadline = hardware.options.deadline;
   set_segment_sizes(launch, processor);
   for (unsigned axis = 0; axis < 3; ++axis)
     launch.groups[axis] = launch.fault == Fault::dropped_partial_groups
                               ? packet.grid[axis] / packet.workgroup[axis]
                               : ceil_div(packet.grid[axis], packet.workgroup[axis]);
+  launch.loaded_code = &hardware.code;
+  launch.record = std::make_shared<const LaunchRecord>(launch, memory);
   return std::nullopt;
 }
 
@@ -94,15 +107,14 @@ std::optional<Error> find_wrapping_ids(const Launch& launch) {
   constexpr uint32_t kIds = 1 << 16;
   const unsigned axis = launch.groups[1] > kIds ? 1 : 2;
   if (launch.groups[axis] <= kIds || !launch.isa().has(abi::kGroupIdsInTtmps)) return std::nullopt;
-  std::vector<Field> fields = kernel_fields(launch);
-  fields.insert(fields.end(), {{"groups", launch.groups[axis]},
-                               {"axis", axis == 1 ? "y" : "z"},
-                               {"limit", kIds},
-                               {"target", launch.isa().processor->name}});
-  return make_error(Errc::grid_limit,
-                    "kernel '{demangled}' was launched with {groups} groups on axis {axis}, where the IDs of {target} "
-                    "repeat after {limit}; use fewer, or put the long axis on x",
-                    std::move(fields));
+  Statement statement;
+  statement.say_kernel("", *launch.record);
+  statement.say(
+      " was launched with {groups} groups on axis {axis}, where the IDs of {target} repeat after {limit}; use fewer, or "
+      "put the long axis on x; in ",
+      {{"groups", launch.groups[axis]}, {"axis", axis == 1 ? "y" : "z"}, {"limit", kIds}, {"target", launch.isa().processor->name}});
+  statement.say_launch("", *launch.record);
+  return statement.finish(Errc::grid_limit);
 }
 
 Dispatch::Dispatch(Launch launch, const Hardware& hardware)
@@ -114,7 +126,9 @@ Dispatch::Dispatch(Launch launch, const Hardware& hardware)
       most_resident_(most_resident_groups(launch_, hardware.processor)) {
   const uint64_t packet = address_of(&launch_.packet);
   launch_.memory.packet = {packet, packet + sizeof launch_.packet, reinterpret_cast<std::byte*>(&launch_.packet)};
-  if (launch_.exact_bounds) launch_.memory.gate = &gate_;
+  if (launch_.exact_bounds && !launch_.lenient) launch_.memory.gate = &gate_;
+  if (Supervisor* const supervisor = hardware.options.supervisor; supervisor && !launch_.is_skipped && !launch_.is_runtime)
+    supervisor->count_checked();
   if (launch_.fault == Fault::lds_shared_between_groups) {
     shared_lds_.resize(launch_.lds_size + kLdsSlack, std::byte{kPoisonByte});
     launch_.shared_lds = shared_lds_.data();

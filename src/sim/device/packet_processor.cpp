@@ -298,11 +298,16 @@ Progress PacketProcessor::progress() const {
   return progress_;
 }
 
+bool PacketProcessor::is_idle() {
+  const std::lock_guard lock(mutex_);
+  return stopped_ || (running_.empty() && read_index_ >= std::atomic_ref(options_.queue->write_index).load());
+}
+
 void PacketProcessor::deliver_findings(const Dispatch& dispatch, Core& core) {
   for (const Finding& finding : dispatch.findings().sorted()) {
     const Error error = [&] {
       const MemoryView::Pin pin(core.memory);
-      return Report::write(finding, hardware_.code, core.memory);
+      return Report::write(finding, core.memory);
     }();
     listener_.finding(error);
   }

@@ -38,6 +38,7 @@ class PacketProcessor {
 
   void suspend(bool suspended) { suspended_ = suspended; }
   Progress progress() const;
+  bool is_idle();
   // Returns once the queue's memory and its listener will not be touched again.
   void close();
 

@@ -59,6 +59,7 @@ class SoftwareGpu::QueueHandle final : public Queue {
     gpu_.wake();
   }
   Progress progress() const override { return processor_->progress(); }
+  bool is_idle() const override { return processor_->is_idle(); }
 
  private:
   SoftwareGpu& gpu_;

@@ -103,6 +103,7 @@ void start_wave(Wave& wave, const Launch& launch) {
   wave.watchers = 0;
   wave.issued = {};
   wave.resume_at = 0;
+  wave.calls.clear();
 
   std::memset(wave.s, kPoisonByte, sizeof wave.s);
   wave.set_scalar<uint64_t>(kScc, 0);

@@ -13,6 +13,8 @@
 
 namespace aqlet::sim {
 
+class LoadedCode;
+struct LaunchRecord;
 struct LoadedKernel;
 
 struct Launch {
@@ -39,8 +41,17 @@ struct Launch {
   Fault fault = Fault::none;
   // For Fault::lds_shared_between_groups.
   std::byte* shared_lds = nullptr;
-  // For checks and reports only. Null if the code was not announced.
+  // If this is set, a stray access is dropped unless an observer throws its halt.
+  Supervisor* lenient = nullptr;
+
+  // The rest is for checks and reports only. The kernel is null if the code was not announced.
   std::shared_ptr<const LoadedKernel> kernel;
+  std::shared_ptr<const LaunchRecord> record;
+  LoadedCode* loaded_code = nullptr;
+  // It runs as under the checks `none`. Checkers see it only to keep track of what it does: their findings are dropped.
+  bool is_skipped = false;
+  // One of the runtimes' own kernels, for copies and fills.
+  bool is_runtime = false;
 };
 
 }  // namespace aqlet::sim

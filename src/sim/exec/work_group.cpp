@@ -35,6 +35,7 @@ void WorkGroup::assign(const Launch& launch, const Subscribers& subscribers) {
              .lds_is_static = launch.lds_size == launch.descriptor.static_lds,
              .private_size = launch.private_size,
              .exact_bounds = launch.exact_bounds,
+             .drops_strays = launch.lenient != nullptr,
              .subscribers = &subscribers};
 
   for (size_t i = 0; i < storage_.size(); ++i) {

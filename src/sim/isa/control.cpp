@@ -38,12 +38,17 @@ void jump_on_mask(Wave& wave, const Instruction& in) {
 
 void call_relative(Wave& wave, const Instruction& in) {
   wave.set_scalar(in.dst.reg, wave.next_pc);
+  wave.calls.call(wave.next_pc);
   jump(wave, in);
 }
 
 void call_absolute(Wave& wave, const Instruction& in) {
   const auto target = read_scalar<uint64_t>(wave, in.src[0]);
   wave.set_scalar(in.dst.reg, wave.next_pc);
+  if (in.dst.reg == kNull)
+    wave.calls.jump(target);
+  else
+    wave.calls.call(wave.next_pc);
   wave.next_pc = align_down(target, 4);
 }
 

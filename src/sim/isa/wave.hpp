@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "sim/isa/counters.hpp"
 #include "sim/isa/simd.hpp"
@@ -73,11 +74,31 @@ struct Surroundings {
   MemoryView* memory = nullptr;
   // A stray private access ends the wave, where hardware would drop it.
   bool exact_bounds = false;
+  // No stray access ends the wave by itself: a store is dropped, and a load gives zero.
+  bool drops_strays = false;
   const Subscribers* subscribers = nullptr;
   // Set while a copy of a wave runs ahead: only its private memory changes.
   bool read_only = false;
   // Waves that have signalled the split barrier.
   unsigned barrier_signals = 0;
+};
+
+// The calls that a wave has not returned from, for reports only.
+class CallStack {
+ public:
+  void call(uint64_t return_address) {
+    if (depth_ < returns_.size()) returns_[depth_] = return_address;
+    ++depth_;
+  }
+  // Long branches and tail calls use the instruction that returns do.
+  void jump(uint64_t target) { depth_ -= depth_ != 0 && (depth_ > returns_.size() || returns_[depth_ - 1] == target); }
+  void clear() { depth_ = 0; }
+  // The outermost first. Empty if there are too many.
+  std::span<const uint64_t> returns() const { return {returns_.data(), depth_ <= returns_.size() ? depth_ : 0}; }
+
+ private:
+  std::array<uint64_t, 15> returns_{};
+  size_t depth_ = 0;
 };
 
 struct Wave : LineAligned {
@@ -126,6 +147,7 @@ struct Wave : LineAligned {
   // Word n of each lane's private memory is in row n.
   Row* scratch = nullptr;
   Surroundings* around = nullptr;
+  CallStack calls;
 };
 
 // Why a wave cannot go on. An instruction throws it.

@@ -52,18 +52,21 @@ void AddressSpace::wait_for_readers() {
   }
 }
 
-void AddressSpace::note_allocation(uint64_t address, uint64_t size, uint64_t guard_before, uint64_t guard_after) {
+void AddressSpace::note_allocation(uint64_t address, uint64_t size, uint64_t guard_before, uint64_t guard_after, std::shared_ptr<const HostStack> where) {
   const std::lock_guard lock(mutex_);
   // Whatever was here before has been given out again.
   auto first = allocations_.lower_bound(address);
   if (first != allocations_.begin() && address - std::prev(first)->first < std::prev(first)->second.size) --first;
   allocations_.erase(first, allocations_.lower_bound(address + size));
-  allocations_[address] = {size, guard_before, guard_after, false};
+  allocations_[address] = {size, guard_before, guard_after, false, std::move(where), nullptr};
 }
 
-void AddressSpace::note_freed(uint64_t address) {
+void AddressSpace::note_freed(uint64_t address, std::shared_ptr<const HostStack> where) {
   const std::lock_guard lock(mutex_);
-  if (const auto found = allocations_.find(address); found != allocations_.end()) found->second.freed = true;
+  const auto found = allocations_.find(address);
+  if (found == allocations_.end() || found->second.freed) return;
+  found->second.freed = true;
+  found->second.freed_at = std::move(where);
 }
 
 void AddressSpace::forget_allocation(uint64_t address) {
@@ -133,6 +136,15 @@ Diagnosis AddressSpace::diagnose(uint64_t address, unsigned gpu) const {
   if (next != allocations_.end() && !next->second.freed)
     consider(next->first, next->second.size, Cause::outside_allocation);
   return best;
+}
+
+BufferInfo AddressSpace::buffer_at(uint64_t address) const {
+  const std::shared_lock lock(mutex_);
+  const auto next = allocations_.upper_bound(address);
+  if (next == allocations_.begin()) return {};
+  const auto& [begin, allocation] = *std::prev(next);
+  if (address - begin >= allocation.size) return {};
+  return {begin, allocation.size, allocation.allocated_at, allocation.freed_at};
 }
 
 }  // namespace aqlet::sim

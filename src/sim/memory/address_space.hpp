@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <shared_mutex>
 #include <vector>
@@ -39,6 +40,16 @@ struct Diagnosis {
   uint64_t buffer = 0, size = 0;
 };
 
+class HostStack;
+
+// An allocation, for reports. Either stack may be null.
+struct BufferInfo {
+  explicit operator bool() const { return address != 0; }
+
+  uint64_t address = 0, size = 0;
+  std::shared_ptr<const HostStack> allocated = {}, freed = {};
+};
+
 class AddressSpace {
  public:
   // A thread holds a Reader pinned while it uses host pointers that find() gave it.
@@ -63,19 +74,22 @@ class AddressSpace {
   void set_access(uint64_t address, uint64_t gpus);
   void unmap(uint64_t address);
 
-  void note_allocation(uint64_t address, uint64_t size, uint64_t guard_before, uint64_t guard_after);
-  void note_freed(uint64_t address);
+  void note_allocation(uint64_t address, uint64_t size, uint64_t guard_before, uint64_t guard_after, std::shared_ptr<const HostStack> where = {});
+  void note_freed(uint64_t address, std::shared_ptr<const HostStack> where = {});
   void forget_allocation(uint64_t address);
 
   // The window around `address` for this GPU. With `exact`, allocations narrow it.
   Window find(uint64_t address, unsigned gpu, bool exact) const;
   // For an access at `address` that does not fit its window, or has none.
   Diagnosis diagnose(uint64_t address, unsigned gpu) const;
+  // The allocation that holds `address`, or an empty one.
+  BufferInfo buffer_at(uint64_t address) const;
 
  private:
   struct Allocation {
     uint64_t size, guard_before, guard_after;
     bool freed;
+    std::shared_ptr<const HostStack> allocated_at, freed_at;
   };
   using Mappings = std::map<uint64_t, Mapping>;
 

@@ -42,9 +42,10 @@ Window MemoryView::look_up(uint64_t address) {
   } else if (dispatch_->kernarg_copy.holds(address)) {
     found = dispatch_->kernarg_copy;
   } else {
-    found = space_.find(address, gpu_, exact_);
+    const bool exact = exact_ && !dispatch_->is_loose;
+    found = space_.find(address, gpu_, exact);
     const uint64_t kernarg_end = dispatch_->kernarg + dispatch_->kernarg_size;
-    if (exact_ && dispatch_->kernarg_size != 0 && found.holds(dispatch_->kernarg))
+    if (exact && dispatch_->kernarg_size != 0 && found.holds(dispatch_->kernarg))
       found = address < kernarg_end ? found.within(0, kernarg_end) : found.within(end_of_kernarg_guard(), found.end);
   }
   if (!found.holds(address)) return {};

@@ -21,8 +21,10 @@ struct DispatchMemory {
   // The size is rounded up to 16, and is zero if it is not known.
   uint64_t kernarg = 0, kernarg_size = 0;
   uint64_t queue = 0;
-  // Null without exact bounds.
+  // Null unless a stray access ends the dispatch.
   StoreGate* gate = nullptr;
+  // Only mappings bound its accesses, also in an exact view.
+  bool is_loose = false;
 };
 
 class MemoryView {
@@ -70,6 +72,7 @@ class MemoryView {
   std::span<const std::byte> code_at(uint64_t address) const;
 
   Diagnosis diagnose(uint64_t address) const;
+  BufferInfo buffer_at(uint64_t address) const { return space_.buffer_at(address); }
 
  private:
   Window look_up(uint64_t address);

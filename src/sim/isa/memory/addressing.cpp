@@ -37,6 +37,7 @@ template <class AddressOf>
     wave.around->memory->note_stray(addresses[first_lane(lanes)], in.memory.writes());
   for (Observer* observer : wave.around->subscribers->to(Event::outside))
     observer->outside(wave, in, space, lanes, addresses);
+  if (wave.around->drops_strays) return;
   if (space == Space::global || (space == Space::scratch && wave.around->exact_bounds))
     throw memory_fault(space, addresses[first_lane(lanes)], in.memory.writes());
 }
@@ -132,7 +133,9 @@ void reach_global(Wave& wave, const Instruction& in, LaneMask lanes, const Addre
       return_zeros(wave, in, access.lanes);
     lanes &= ~access.lanes;
   }
-  if (outside) stray(wave, in, Space::global, outside, [&](unsigned lane) { return addresses[lane]; });
+  if (outside == 0) return;
+  stray(wave, in, Space::global, outside, [&](unsigned lane) { return addresses[lane]; });
+  return_zeros(wave, in, outside);
 }
 
 // `base` plus the 32- or 64-bit values in two rows.
@@ -295,13 +298,25 @@ void run_buffer(Wave& wave, const Instruction& in) {
     reach_buffer(wave, in, buffer, access.offset);
 }
 
+// After a stray scalar load that the wave survives. A compiler may have merged a sound load into it.
+[[gnu::cold]] void load_what_is_inside(Wave& wave, const Instruction& in, const Window& window, uint64_t address,
+                                       uint32_t bytes) {
+  for (uint64_t word = 0; word < ceil_div(bytes, 4); ++word) {
+    const uint64_t at = address + 4 * word;
+    wave.s[in.dst.reg + word] = window.holds(at, 4) ? load_unaligned<uint32_t>(window.at(at)) : 0;
+  }
+}
+
 // Reads `bytes` bytes into the destination. Scalar loads ignore the low bits of their address.
 void load_scalars(Wave& wave, const Instruction& in, uint64_t address, uint32_t bytes) {
   address = align_down(address, std::min<uint32_t>(in.memory.bytes, 4));
   MemoryView& memory = *wave.around->memory;
   Window window = memory.window(address);
   if (!window.holds(address, bytes)) window = widened(memory, window, address, bytes, true);
-  if (!window.holds(address, bytes)) stray(wave, in, Space::global, 1, [&](unsigned) { return address; });
+  if (!window.holds(address, bytes)) [[unlikely]] {
+    stray(wave, in, Space::global, 1, [&](unsigned) { return address; });
+    return load_what_is_inside(wave, in, window, address, bytes);
+  }
 
   for (Observer* observer : wave.around->subscribers->to(Event::scalar_load))
     observer->loading_scalars(wave, in, address, bytes);
