@@ -19,6 +19,7 @@ include(cmake/Rooms.cmake)
 include(cmake/Llvm.cmake)
 include(cmake/AqletKernels.cmake)
 include(cmake/AqletDiff.cmake)
+include(cmake/AqletExec.cmake)
 
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)

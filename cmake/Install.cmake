@@ -29,8 +29,8 @@ install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} FILES_MATCHING PATTER
 
 install(EXPORT aqlet NAMESPACE aqlet:: FILE aqletTargets.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(aqletConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/aqletConfig.cmake cmake/AqletDiff.cmake cmake/AqletKernels.cmake cmake/AqletLlvmMajors.cmake
-              cmake/AqletRocm.cmake ${PROJECT_BINARY_DIR}/aqletConfigVersion.cmake
+install(FILES cmake/aqletConfig.cmake cmake/AqletDiff.cmake cmake/AqletExec.cmake cmake/AqletKernels.cmake
+              cmake/AqletLlvmMajors.cmake cmake/AqletRocm.cmake ${PROJECT_BINARY_DIR}/aqletConfigVersion.cmake
         DESTINATION ${package_dir})
 
 file(RELATIVE_PATH pkgconfig_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})

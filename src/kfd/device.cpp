@@ -6,6 +6,8 @@
 #include <atomic>
 #include <cerrno>
 #include <ctime>
+#include <thread>
+#include <utility>
 
 #include "kfd/report.hpp"
 #include "kfd/settings.hpp"
@@ -90,6 +92,27 @@ Device::Device()
     gpus_[gpu].doorbells = static_cast<uint64_t*>(file_.map(doorbell_page(gpu), kMostQueues * sizeof(uint64_t)));
     if (!gpus_[gpu].doorbells) throw std::bad_alloc();
   }
+  report_mismatches();
+}
+
+bool Device::wait_until_idle() {
+  using namespace std::chrono_literals;
+  uint64_t seen = 0;
+  for (auto limit = std::chrono::steady_clock::now() + 1s; std::chrono::steady_clock::now() < limit;) {
+    bool is_idle = true;
+    uint64_t headway = 0;
+    {
+      const std::lock_guard lock(queues_mutex_);
+      for (const auto& [id, queue] : queues_) {
+        is_idle &= queue->is_idle();
+        headway += queue->headway();
+      }
+    }
+    if (is_idle) return true;
+    if (std::exchange(seen, headway) != headway) limit = std::chrono::steady_clock::now() + 1s;
+    std::this_thread::sleep_for(50us);
+  }
+  return false;
 }
 
 int Device::create_queue(kfd_ioctl_create_queue_args& args) {

@@ -25,6 +25,10 @@ class Device {
   const DeviceFile& file() const { return file_; }
   const DeviceFile& render_node() const { return memory_.render_node(); }
 
+  // Gives up after a second in which no packet or work-group gets further: a kernel may be waiting for the caller. The
+  // checks do not count this as the host's wait.
+  bool wait_until_idle();
+
   // Returns 0 or an errno value.
   int ioctl(unsigned number, void* argument);
 

@@ -10,6 +10,7 @@
 #include "kfd/device.hpp"
 #include "kfd/report.hpp"
 #include "kfd/settings.hpp"
+#include "kfd/tool/hip_calls.hpp"
 #include "kfd/topology.hpp"
 
 namespace aqlet::kfd {
@@ -24,7 +25,7 @@ int fail(int error_number) {
 template <class Action>
 int guarded(Action&& action) noexcept {
   try {
-    settings();
+    start_reporting();
   } catch (const Error& error) {
     print_error(error);
     return fail(ENODEV);
@@ -79,6 +80,9 @@ constexpr Entry kEntry = {
           });
         },
     .family = drm_family,
+    .hip_allocated = note_programs_allocation,
+    .hip_took_from_pool = note_taken_from_pool,
+    .hip_returns_to_pool = note_returning_to_pool,
 };
 
 }  // namespace

@@ -2,6 +2,8 @@
 // Every function is thread-safe, and fails as its libc counterpart does: with -1 and errno.
 #pragma once
 
+#include <cstddef>
+
 #include "aqlet/export.h"
 
 namespace aqlet::kfd {
@@ -24,6 +26,10 @@ struct Entry {
   int (*ioctl)(unsigned long request, void* argument);
   // What libdrm calls the GPU's family.
   unsigned (*family)();
+  // As in tool/hip_calls.hpp.
+  void (*hip_allocated)(void* memory);
+  void (*hip_took_from_pool)(void* memory, size_t size);
+  size_t (*hip_returns_to_pool)(void* memory);
 };
 
 extern "C" AQLET_API const Entry* aqlet_kfd_entry();

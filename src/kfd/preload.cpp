@@ -15,7 +15,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "kfd/entry.hpp"
+#include "kfd/preload.hpp"
 #include "virtual_device/names.hpp"
 
 namespace {
@@ -90,6 +90,8 @@ std::atomic<int> g_render_node = -1;
 bool is_virtual(amdgpu_device_handle device) { return static_cast<void*>(device) == &g_render_node; }
 
 }  // namespace
+
+const Entry* aqlet::kfd::loaded_entry() { return g_entry; }
 
 #pragma GCC visibility push(default)
 extern "C" {

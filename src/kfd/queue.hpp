@@ -31,6 +31,11 @@ class Queue final : private sim::QueueListener {
   ~Queue() override { queue_.reset(); }
 
   void suspend(bool suspended) { queue_->suspend(suspended); }
+  bool is_idle() const { return queue_->is_idle(); }
+  // Changes as packets start and work-groups finish.
+  uint64_t headway() const {
+    return (std::atomic_ref(record_.read_index).load() << 32) + queue_->progress().groups_done;
+  }
 
  private:
   void interrupt(uint32_t event_id) override { events_.set(event_id); }

@@ -8,8 +8,14 @@
 
 namespace aqlet::kfd {
 
-// Each distinct one is printed once, and decides the exit status of `aqlet exec`.
+// Comes first, and makes sure that no finding can go unnoticed. Throws no_such_device.
+void start_reporting();
+// For the program's files that have no code for the GPU: an error if that is all of them, and otherwise a warning.
+void report_mismatches();
+// Each distinct one is printed once, unless it is suppressed. `aqlet exec` hears of every one.
 void report_finding(const Error& error);
+// Counts a dispatch as checked.
+void report_dispatch();
 // For an error that cannot be recorded.
 void print_error(const Error& error);
 // Printed once, for a driver call that the virtual device does not implement.

@@ -7,6 +7,7 @@
 #include "abi/processors.hpp"
 #include "aqlet/target.hpp"
 #include "sim/machine.hpp"
+#include "virtual_device/rule.hpp"
 
 namespace aqlet::kfd {
 
@@ -22,7 +23,13 @@ struct Settings {
   sim::GpuOptions options;
   // The rest is as in virtual_device::Settings, which would bring the JSON library into every file.
   unsigned gpus, minor_version;
-  bool trace, no_atomics, partitions;
+  bool trace, no_atomics, partitions, keep_going;
+  std::vector<std::string> kernels, skipped_kernels;
+  std::vector<virtual_device::Rule> rules;
+  std::string terminal;
+  // For each of the program's files that has code, but none for the target. With `has_no_code`, that is all of them.
+  std::vector<Error> mismatches;
+  bool has_no_code;
 };
 
 // Throws no_such_device.

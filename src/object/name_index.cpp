@@ -1,5 +1,9 @@
 #include "object/name_index.hpp"
 
+#include <fnmatch.h>
+
+#include <algorithm>
+
 #include "object/demangle.hpp"
 
 namespace aqlet::object {
@@ -27,7 +31,41 @@ std::string as_in_source(std::string key) {
   return key;
 }
 
+// Some may repeat.
+std::vector<std::string> keys_of(std::string_view symbol) {
+  std::vector<std::string> keys;
+  const auto add_text = [&](const std::string& text) {
+    std::string key = without_spaces(text);
+    keys.push_back(as_in_source(key));
+    keys.push_back(std::move(key));
+  };
+  // The full name of a template starts with its return type, which people leave out.
+  const auto add_full = [&](const std::string& text) {
+    add_text(text);
+    if (text.starts_with("void ")) add_text(text.substr(5));
+  };
+
+  const std::string_view plain = without_suffix(symbol);
+  const Spellings spellings = spellings_of(plain);
+  add_text(spellings.brief);
+  add_text(spellings.brief.substr(0, spellings.brief.find('<')));
+  add_full(spellings.full);
+  if (plain == symbol) return keys;
+  keys.emplace_back(plain);
+  add_full(spellings_of(symbol).full);
+  return keys;
+}
+
 }  // namespace
+
+bool kernel_matches(std::string_view glob, std::string_view symbol) {
+  const std::string pattern = without_spaces(std::string(glob));
+  // A name may look like a glob, as k(float*) does.
+  const auto matches = [&](const std::string& key) {
+    return key == pattern || fnmatch(pattern.c_str(), key.c_str(), 0) == 0;
+  };
+  return matches(without_spaces(std::string(symbol))) || std::ranges::any_of(keys_of(symbol), matches);
+}
 
 const std::string& Name::key() const {
   if (!key_.empty()) return key_;
@@ -55,29 +93,10 @@ std::span<const uint32_t> NameIndex::called(const Name& name) {
 void NameIndex::add_spellings(uint32_t position) {
   // A descriptor is a variable only by its symbol. Its name in the source is its kernel's.
   if (symbols_[position].ends_with(".kd")) return;
-  const auto add = [&](std::string key) {
+  for (std::string& key : keys_of(symbols_[position])) {
     std::vector<uint32_t>& positions = spelled_[std::move(key)];
     if (positions.empty() || positions.back() != position) positions.push_back(position);
-  };
-  const auto add_text = [&](const std::string& text) {
-    std::string key = without_spaces(text);
-    add(as_in_source(key));
-    add(std::move(key));
-  };
-  // The full name of a template starts with its return type, which people leave out.
-  const auto add_full = [&](const std::string& text) {
-    add_text(text);
-    if (text.starts_with("void ")) add_text(text.substr(5));
-  };
-
-  const std::string_view symbol = symbols_[position], plain = without_suffix(symbol);
-  const Spellings spellings = spellings_of(plain);
-  add_text(spellings.brief);
-  add_text(spellings.brief.substr(0, spellings.brief.find('<')));
-  add_full(spellings.full);
-  if (plain == symbol) return;
-  add(std::string(plain));
-  add_full(spellings_of(symbol).full);
+  }
 }
 
 }  // namespace aqlet::object

@@ -24,6 +24,9 @@ class Name {
   mutable std::string key_;
 };
 
+// Whether the glob matches the symbol, or one of the names that NameIndex::called takes for it. Spaces do not count.
+bool kernel_matches(std::string_view glob, std::string_view symbol);
+
 // Results are positions in the list of symbols. Each table is built on first use, since demangling every symbol of a
 // library is dear. Not thread-safe; it borrows the symbols' text.
 class NameIndex {

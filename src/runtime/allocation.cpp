@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <map>
 
+#include "runtime/held_buffers.hpp"
 #include "runtime/memory.hpp"
 #include "support/access.hpp"
 #include "support/error.hpp"
@@ -196,6 +197,18 @@ Memory borrow_buffer(const std::shared_ptr<detail::DeviceState>& device, void* a
   context->gpu->host_writes.note_write();
   return make_memory(device, {static_cast<std::byte*>(borrowed), std::move(give_back)}, size,
                      Allocation::Place::borrowed);
+}
+
+// A handle that was dropped during exit has left its entry behind.
+std::vector<uint64_t> held_buffers(const Driver& driver) {
+  std::vector<uint64_t> addresses;
+  const std::lock_guard lock(live().mutex);
+  for (const auto& [start, entry] : live().by_start) {
+    if (entry.allocation.expired() || entry.identity->owner().driver.get() != &driver) continue;
+    const Allocation::Place place = entry.identity->place();
+    if (place == Allocation::Place::device || place == Allocation::Place::host) addresses.push_back(start);
+  }
+  return addresses;
 }
 
 bool has_allocations() { return live().count.load(std::memory_order_relaxed) != 0; }

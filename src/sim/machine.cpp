@@ -36,7 +36,9 @@ class SoftwareMachine final : public Machine {
   }
   void note_freed(uint64_t address) override { memory_.note_freed(address, std::make_shared<HostStack>()); }
   void forget_allocation(uint64_t address) override { memory_.forget_allocation(address); }
-  std::vector<Error> leaks(std::span<const uint64_t> addresses) const override { return describe_leaks(memory_, addresses); }
+  std::vector<Error> leaks(std::span<const uint64_t> addresses) const override {
+    return describe_leaks(memory_, addresses);
+  }
 
   void add_code(uint64_t load_bias, std::span<const std::byte> image) override { code_.add(load_bias, image); }
   void remove_code(uint64_t load_bias) override { code_.remove(load_bias); }

@@ -115,6 +115,11 @@ std::vector<fs::path> loaded_libraries(std::string_view prefix) {
   return paths;
 }
 
+bool is_system_library(const fs::path& path) {
+  constexpr std::string_view kRoots[] = {"/usr/lib/", "/usr/lib64/", "/lib/", "/lib64/", "/opt/rocm"};
+  return std::ranges::any_of(kRoots, [&](std::string_view root) { return path.native().starts_with(root); });
+}
+
 uint64_t unload_count() {
   uint64_t count = 0;
   dl_iterate_phdr(

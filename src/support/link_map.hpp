@@ -23,6 +23,9 @@ std::span<const std::byte> segment_holding(const void* address);
 // The paths of the loaded libraries whose file names start with `prefix`.
 std::vector<std::filesystem::path> loaded_libraries(std::string_view prefix = {});
 
+// Whether the path is where a distribution or ROCm installs its libraries.
+bool is_system_library(const std::filesystem::path& path);
+
 // How many libraries have been unloaded. While it stays the same, no address has changed its owner.
 uint64_t unload_count();
 

@@ -5,6 +5,7 @@
 #include "drivers/sim/driver.hpp"
 #include "drivers/sim/system.hpp"
 #include "object/demangle.hpp"
+#include "object/name_index.hpp"
 #include "runtime/memory.hpp"
 #include "runtime/queue_core.hpp"
 #include "support/access.hpp"
@@ -30,6 +31,7 @@ KernelNames kernel_names(std::string_view symbol) {
   return {std::move(full), std::move(brief), object::has_internal_linkage(symbol)};
 }
 std::string_view without_suffix(std::string_view symbol) { return object::without_suffix(symbol); }
+bool kernel_matches(std::string_view glob, std::string_view symbol) { return object::kernel_matches(glob, symbol); }
 
 uint64_t kernel_object(const Kernel& kernel) { return Access::state(kernel)->kernel_object; }
 void submit_packet(const Queue& queue, const abi::PacketSlot& packet) { Access::state(queue)->submit_raw(packet); }

@@ -62,6 +62,7 @@ struct KernelNames {
 };
 AQLET_API KernelNames kernel_names(std::string_view symbol);
 AQLET_API std::string_view without_suffix(std::string_view symbol);
+AQLET_API bool kernel_matches(std::string_view glob, std::string_view symbol);
 
 // A library as it is really loaded. These throw no_such_device.
 struct LibraryInfo {

@@ -5,12 +5,13 @@ target_link_libraries(aqlet_cli PUBLIC aqlet_common)
 aqlet_link_llvm(aqlet_cli ${AQLET_LLVM} support)
 
 add_executable(aqlet-command main.cpp conform.cpp conform_output.cpp diff.cpp doctor.cpp exec.cpp inspect.cpp
-               launch_options.cpp plan.cpp run.cpp views.cpp)
+               exec_findings.cpp exec_output.cpp launch_options.cpp plan.cpp run.cpp views.cpp)
 add_executable(aqlet::command ALIAS aqlet-command)
 target_link_libraries(aqlet-command PRIVATE aqlet_cli aqlet_conform aqlet_diff aqlet_virtual_device_headers CLI11::CLI11)
 aqlet_link_llvm(aqlet-command ${AQLET_LLVM} support)
 target_link_options(aqlet-command PRIVATE LINKER:--gc-sections LINKER:--as-needed LINKER:--exclude-libs,ALL)
 set_target_properties(aqlet-command PROPERTIES OUTPUT_NAME aqlet EXPORT_NAME command)
 # These gain nothing from optimisation, and CLI11 and JSON are slow to compile with it.
-set_source_files_properties(main.cpp conform.cpp conform_output.cpp doctor.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(main.cpp conform.cpp conform_output.cpp doctor.cpp exec_findings.cpp exec_output.cpp
+                            PROPERTIES COMPILE_OPTIONS -O1)
 add_dependencies(aqlet-command aqlet-kfd aqlet-preload)

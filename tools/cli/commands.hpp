@@ -54,9 +54,12 @@ struct RunOptions : LaunchOptions {
 int run(const RunOptions& options);
 
 struct ExecOptions {
-  std::string target = std::string(abi::kDefaultSimulated), gpus = "1", check = DeviceOptions().checks.text();
-  Text trace = {}, timeout = {}, inject = {}, driver = {};
-  bool retire_only = false;
+  std::string gpus = "1", check = DeviceOptions().checks.text();
+  Text target = {}, trace = {}, timeout = {}, inject = {}, driver = {}, report = {}, junit = {}, error_exitcode = {};
+  std::vector<std::string> suppressions = {}, kernels = {}, skipped_kernels = {};
+  bool retire_only = false, keep_going = false;
+  // Not an option: the command's own use of exec checks no program of the user's.
+  bool summarises = true;
   std::vector<std::string> command = {};
 };
 int exec(const ExecOptions& options);

@@ -89,7 +89,7 @@ DeviceRecord find_device(const ConformOptions& options, const RunSettings& setti
 // HIP needs a driver under it, so this command runs again, on the virtual one.
 int run_under_exec(const ConformOptions& options, const RunSettings& settings) {
   probe_device(settings);
-  ExecOptions again{.target = settings.device.substr(4), .inject = options.inject};
+  ExecOptions again{.target = settings.device.substr(4), .inject = options.inject, .summarises = false};
   again.command = words_again(options, "gpu:0", {"--inject"});
   again.command.insert(again.command.begin(), std::filesystem::canonical("/proc/self/exe"));
   return exec(again);

@@ -9,9 +9,9 @@
 #include <system_error>
 #include <utility>
 
-#include "abi/error_codes.hpp"
 #include "abi/target.hpp"
 #include "cli/commands.hpp"
+#include "cli/exec_findings.hpp"
 #include "cli/output_file.hpp"
 #include "common/child_process.hpp"
 #include "common/installation.hpp"
@@ -30,8 +30,10 @@ namespace fs = std::filesystem;
 
 void set_variable(const char* name, const std::string& value) { setenv(name, value.c_str(), 1); }
 
+// An `aqlet exec` around this one has added the same.
 void extend_variable(const char* name, char separator, const std::string& value) {
   const char* const present = std::getenv(name);
+  if (present && llvm::is_contained(llvm::split(present, separator), value)) return;
   set_variable(name, present && *present ? present + (separator + value) : value);
 }
 
@@ -94,31 +96,41 @@ void choose_driver(const std::string& list, virtual_device::Settings& settings) 
   }
 }
 
-virtual_device::Settings settings_from(const ExecOptions& options) {
+virtual_device::Settings settings_from(const ExecOptions& options, const std::vector<Suppression>& suppressions) {
   const uint64_t gpus = parse_count(options.gpus, "--gpus");
   if (gpus < 1 || gpus > virtual_device::kMostGpus)
     bad_value(options.gpus, "--gpus", fmt::format("from 1 to {}", virtual_device::kMostGpus));
   virtual_device::Settings settings{
-      .target = abi::simulated_target(options.target).id(),
+      .target = options.target ? abi::simulated_target(*options.target).id() : "",
       .gpus = static_cast<unsigned>(gpus),
       .checks = Checks(options.check).text(),
       .deadline_nanoseconds = options.timeout ? parse_duration(*options.timeout, "--timeout").count() : 0,
       .retire_only = options.retire_only,
       .fault = options.inject.value_or(""),
-      .trace = options.trace.has_value()};
+      .trace = options.trace.has_value(),
+      .kernels = options.kernels,
+      .skipped_kernels = options.skipped_kernels,
+      .keep_going = options.keep_going,
+      .terminal = virtual_device::standard_error()};
+  for (const Suppression& suppression : suppressions) settings.rules.push_back(suppression.rule);
   if (options.driver) choose_driver(*options.driver, settings);
   // The software GPU refuses a fault that it does not know.
-  if (options.inject) testing::open_with_fault("sim:" + settings.target, {}, settings.fault);
+  if (options.inject) testing::open_with_fault("sim:" + std::string(abi::kDefaultSimulated), {}, settings.fault);
   return settings;
 }
 
 void set_environment(const virtual_device::Settings& settings, const fs::path& folder) {
-  save_file(folder / virtual_device::kSettingsFile, nlohmann::json(settings).dump());
+  save_file(folder / virtual_device::kSettingsFile,
+            nlohmann::json(settings).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+  RunFindings::prepare(folder);
+  if (Checks(settings.checks).has("launch-race") && !settings.retire_only)
+    set_variable(virtual_device::kOwnQueuesVariable, "1");
   set_variable(virtual_device::kFolderVariable, folder);
   extend_variable("LD_PRELOAD", ':', listable_library(virtual_device::kPreloadLibrary, folder));
   extend_variable("HSA_TOOLS_LIB", ' ', listable_library(virtual_device::kLibrary, folder));
   offer_cxx_library(folder);
-  notice(fmt::format("Device: {} simulated {} behind a virtual driver{}", settings.gpus, settings.target,
+  notice(fmt::format("Device: {} simulated {} behind a virtual driver{}", settings.gpus,
+                     settings.target.empty() ? "GPU of the program's own target," : settings.target,
                      settings.retire_only ? ", which retires kernels without running them" : ""));
 }
 
@@ -143,21 +155,46 @@ void write_trace(const fs::path& events, const fs::path& destination) {
   file.commit();
 }
 
+void check_outputs(const ExecOptions& options) {
+  std::vector<fs::path> outputs;
+  for (const Text* path : {&options.trace, &options.report, &options.junit})
+    if (*path) outputs.emplace_back(**path);
+  OutputFile::check_all(outputs);
+  std::vector<std::string> inputs = options.suppressions;
+  if (options.command[0].find('/') != std::string::npos) inputs.push_back(options.command[0]);
+  for (const fs::path& output : outputs) OutputFile::check_not_input(output, inputs);
+}
+
+int status_after_finding(const ExecOptions& options) {
+  if (!options.error_exitcode) return 1;
+  const uint64_t status = parse_count(*options.error_exitcode, "--error-exitcode");
+  if (status > 255) bad_value(*options.error_exitcode, "--error-exitcode", "from 0 to 255");
+  return static_cast<int>(status);
+}
+
 }  // namespace
 
 int exec(const ExecOptions& options) {
   if (options.command.empty())
     throw make_error(Errc::invalid_argument, "name a program, as in: aqlet exec -- rocminfo");
-  if (options.trace) OutputFile::check_writable(*options.trace);
+  const int after_finding = status_after_finding(options);
+  std::vector<Suppression> suppressions;
+  for (const std::string& path : options.suppressions)
+    std::ranges::move(read_suppressions(path), std::back_inserter(suppressions));
+  check_outputs(options);
+
   const PrivateFolder folder;
-  set_environment(settings_from(options), folder.path());
+  set_environment(settings_from(options, suppressions), folder.path());
   const int status = run_to_end(options.command);
+  const RunFindings run = RunFindings::collect(folder.path(), suppressions);
+  if (options.summarises || run.exit_status() != 0) print_summary(run);
+  if (options.report) save_file(*options.report, to_report(run));
+  if (options.junit) save_file(*options.junit, to_junit(run, status));
   if (options.trace) write_trace(folder.path() / virtual_device::kTraceFile, *options.trace);
 
-  int worst = 0;
-  std::ifstream findings(folder.path() / virtual_device::kFindingsFile);
-  for (int code = 0; findings >> code;) worst = std::max(worst, abi::exit_status(static_cast<Errc>(code)));
-  return worst ? worst : status;
+  if (const int worst = run.exit_status()) return worst == 1 ? after_finding : worst;
+  const bool passes_unchecked = status == 0 && run.dispatches == 0;
+  return passes_unchecked && (options.report || options.junit) ? 1 : status;
 }
 
 }  // namespace aqlet::cli

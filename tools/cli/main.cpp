@@ -17,7 +17,7 @@ namespace {
 
 constexpr const char* kFileHelp = "A code object, an offload bundle, a HIP program or library, or Triton's NAME.json";
 constexpr const char* kCheckHelp =
-    "none (as hardware), all, or some of bounds (the default), lds-race and lds-init, with commas between";
+    "all (the default), none (as hardware), or checks such as bounds, lds-race and leak, with commas between";
 constexpr const char* kDeviceHelp = "gpu:N or sim:TARGET (default: $AQLET_DEVICE, else gpu:0, else the software GPU)";
 constexpr const char* kSpecHelp = R"(SPEC is one of:
   TYPE=VALUE     a scalar. TYPE is bool i8 i16 i32 i64 u8 u16 u32 u64 f16 bf16 f32 f64
@@ -120,15 +120,22 @@ void add_run(CLI::App& app, Action& action, RunOptions& options) {
   command->footer(
       std::string(kSpecHelp) +
       "  aqlet run k.hsaco scale --groups 4 --block 256 --arg 'f32[1024]=iota' --arg f32=2 --save 0=out.npy\n"
-      "  aqlet run rms.json rms --groups 8 --device sim:gfx942 --check all --arg ...");
+      "  aqlet run rms.json rms --groups 8 --device sim:gfx942 --check bounds --arg ...");
 }
 
 void add_exec(CLI::App& app, Action& action, ExecOptions& options) {
   CLI::App* command =
       add_command(app, action, "exec", "Run an unmodified HIP or HSA program on the software GPU", options, exec);
-  add(command, "--target", "T", options.target, "The GPU to simulate (default gfx90a)");
+  add(command, "--target", "T", options.target, "The GPU to simulate (default: one that the program has code for)");
   add(command, "--gpus", "N", options.gpus, "How many (default 1)");
   add(command, "--check", "LIST", options.check, kCheckHelp);
+  add(command, "--report", "PATH", options.report, "Write the findings of all processes as JSON");
+  add(command, "--junit", "PATH", options.junit, "Write them as a JUnit report");
+  add(command, "--suppress", "PATH", options.suppressions, "Findings to set aside, one a line: CODE KERNEL [FILE]");
+  add(command, "--kernel", "GLOB", options.kernels, "Check only the kernels that match; may be repeated");
+  add(command, "--skip-kernel", "GLOB", options.skipped_kernels, "Run those that match unchecked; may be repeated");
+  command->add_flag("--keep-going", options.keep_going, "Drop a stray store, give a stray load zero, and go on");
+  add(command, "--error-exitcode", "N", options.error_exitcode, "The status after a finding (default 1)");
   add(command, "--trace", "PATH", options.trace, "Write every packet as Chrome trace JSON, which Perfetto opens");
   add(command, "--timeout", "SECONDS", options.timeout, "Stop any kernel that runs longer");
   add(command, "--inject", "FAULT", options.inject, "Plant one of `aqlet conform --list-faults` in the device");
@@ -136,11 +143,13 @@ void add_exec(CLI::App& app, Action& action, ExecOptions& options) {
       "The driver's version, 1.11 to 1.14 (default); no-atomics; partitions");
   command->add_flag("--retire-only", options.retire_only, "Complete kernels without running them, to time the host");
   command->add_option("PROGRAM", options.command, "After --: the program and its arguments")->type_name("");
-  command->footer(R"(ROCM_PATH chooses the ROCm release. The status is the program's, or 1 after a finding.
+  command->footer(
+      R"(ROCM_PATH chooses the ROCm release. The status is the program's, or 1 after a finding. With --report or
+--junit it is also 1 if no kernel was checked.
 
 Examples:
-  aqlet exec -- rocminfo
-  aqlet exec --target gfx942 --check all --trace trace.json -- ./app --size 1024)");
+  aqlet exec --keep-going --report findings.json --suppress known.txt -- ctest -j4
+  aqlet exec --target gfx942 --check all,leak --trace trace.json -- ./app --size 1024)");
 }
 
 void add_conform(CLI::App& app, Action& action, ConformOptions& options) {

@@ -1,7 +1,7 @@
 #include "common/input_file.hpp"
 
 #include <llvm/ADT/ArrayRef.h>
-#include <llvm/ADT/StringRef.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/ConvertUTF.h>
 
 #include <fstream>
@@ -13,6 +13,14 @@ namespace aqlet::cli {
 namespace {
 
 constexpr uint64_t kLargestList = 1 << 20;
+
+llvm::StringRef without_comment(llvm::StringRef line, Comments comments) {
+  size_t start = line.find('#');
+  while (comments == Comments::at_words && start != 0 && start != llvm::StringRef::npos &&
+         !llvm::isSpace(line[start - 1]))
+    start = line.find('#', start + 1);
+  return line.take_front(start);
+}
 
 }  // namespace
 
@@ -43,7 +51,7 @@ std::string read_up_to(const std::filesystem::path& path, uint64_t most) {
   return data;
 }
 
-std::vector<RuleLine> read_rules(const std::filesystem::path& path) {
+std::vector<RuleLine> read_rules(const std::filesystem::path& path, Comments comments) {
   const std::string text = read_text(path, kLargestList, "a list");
   llvm::StringRef rest = text;
   rest.consume_front("\xef\xbb\xbf");
@@ -53,7 +61,8 @@ std::vector<RuleLine> read_rules(const std::filesystem::path& path) {
     rest = rest.drop_front(line.size());
     rest.consume_front("\r");
     rest.consume_front("\n");
-    if (const llvm::StringRef rule = line.split('#').first.trim(); !rule.empty()) rules.push_back({number, rule.str()});
+    if (const llvm::StringRef rule = without_comment(line, comments).trim(); !rule.empty())
+      rules.push_back({number, rule.str()});
   }
   return rules;
 }

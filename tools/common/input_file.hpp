@@ -21,8 +21,11 @@ struct RuleLine {
   std::string text;
 };
 
+// Where a # starts a comment. Demangled names hold it, as in {lambda()#1}.
+enum class Comments : uint8_t { anywhere, at_words };
+
 // The lines of a list that people write, trimmed, without blank lines and the comments that # starts. The file has
 // any line ends. Throws limit_exceeded for more than 1 MiB.
-std::vector<RuleLine> read_rules(const std::filesystem::path& path);
+std::vector<RuleLine> read_rules(const std::filesystem::path& path, Comments comments = Comments::anywhere);
 
 }  // namespace aqlet::cli

@@ -16,6 +16,13 @@ void set(pugi::xml_node node, const char* attribute, const std::string& text) {
   node.append_attribute(attribute) = printable(text).c_str();
 }
 
+std::string printable_lines(std::string_view text) {
+  std::string lines;
+  for (size_t end = 0; (end = text.find('\n')) != std::string_view::npos; text.remove_prefix(end + 1))
+    lines += printable(text.substr(0, end)) + '\n';
+  return lines + printable(text);
+}
+
 void add_case(pugi::xml_node parent, const JunitCase& one) {
   pugi::xml_node node = parent.append_child("testcase");
   set(node, "classname", one.group);
@@ -26,7 +33,7 @@ void add_case(pugi::xml_node parent, const JunitCase& one) {
   } else if (!one.details.empty()) {
     node = node.append_child("system-out");
   }
-  if (!one.details.empty()) node.text() = printable(one.details).c_str();
+  if (!one.details.empty()) node.text() = printable_lines(one.details).c_str();
 }
 
 }  // namespace

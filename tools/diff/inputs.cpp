@@ -1,7 +1,5 @@
 #include "diff/inputs.hpp"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <set>
 
@@ -60,13 +58,6 @@ void visit_inputs(const fs::path& path, const std::function<void(Input)>& visit)
     if (std::optional<File> file = open_found(found)) visit({*std::move(file), found.lexically_relative(path)});
 }
 
-bool kernel_matches(const std::string& glob, std::string_view symbol) {
-  const auto matches = [&](const std::string& name) {
-    return name == glob || fnmatch(glob.c_str(), name.c_str(), 0) == 0;
-  };
-  if (matches(std::string(symbol))) return true;
-  const testing::KernelNames names = testing::kernel_names(symbol);
-  return matches(names.full) || matches(names.brief) || matches(names.brief.substr(0, names.brief.find('<')));
-}
+bool kernel_matches(const std::string& glob, std::string_view symbol) { return testing::kernel_matches(glob, symbol); }
 
 }  // namespace aqlet::diff

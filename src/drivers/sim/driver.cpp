@@ -4,6 +4,7 @@
 
 #include "abi/error_codes.hpp"
 #include "abi/target.hpp"
+#include "drivers/sim/leak_watch.hpp"
 #include "drivers/sim/system.hpp"
 #include "object/code_object.hpp"
 #include "runtime/context.hpp"
@@ -135,6 +136,7 @@ class Driver : public runtime::Driver {
                                        .threads = options.threads,
                                        .deadline = deadline_of(options),
                                        .fault = std::string(fault)});
+    if (options.checks.has("leak")) leak_watch_.emplace(*this, system_->machine());
     processor_ = &abi::processor_of(target);
     info_ = {.name = "sim:" + target.id(),
              .product = "aqlet software GPU",
@@ -224,6 +226,7 @@ class Driver : public runtime::Driver {
   std::unique_ptr<Gpu> gpu_;
   const abi::Processor* processor_ = nullptr;
   DeviceInfo info_;
+  std::optional<LeakWatch> leak_watch_;
 };
 
 }  // namespace

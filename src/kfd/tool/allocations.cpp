@@ -1,17 +1,38 @@
-// Gives the software GPU the exact bounds of what programs allocate from ROCr.
+// Gives the software GPU the exact bounds of what programs allocate from ROCr, and finds what they never free.
+#include <algorithm>
+#include <array>
+#include <cstdlib>
 #include <map>
 #include <mutex>
 #include <utility>
 
+#include "kfd/device.hpp"
+#include "kfd/report.hpp"
+#include "kfd/settings.hpp"
+#include "kfd/tool/hip_calls.hpp"
 #include "kfd/tool/tool.hpp"
 #include "sim/quarantine.hpp"
 #include "support/bits.hpp"
+#include "support/last_exit.hpp"
+#include "support/link_map.hpp"
 
 namespace aqlet::kfd {
 namespace {
 
 // ROCr's pages stay in use while they are held back.
 constexpr size_t kQuarantineBytes = 64 << 20;
+
+// These keep pools of their own, and do not free them.
+bool has_runtime_above_rocr() {
+  return std::ranges::any_of(std::array{"libamdhip64", "libamdocl", "libaqlet.so", "libomptarget"},
+                             [](const char* name) { return !loaded_libraries(name).empty(); });
+}
+
+// Otherwise a thread of HIP's hands work to the queues, at some later time.
+bool hip_dispatches_directly() {
+  const char* const choice = std::getenv("AMD_DIRECT_DISPATCH");
+  return !choice || std::string_view(choice) == "1";
+}
 
 class Allocations {
  public:
@@ -36,8 +57,8 @@ class Allocations {
     const std::lock_guard lock(mutex_);
     if (status == HSA_STATUS_ERROR_OUT_OF_RESOURCES && quarantine_.empty_out()) status = real(padded);
     if (status != HSA_STATUS_SUCCESS) return status;
-    allocations_[*memory] = {padded, false};
-    machine_.note_allocation(address_of(*memory), size, 0, align_up(padded, 4096) - size);
+    allocations_[*memory] = {.size = padded, .is_programs = is_called_by_program_};
+    set_bounds(*memory, size);
     return status;
   }
 
@@ -51,15 +72,70 @@ class Allocations {
     return HSA_STATUS_SUCCESS;
   }
 
+  void claim(void* memory) {
+    const std::lock_guard lock(mutex_);
+    if (Allocation* const allocation = find_live(memory)) allocation->is_programs = true;
+  }
+
+  void take_from_pool(void* memory, size_t size) {
+    const std::lock_guard lock(mutex_);
+    Allocation* const block = find_live(memory);
+    if (!block || size > block->size - sim::kGuardBytes) return;
+    // Kernels that have yet to run may use the block at its earlier size.
+    const bool is_in_use = std::exchange(block->pool, Pool::taken) == Pool::returning;
+    block->is_programs = true;
+    set_bounds(memory, is_in_use ? std::max(size, block->asked) : size);
+  }
+
+  size_t return_to_pool(void* memory) {
+    std::unique_lock lock(mutex_);
+    Allocation* block = find_live(memory);
+    if (!block || block->pool != Pool::taken) return 0;
+    // The stream frees the block after its earlier work, which may still use it.
+    lock.unlock();
+    const bool is_unused = hip_dispatches_directly() && Device::current() && Device::current()->wait_until_idle();
+    lock.lock();
+    if (block = find_live(memory); !block) return 0;
+    block->pool = is_unused ? Pool::returned : Pool::returning;
+    block->is_programs = false;
+    if (is_unused) machine_.note_freed(address_of(memory));
+    return block->asked;
+  }
+
+  void report_leaks() {
+    if (!settings().options.checks.has("leak")) return;
+    std::vector<uint64_t> addresses;
+    const std::lock_guard lock(mutex_);
+    for (const auto& [memory, allocation] : allocations_)
+      if (allocation.is_programs && !allocation.freed) addresses.push_back(address_of(memory));
+    for (const Error& leak : machine_.leaks(addresses)) report_finding(leak);
+  }
+
   // ROCr's own functions.
   decltype(hsa_amd_memory_pool_allocate)* const pool_allocate;
   decltype(hsa_memory_allocate)* const region_allocate;
 
  private:
+  // Where a block of one of HIP's pools stands.
+  enum class Pool : uint8_t { none, taken, returning, returned };
   struct Allocation {
-    size_t size;
-    bool freed;
+    // With the guard, and as it was last asked for.
+    size_t size, asked = 0;
+    bool freed = false, is_programs = false;
+    Pool pool = Pool::none;
   };
+
+  // The lock is held.
+  Allocation* find_live(void* memory) {
+    const auto found = allocations_.find(memory);
+    return found == allocations_.end() || found->second.freed ? nullptr : &found->second;
+  }
+
+  void set_bounds(void* memory, size_t size) {
+    Allocation& allocation = allocations_.at(memory);
+    allocation.asked = size;
+    machine_.note_allocation(address_of(memory), size, 0, align_up(allocation.size, 4096) - size);
+  }
 
   void give_back(void* memory) {
     allocations_.erase(memory);
@@ -69,6 +145,7 @@ class Allocations {
 
   decltype(hsa_memory_free)* const free_;
   sim::Machine& machine_;
+  const bool is_called_by_program_ = !has_runtime_above_rocr();
   std::mutex mutex_;
   std::map<void*, Allocation> allocations_;
   sim::Quarantine quarantine_;
@@ -80,6 +157,9 @@ Allocations* g_allocations = nullptr;
 
 void watch_allocations(HsaApiTable& table, sim::Machine& machine) {
   g_allocations = new Allocations(table, machine);
+  at_last_exit([] {
+    if (g_allocations) g_allocations->report_leaks();
+  });
   table.amd_ext_->hsa_amd_memory_pool_allocate_fn = [](hsa_amd_memory_pool_t pool, size_t size, uint32_t flags,
                                                        void** memory) {
     return g_allocations->allocate(
@@ -93,6 +173,19 @@ void watch_allocations(HsaApiTable& table, sim::Machine& machine) {
       table.amd_ext_->hsa_amd_memory_pool_free_fn = [](void* memory) { return g_allocations->release(memory); };
 }
 
-void forget_allocations() { delete std::exchange(g_allocations, nullptr); }
+void forget_allocations() {
+  if (g_allocations) g_allocations->report_leaks();
+  delete std::exchange(g_allocations, nullptr);
+}
+
+void note_programs_allocation(void* memory) {
+  if (g_allocations) g_allocations->claim(memory);
+}
+
+void note_taken_from_pool(void* memory, size_t size) {
+  if (g_allocations) g_allocations->take_from_pool(memory, size);
+}
+
+size_t note_returning_to_pool(void* memory) { return g_allocations ? g_allocations->return_to_pool(memory) : 0; }
 
 }  // namespace aqlet::kfd

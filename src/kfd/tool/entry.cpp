@@ -9,7 +9,7 @@ extern "C" AQLET_API bool OnLoad(HsaApiTable* table, uint64_t, uint64_t, const c
   const Device* const device = Device::current();
   if (!device) return false;
   watch_code(*table, device->machine());
-  if (settings().options.checks.has("bounds")) watch_allocations(*table, device->machine());
+  if (settings().options.checks != Checks::none) watch_allocations(*table, device->machine());
   return true;
 }
 

@@ -15,8 +15,11 @@ constexpr const char* kLibrary = "libaqlet-kfd.so";
 
 // This variable names the private folder of one `aqlet exec`. It is no public interface.
 constexpr const char* kFolderVariable = "AQLET_EXEC_FOLDER";
+// Set where each HIP stream must have a hardware queue of its own.
+constexpr const char* kOwnQueuesVariable = "AQLET_EXEC_OWN_QUEUES";
 constexpr const char* kSettingsFile = "settings.json";
-// Every process appends the codes of its findings, and its trace events, to these.
+constexpr const char* kTallyFile = "tally";
+// Every process appends its findings, and its trace events, to these, as lines of JSON.
 constexpr const char* kFindingsFile = "findings";
 constexpr const char* kTraceFile = "trace";
 

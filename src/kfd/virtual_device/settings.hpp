@@ -1,6 +1,9 @@
 // The virtual device that `aqlet exec` asks for. The command checks the values, and its programs only read them.
 #pragma once
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -10,6 +13,7 @@
 
 #include "support/error.hpp"
 #include "virtual_device/names.hpp"
+#include "virtual_device/rule.hpp"
 
 namespace aqlet::virtual_device {
 
@@ -17,7 +21,10 @@ namespace aqlet::virtual_device {
 // on, events have ages. Later versions promise mappings of reserved addresses, which the virtual driver lacks.
 constexpr unsigned kOldestMinorVersion = 11, kNewestMinorVersion = 14;
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rule, code, kernel, file)
+
 struct Settings {
+  // If it is empty, each process takes one that it has code for.
   std::string target;
   unsigned gpus = 0;
   // These four are as in sim::GpuOptions.
@@ -27,6 +34,13 @@ struct Settings {
   std::string fault;
   bool trace = false;
 
+  // Globs. With no `kernels`, all are checked that are not skipped.
+  std::vector<std::string> kernels = {}, skipped_kernels = {};
+  std::vector<Rule> rules = {};
+  bool keep_going = false;
+  // As standard_error() gives it for the command.
+  std::string terminal = {};
+
   unsigned minor_version = kNewestMinorVersion;
   // The PCIe links carry no atomics, as in some virtual machines.
   bool no_atomics = false;
@@ -34,7 +48,14 @@ struct Settings {
   bool partitions = false;
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings, target, gpus, checks, deadline_nanoseconds, retire_only, fault, trace,
-                                   minor_version, no_atomics, partitions)
+                                   kernels, skipped_kernels, rules, keep_going, terminal, minor_version, no_atomics,
+                                   partitions)
+
+// Names the file, pipe or terminal that this process's standard error goes to.
+inline std::string standard_error() {
+  struct stat status{};
+  return fstat(STDERR_FILENO, &status) == 0 ? std::to_string(status.st_dev) + ":" + std::to_string(status.st_ino) : "";
+}
 
 // Empty outside `aqlet exec`.
 inline std::optional<std::filesystem::path> folder() {

@@ -43,8 +43,8 @@ class Reporter {
   void add(const Wave& wave, LaneMask lanes, Finding finding) const;
   // Ends the dispatch. The finding is dropped if another halt came first.
   void stop(const Wave& wave, LaneMask lanes, const Halt& cause, const std::optional<Finding>& finding) const;
-  // For a stray access, which has not taken place. Ends the dispatch, unless the host lets the finding pass. In a lenient
-  // launch it then throws `cause`, which the executor would not.
+  // For a stray access, which has not taken place. Ends the dispatch, unless the host lets the finding pass. In a
+  // lenient launch it then throws `cause`, which the executor would not.
   void stray(const Wave& wave, LaneMask lanes, const Halt& cause, const Finding& finding) const;
 
  private:

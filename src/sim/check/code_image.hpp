@@ -1,5 +1,5 @@
-// One loaded code object, for checks and reports. Thread-safe. It has its own copy of the file, so it can still be asked
-// after the code has been unloaded. Addresses are as loaded.
+// One loaded code object, for checks and reports. Thread-safe. It has its own copy of the file, so it can still be
+// asked after the code has been unloaded. Addresses are as loaded.
 #pragma once
 
 #include <mutex>

@@ -20,10 +20,9 @@ constexpr int kMostCalls = 32;
 
 bool is_users(const std::filesystem::path& file) {
   constexpr std::string_view kNames[] = {"libaqlet", "_aqlet", "libamdhip64", "libhsa-runtime", "libc.so", "python"};
-  constexpr std::string_view kRoots[] = {"/usr/lib/", "/usr/lib64/", "/lib/", "/lib64/", "/opt/rocm"};
   const std::string name = file.filename();
   return name != "aqlet" && std::ranges::none_of(kNames, [&](auto start) { return name.starts_with(start); }) &&
-         std::ranges::none_of(kRoots, [&](auto root) { return file.native().starts_with(root); });
+         !is_system_library(file);
 }
 
 // A program or a library. A faulty kernel may be launched thousands of times, so the answers are kept.

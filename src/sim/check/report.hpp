@@ -18,8 +18,8 @@ class Report : public Statement {
 
   // " writes LDS bytes 4-7", for a finding whose first byte is shown as `first`.
   void say_bytes(std::string_view space, std::string_view label, int64_t first, uint64_t available);
-  // " writes bytes 4-7 of a buffer of 64 bytes at 0x7f0000001000", for the finding's addresses in global memory. Whenever
-  // the field `buffer` has been said, the report goes on to say where the host allocated it.
+  // " writes bytes 4-7 of a buffer of 64 bytes at 0x7f0000001000", for the finding's addresses in global memory.
+  // Whenever the field `buffer` has been said, the report goes on to say where the host allocated it.
   void say_global_bytes();
   // "work-item (0, 0, 0) of work-group (1, 0, 0)", and " of kernel 'put'" if `other` is in another launch.
   void say_other();

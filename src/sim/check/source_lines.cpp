@@ -39,8 +39,8 @@ std::string symbol_at(const llvm::object::ObjectFile& file, uint64_t address) {
 
 const Frame* headline_of(std::span<const Frame> frames) {
   const auto has_line = [](const Frame& frame) { return frame.line != 0; };
-  auto found =
-      std::ranges::find_if(frames, [&](const Frame& frame) { return has_line(frame) && !is_system_header(frame.file); });
+  auto found = std::ranges::find_if(
+      frames, [&](const Frame& frame) { return has_line(frame) && !is_system_header(frame.file); });
   if (found == frames.end()) found = std::ranges::find_if(frames, has_line);
   return found == frames.end() ? nullptr : &*found;
 }

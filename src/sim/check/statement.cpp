@@ -41,7 +41,8 @@ void Statement::say_launch(const std::string& prefix, const LaunchRecord& launch
 Statement::Place Statement::place_of(const CodeImage* image, uint64_t pc) {
   if (!image || !image->holds(pc)) return {pc};
   const Frames& frames = image->frames_at(pc);
-  return {.offset = pc - image->load_bias(), .function = frames.empty() ? "" : frames.back().function, .frames = frames};
+  return {
+      .offset = pc - image->load_bias(), .function = frames.empty() ? "" : frames.back().function, .frames = frames};
 }
 
 void Statement::say_where(const std::string& prefix, const LaunchRecord& launch, uint64_t pc) {
@@ -90,7 +91,8 @@ bool Statement::say_host_place(std::string_view lead, const std::string& prefix,
 void Statement::say_history(const BufferInfo& buffer) {
   const bool has_start =
       buffer.allocated && say_host_place("; the buffer was allocated", "allocated_", buffer.allocated->frames());
-  if (buffer.freed) say_host_place(has_start ? " and freed" : "; the buffer was freed", "freed_", buffer.freed->frames());
+  if (buffer.freed)
+    say_host_place(has_start ? " and freed" : "; the buffer was freed", "freed_", buffer.freed->frames());
 }
 
 std::optional<uint64_t> Statement::number(std::string_view field) const {

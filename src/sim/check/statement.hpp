@@ -25,7 +25,8 @@ class Statement {
   void say_where(const std::string& prefix, const LaunchRecord& launch, uint64_t pc);
   // "; the buffer was allocated at main.cpp:12", and where it was freed. Nothing if that is not known.
   void say_history(const BufferInfo& buffer);
-  // `lead` and "at main.cpp:12" or "in 'main'", with the fields `file`, `line` and `function`. False if neither is known.
+  // `lead` and "at main.cpp:12" or "in 'main'", with the fields `file`, `line` and `function`. False if neither is
+  // known.
   bool say_host_place(std::string_view lead, const std::string& prefix, const Frames& frames);
   // Adds no words: the field `frames`, and frame_N_function, frame_N_file and frame_N_line where they are known.
   void add_frames(const std::string& prefix, const Frames& frames);

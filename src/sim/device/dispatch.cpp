@@ -110,9 +110,13 @@ std::optional<Error> find_wrapping_ids(const Launch& launch) {
   Statement statement;
   statement.say_kernel("", *launch.record);
   statement.say(
-      " was launched with {groups} groups on axis {axis}, where the IDs of {target} repeat after {limit}; use fewer, or "
+      " was launched with {groups} groups on axis {axis}, where the IDs of {target} repeat after {limit}; use fewer, "
+      "or "
       "put the long axis on x; in ",
-      {{"groups", launch.groups[axis]}, {"axis", axis == 1 ? "y" : "z"}, {"limit", kIds}, {"target", launch.isa().processor->name}});
+      {{"groups", launch.groups[axis]},
+       {"axis", axis == 1 ? "y" : "z"},
+       {"limit", kIds},
+       {"target", launch.isa().processor->name}});
   statement.say_launch("", *launch.record);
   return statement.finish(Errc::grid_limit);
 }
@@ -127,7 +131,8 @@ Dispatch::Dispatch(Launch launch, const Hardware& hardware)
   const uint64_t packet = address_of(&launch_.packet);
   launch_.memory.packet = {packet, packet + sizeof launch_.packet, reinterpret_cast<std::byte*>(&launch_.packet)};
   if (launch_.exact_bounds && !launch_.lenient) launch_.memory.gate = &gate_;
-  if (Supervisor* const supervisor = hardware.options.supervisor; supervisor && !launch_.is_skipped && !launch_.is_runtime)
+  if (Supervisor* const supervisor = hardware.options.supervisor;
+      supervisor && !launch_.is_skipped && !launch_.is_runtime)
     supervisor->count_checked();
   if (launch_.fault == Fault::lds_shared_between_groups) {
     shared_lds_.resize(launch_.lds_size + kLdsSlack, std::byte{kPoisonByte});

@@ -52,7 +52,8 @@ void AddressSpace::wait_for_readers() {
   }
 }
 
-void AddressSpace::note_allocation(uint64_t address, uint64_t size, uint64_t guard_before, uint64_t guard_after, std::shared_ptr<const HostStack> where) {
+void AddressSpace::note_allocation(uint64_t address, uint64_t size, uint64_t guard_before, uint64_t guard_after,
+                                   std::shared_ptr<const HostStack> where) {
   const std::lock_guard lock(mutex_);
   // Whatever was here before has been given out again.
   auto first = allocations_.lower_bound(address);

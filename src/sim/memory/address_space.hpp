@@ -74,7 +74,8 @@ class AddressSpace {
   void set_access(uint64_t address, uint64_t gpus);
   void unmap(uint64_t address);
 
-  void note_allocation(uint64_t address, uint64_t size, uint64_t guard_before, uint64_t guard_after, std::shared_ptr<const HostStack> where = {});
+  void note_allocation(uint64_t address, uint64_t size, uint64_t guard_before, uint64_t guard_after,
+                       std::shared_ptr<const HostStack> where = {});
   void note_freed(uint64_t address, std::shared_ptr<const HostStack> where = {});
   void forget_allocation(uint64_t address);
 

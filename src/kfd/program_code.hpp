@@ -1,0 +1,27 @@
+// The device code that this process has been linked with, and the GPU that suits it. It belongs to one thread.
+#pragma once
+
+#include <vector>
+
+#include "aqlet/error.hpp"
+#include "aqlet/file.hpp"
+
+namespace aqlet::kfd {
+
+class ProgramCode {
+ public:
+  // Reads the program and the libraries that are loaded.
+  ProgramCode();
+
+  // The simulated GPU that the program has code for, and as many of its libraries as can be. Without any, the default.
+  Target best_target() const;
+  // A no_matching_target error for each file that has code, but none for `device`.
+  std::vector<Error> mismatches(const Target& device, bool was_asked_for) const;
+  size_t file_count() const { return files_.size(); }
+
+ private:
+  // The program comes first.
+  std::vector<File> files_;
+};
+
+}  // namespace aqlet::kfd
