@@ -8,6 +8,7 @@ set(lane_sources
 aqlet_add_room(sim ${lane_sources}
                check/checker.cpp check/checkers.cpp check/findings.cpp check/loaded_code.cpp
                check/code_image.cpp check/host_stack.cpp check/launch_record.cpp check/leaks.cpp check/statement.cpp
+               check/pointer_origins.cpp check/variable_map.cpp checkers/variables.cpp
                check/missing_instructions.cpp check/polling.cpp check/report.cpp check/source_lines.cpp
                checkers/bounds.cpp checkers/halts.cpp checkers/red_zones.cpp
                decode/decoder.cpp decode/disassembler.cpp decode/spellings.cpp decode/syntax.cpp

@@ -37,13 +37,11 @@ void Reporter::stop(const Wave& wave, LaneMask lanes, const Halt& cause, const s
   if (findings_.stop(wave.pc, cause) && finding) findings_.add(placed(wave, lanes, *finding));
 }
 
-void Reporter::stray(const Wave& wave, LaneMask lanes, const Halt& cause, const Finding& finding) const {
-  if (!launch_.lenient) return stop(wave, lanes, cause, finding);
-  const Finding whole = placed(wave, lanes, finding);
-  if (findings_.passes(whole, [&] { return launch_.lenient->lets_pass(Report::write(whole, *wave.around->memory)); }))
-    return findings_.add(whole);
-  stop(wave, lanes, cause, finding);
-  throw Halt(cause);
+bool Reporter::passes_or_stops(const Wave& wave, const Halt& cause, const Finding& finding) const {
+  const auto ask = [&] { return launch_.lenient->lets_pass(Report::write(finding, *wave.around->memory)); };
+  const bool passes = launch_.lenient && findings_.passes(finding, ask);
+  if (passes || findings_.stop(finding.actor.pc, cause)) findings_.add(finding);
+  return passes;
 }
 
 }  // namespace aqlet::sim

@@ -43,13 +43,13 @@ class Reporter {
   void add(const Wave& wave, LaneMask lanes, Finding finding) const;
   // Ends the dispatch. The finding is dropped if another halt came first.
   void stop(const Wave& wave, LaneMask lanes, const Halt& cause, const std::optional<Finding>& finding) const;
-  // For a stray access, which has not taken place. Ends the dispatch, unless the host lets the finding pass. In a
-  // lenient launch it then throws `cause`, which the executor would not.
-  void stray(const Wave& wave, LaneMask lanes, const Halt& cause, const Finding& finding) const;
+
+  // With the first of `lanes` as its actor, at the wave's present instruction.
+  Finding placed(const Wave& wave, LaneMask lanes, Finding finding) const;
+  // For the placed finding of a stray access. Returns true if the host lets it pass, and otherwise ends the dispatch.
+  bool passes_or_stops(const Wave& wave, const Halt& cause, const Finding& finding) const;
 
  private:
-  Finding placed(const Wave& wave, LaneMask lanes, Finding finding) const;
-
   unsigned row_;
   Events events_;
   const Launch& launch_;

@@ -1,5 +1,7 @@
 #include "sim/check/code_image.hpp"
 
+#include "aqlet/error.hpp"
+
 namespace aqlet::sim {
 
 CodeImage::CodeImage(uint64_t load_bias, std::span<const std::byte> image)
@@ -11,6 +13,18 @@ std::span<const std::byte> CodeImage::code_at(uint64_t pc) const {
         at < segment.contents.size() && segment.contents.size() - at >= 4)
       return std::as_bytes(std::span(segment.contents)).subspan(at);
   return {};
+}
+
+const VariableMap& CodeImage::variables() const {
+  std::call_once(has_variables_, [this] {
+    try {
+      variables_ = VariableMap(elf_, load_bias_);
+    } catch (const Error&) {
+      // Code runs whether or not its symbols can be read.
+      return;
+    }
+  });
+  return variables_;
 }
 
 const Frames& CodeImage::frames_at(uint64_t pc) const {

@@ -9,6 +9,7 @@
 
 #include "object/elf_image.hpp"
 #include "sim/check/source_lines.hpp"
+#include "sim/check/variable_map.hpp"
 
 namespace aqlet::sim {
 
@@ -22,12 +23,16 @@ class CodeImage {
   bool holds(uint64_t address) const { return address - load_bias_ < elf_.loaded_size(); }
   // From `pc` to the end of its segment; empty if no word is there.
   std::span<const std::byte> code_at(uint64_t pc) const;
-  // The result lives as long as the image.
+  // These results live as long as the image.
+  const VariableMap& variables() const;
   const Frames& frames_at(uint64_t pc) const;
 
  private:
   const uint64_t load_bias_;
   const object::ElfImage elf_;
+
+  mutable std::once_flag has_variables_;
+  mutable VariableMap variables_;
 
   mutable std::mutex mutex_;
   // Read for the first report.

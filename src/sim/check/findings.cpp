@@ -17,14 +17,16 @@ auto position(const Finding& finding) {
 
 }  // namespace
 
+void merge(Finding& kept, const Finding& another) {
+  const uint64_t count = kept.count + another.count;
+  if (position(another) < position(kept)) kept = another;
+  kept.count = count;
+}
+
 void Findings::add(const Finding& finding) {
   const std::lock_guard lock(mutex_);
   const auto [entry, is_new] = findings_.try_emplace({finding.actor.pc, finding.kind}, finding);
-  if (is_new) return;
-  Finding& kept = entry->second;
-  const uint64_t count = kept.count + finding.count;
-  if (position(finding) < position(kept)) kept = finding;
-  kept.count = count;
+  if (!is_new) merge(entry->second, finding);
 }
 
 bool Findings::stop(uint64_t pc, const Halt& cause) {

@@ -65,10 +65,13 @@ struct Finding {
   CallStack calls = {};
 };
 
+// For two of one kind at one instruction: `kept` then describes the lower work-item, and counts both.
+void merge(Finding& kept, const Finding& another);
+
 // The findings of one dispatch. Thread-safe.
 class Findings {
  public:
-  // Findings of one kind at one instruction become one, which describes the lowest work-item and counts them all.
+  // Findings of one kind at one instruction are merged.
   void add(const Finding& finding);
   // Records the first halt. Returns false for a halt with another pc or cause.
   bool stop(uint64_t pc, const Halt& cause);

@@ -92,7 +92,10 @@ class GroupBounds final : public GroupChecker {
     }
     finding.kind = space == Space::scratch ? &kPrivateOverrun : &kGlobalOverrun;
     if (space == Space::global) finding.diagnosis = wave.around->memory->diagnose(first);
-    reporter().stray(wave, lanes, memory_fault(space, first, op.writes()), finding);
+    const Halt cause = memory_fault(space, first, op.writes());
+    // The executor itself halts the wave only in a launch that is not lenient.
+    if (!reporter().passes_or_stops(wave, cause, reporter().placed(wave, lanes, finding)) && wave.around->drops_strays)
+      throw Halt(cause);
   }
 
   // Takes the memory faults that outside() does not hear of.

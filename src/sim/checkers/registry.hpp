@@ -10,8 +10,8 @@
 namespace aqlet::sim {
 
 using CheckerFactory = std::unique_ptr<Checker>();
-CheckerFactory make_halt_checker, make_bounds_checker, make_red_zone_checker, make_lds_race_checker,
-    make_lds_init_checker;
+CheckerFactory make_halt_checker, make_bounds_checker, make_red_zone_checker, make_variable_checker,
+    make_lds_race_checker, make_lds_init_checker;
 
 struct CheckerRow {
   // The check that turns it on. Empty if it is always on.
@@ -21,11 +21,8 @@ struct CheckerRow {
 
 // Findings are reported in this order, so a cause comes before what it may lead to.
 inline constexpr CheckerRow kCheckers[] = {
-    {"", make_halt_checker},
-    {"bounds", make_bounds_checker},
-    {"bounds", make_red_zone_checker},
-    {"lds-race", make_lds_race_checker},
-    {"lds-init", make_lds_init_checker},
+    {"", make_halt_checker},           {"bounds", make_bounds_checker},     {"bounds", make_red_zone_checker},
+    {"bounds", make_variable_checker}, {"lds-race", make_lds_race_checker}, {"lds-init", make_lds_init_checker},
 };
 
 }  // namespace aqlet::sim

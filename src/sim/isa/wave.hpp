@@ -148,6 +148,9 @@ struct Wave : LineAligned {
   Row* scratch = nullptr;
   Surroundings* around = nullptr;
   CallStack calls;
+  // An observer of an access sets those of its lanes that are out of bounds after all. They store nothing and load
+  // zero.
+  LaneMask stray_lanes = 0;
 };
 
 // Why a wave cannot go on. An instruction throws it.

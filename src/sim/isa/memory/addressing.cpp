@@ -320,6 +320,10 @@ void load_scalars(Wave& wave, const Instruction& in, uint64_t address, uint32_t 
 
   for (Observer* observer : wave.around->subscribers->to(Event::scalar_load))
     observer->loading_scalars(wave, in, address, bytes);
+  if (wave.stray_lanes != 0) [[unlikely]] {
+    wave.stray_lanes = 0;
+    return load_what_is_inside(wave, in, {}, address, bytes);
+  }
   std::byte* const at = window.at(address);
   if (bytes < 4) {
     uint32_t value = 0;

@@ -3,6 +3,7 @@
 #include "sim/isa/memory/transfer.hpp"
 
 #include <atomic>
+#include <utility>
 
 namespace aqlet::sim {
 namespace {
@@ -170,6 +171,13 @@ void full_fence() {
 #endif
 }
 
+[[gnu::cold, gnu::noinline]] void transfer_without_strays(Wave& wave, const Instruction& instruction, Access access) {
+  const LaneMask strays = std::exchange(wave.stray_lanes, 0);
+  access.lanes &= ~strays;
+  if (access.lanes != 0) transfer(wave, instruction, access);
+  return_zeros(wave, instruction, strays);
+}
+
 }  // namespace
 
 void transfer(Wave& wave, const Instruction& instruction, const Access& access) {
@@ -177,8 +185,11 @@ void transfer(Wave& wave, const Instruction& instruction, const Access& access) 
   static const Move kMoves[] = {nullptr, tuned<load>(), tuned<store>(), update};
   const MemoryOp& op = instruction.memory;
   const Surroundings& around = *wave.around;
-  for (Observer* observer : around.subscribers->to(access_to(access.space)))
+  for (Observer* observer : around.subscribers->to(access_to(access.space))) {
     observer->accessing(wave, instruction, access);
+    if (wave.stray_lanes != 0) [[unlikely]]
+      return transfer_without_strays(wave, instruction, access);
+  }
   if (around.read_only && op.writes() && access.space != Space::scratch) return;
   if (op.coherent && op.action == Action::load && access.space == Space::global) full_fence();
   kMoves[static_cast<unsigned>(op.action)](wave, instruction, access);
