@@ -10,6 +10,8 @@ aqlet_add_room(sim ${lane_sources}
                check/code_image.cpp check/host_stack.cpp check/launch_record.cpp check/leaks.cpp check/statement.cpp
                check/pointer_origins.cpp check/variable_map.cpp checkers/variables.cpp
                check/missing_instructions.cpp check/polling.cpp check/report.cpp check/source_lines.cpp
+               check/hazards.cpp check/pending_loads.cpp check/register_uses.cpp
+               checkers/barrier_mismatch.cpp checkers/direct_copies.cpp checkers/missing_nop.cpp checkers/missing_wait.cpp
                checkers/bounds.cpp checkers/halts.cpp checkers/red_zones.cpp
                decode/decoder.cpp decode/disassembler.cpp decode/spellings.cpp decode/syntax.cpp
                device/dispatch.cpp device/kernarg.cpp device/packet_processor.cpp device/rota.cpp

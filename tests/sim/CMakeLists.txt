@@ -5,6 +5,10 @@ aqlet_add_tests(sim_packets LABELS sim
 
 aqlet_add_tests(sim_decoder LABELS sim SOURCES decoder_test.cpp processors_test.cpp LIBRARIES aqlet_sim)
 
+aqlet_add_tests(sim_waves LABELS sim SOURCES mutation_test.cpp waits_test.cpp waves_test.cpp
+                LIBRARIES aqlet aqlet_abi_headers)
+add_dependencies(sim_waves_tests aqlet-sim)
+
 aqlet_add_tests(sim_kernels LABELS sim
                 SOURCES alu_test.cpp arithmetic_test.cpp checkers_test.cpp findings_test.cpp lanes_test.cpp
                         matrix_test.cpp memory_test.cpp portable_test.cpp registers_test.cpp triton_test.cpp

@@ -94,7 +94,7 @@ std::vector<uint32_t> multiply(const Build& build, const Layout& layout, const I
       using Out = unsigned __attribute__((ext_vector_type({})));
       extern "C" __attribute__((global)) void k(const unsigned* a, const unsigned* b, unsigned* c) {{
         const unsigned at = {} * __builtin_amdgcn_workitem_id_x();
-        asm("{} %0, %1, %2, %0 {}" : "+&v"(*(Out*)&c[at]) : "v"(*(const In*)&a[at]), "v"(*(const In*)&b[at]));
+        asm("s_nop 3\n{} %0, %1, %2, %0 {}\ns_nop 15\ns_nop 3" : "+&v"(*(Out*)&c[at]) : "v"(*(const In*)&a[at]), "v"(*(const In*)&b[at]));
       }})",
       layout.in_words == 1 ? "unsigned" : fmt::format("unsigned __attribute__((ext_vector_type({})))", layout.in_words),
       layout.out_words, kWordsPerLane, layout.instruction, layout.modifiers);

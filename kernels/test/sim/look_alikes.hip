@@ -165,11 +165,11 @@ ENTRY(widened_loads) {
   u64 global, local;
   for (int i = 0; i < 3; ++i) shared[i] = 1;
 #if defined(__GFX9__) || defined(__GFX10__)
-  asm volatile("global_load_dwordx2 %0, %1, off" : "=v"(global) : "v"(out));
-  asm volatile("ds_read_b64 %0, %1" : "=v"(local) : "v"((u32)(u64)shared));
+  asm volatile("global_load_dwordx2 %0, %1, off\n s_waitcnt 0" : "=v"(global) : "v"(out));
+  asm volatile("ds_read_b64 %0, %1\n s_waitcnt 0" : "=v"(local) : "v"((u32)(u64)shared));
 #else
-  asm volatile("global_load_b64 %0, %1, off" : "=v"(global) : "v"(out));
-  asm volatile("ds_load_b64 %0, %1" : "=v"(local) : "v"((u32)(u64)shared));
+  asm volatile("global_load_b64 %0, %1, off\n s_waitcnt 0" : "=v"(global) : "v"(out));
+  asm volatile("ds_load_b64 %0, %1\n s_waitcnt 0" : "=v"(local) : "v"((u32)(u64)shared));
 #endif
   *out = short(local >> 32) + short(global >> 32);
 }

@@ -41,6 +41,6 @@ ENTRY(into_padding) {
   __shared__ volatile u64 wide;
   wide = three[0] = three[1] = three[2] = 1;
   u64 loaded;
-  asm volatile("ds_read_b64 %0, %1" : "=v"(loaded) : "v"((u32)(u64)three));
+  asm volatile("ds_read_b64 %0, %1\n s_waitcnt 0" : "=v"(loaded) : "v"((u32)(u64)three));
   *out = short(loaded >> 32);
 }

@@ -12,6 +12,7 @@ namespace aqlet::sim {
 using CheckerFactory = std::unique_ptr<Checker>();
 CheckerFactory make_halt_checker, make_bounds_checker, make_red_zone_checker, make_variable_checker,
     make_lds_race_checker, make_lds_init_checker;
+CheckerFactory make_barrier_checker, make_missing_wait_checker, make_direct_copy_checker, make_missing_nop_checker;
 
 struct CheckerRow {
   // The check that turns it on. Empty if it is always on.
@@ -20,9 +21,19 @@ struct CheckerRow {
 };
 
 // Findings are reported in this order, so a cause comes before what it may lead to.
+// clang-format off
 inline constexpr CheckerRow kCheckers[] = {
-    {"", make_halt_checker},           {"bounds", make_bounds_checker},     {"bounds", make_red_zone_checker},
-    {"bounds", make_variable_checker}, {"lds-race", make_lds_race_checker}, {"lds-init", make_lds_init_checker},
+    {"", make_halt_checker},
+    {"bounds", make_bounds_checker},
+    {"bounds", make_red_zone_checker},
+    {"bounds", make_variable_checker},
+    {"barrier-mismatch", make_barrier_checker},
+    {"missing-wait", make_missing_wait_checker},
+    {"missing-wait", make_direct_copy_checker},
+    {"missing-nop", make_missing_nop_checker},
+    {"lds-race", make_lds_race_checker},
+    {"lds-init", make_lds_init_checker},
 };
+// clang-format on
 
 }  // namespace aqlet::sim
