@@ -2,8 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <cerrno>
 
@@ -40,31 +38,11 @@ int guarded(Action&& action) noexcept {
   }
 }
 
-int open_text(const std::string& text) {
-  const int descriptor = memfd_create("aqlet-sysfs", MFD_CLOEXEC);
-  if (descriptor < 0 || pwrite(descriptor, text.data(), text.size(), 0) == static_cast<ssize_t>(text.size()))
-    return descriptor;
-  close(descriptor);
-  return fail(EIO);
-}
-
-// ROCm only counts the entries of this folder.
-int open_nodes(int flags) {
-  const std::filesystem::path nodes = settings().folder / "nodes";
-  std::error_code ignored;
-  for (unsigned node = 0; node <= settings().gpus; ++node)
-    std::filesystem::create_directories(nodes / std::to_string(node), ignored);
-  return ::open(nodes.c_str(), flags);
-}
-
 int open_path(std::string_view path, int flags) {
   if (path == kDevicePath) return Device::open().file().duplicate(flags);
-  if (path == kModuleStatePath) return open_text("live\n");
   if (path.starts_with(kRenderPathPrefix)) return Device::open().render_node().duplicate(flags);
-  path.remove_prefix(std::string_view(kTopologyPath).size());
-  if (path == "/nodes") return open_nodes(flags);
-  const std::optional<std::string> text = topology_file(path);
-  return text ? open_text(*text) : fail(ENOENT);
+  if ((flags & O_ACCMODE) != O_RDONLY) return fail(EACCES);
+  return ::open((virtual_root().native() + std::string(path)).c_str(), flags & ~(O_CREAT | O_TRUNC));
 }
 
 constexpr Entry kEntry = {

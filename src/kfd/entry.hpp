@@ -9,8 +9,9 @@
 namespace aqlet::kfd {
 
 constexpr const char* kDevicePath = "/dev/kfd";
-constexpr const char* kTopologyPath = "/sys/devices/virtual/kfd/kfd/topology";
-constexpr const char* kModuleStatePath = "/sys/module/amdgpu/initstate";
+// What the virtual device replaces of sysfs. ROCr reads the first two, and ROCm SMI the others.
+constexpr const char* kSysfsPaths[] = {"/sys/devices/virtual/kfd", "/sys/module/amdgpu", "/sys/class/kfd",
+                                       "/sys/class/drm"};
 // The virtual render nodes are the last that ROCm accepts, so that a real graphics card keeps its own.
 constexpr const char* kRenderPathPrefix = "/dev/dri/renderD";
 constexpr unsigned kFirstRenderMinor = 240;
@@ -18,7 +19,7 @@ constexpr unsigned kFirstRenderMinor = 240;
 constexpr unsigned kClockMegahertz = 100;
 
 struct Entry {
-  // For one of the paths above, or one below the topology. It may be a folder.
+  // For one of the paths above, or one below them. It may be a folder.
   int (*open)(const char* path, int flags);
   // Whether a descriptor is the virtual /dev/kfd, or the virtual render node.
   bool (*is_kfd)(int descriptor);

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <libdrm/amdgpu.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -59,21 +60,43 @@ const Entry* load_entry() {
 
 bool starts_with(const char* text, const char* prefix) { return std::strncmp(text, prefix, std::strlen(prefix)) == 0; }
 
-bool is_virtual(const char* path) {
+bool is_null(const char* path) {
   // libc declares the path non-null and still answers a null one with an error.
   asm("" : "+r"(path));
-  if (!path || path[0] != '/') return false;
+  return !path;
+}
+
+bool is_in_sysfs(const char* path) {
+  if (is_null(path) || !starts_with(path, "/sys/")) return false;
+  for (const char* const folder : kSysfsPaths)
+    if (starts_with(path, folder) && std::strchr("/", path[std::strlen(folder)])) return true;
+  return false;
+}
+
+bool is_virtual(const char* path) {
+  if (is_null(path) || path[0] != '/') return false;
   if (starts_with(path, kRenderPathPrefix))
     return std::strtoul(path + std::strlen(kRenderPathPrefix), nullptr, 10) - kFirstRenderMinor <
            aqlet::virtual_device::kMostGpus;
-  return std::strcmp(path, kDevicePath) == 0 || std::strcmp(path, kModuleStatePath) == 0 ||
-         starts_with(path, kTopologyPath);
+  return std::strcmp(path, kDevicePath) == 0 || is_in_sysfs(path);
 }
 
 int open_virtual(const char* path, int flags) {
   if (const Entry* entry = load_entry()) return entry->open(path, flags);
   errno = ENOENT;
   return -1;
+}
+
+// Returns ask(descriptor) for a path in sysfs.
+template <class Ask>
+auto ask_about(const char* path, int flags, Ask ask) -> decltype(ask(0)) {
+  const int descriptor = open_virtual(path, O_PATH | O_CLOEXEC | flags);
+  if (descriptor < 0) return -1;
+  const auto answer = ask(descriptor);
+  const int error_number = errno;
+  close(descriptor);
+  errno = error_number;
+  return answer;
 }
 
 FILE* fopen_virtual(const char* path) {
@@ -118,6 +141,26 @@ DIR* opendir(const char* path) {
   if (!is_virtual(path)) return NEXT(opendir)(path);
   const int descriptor = open_virtual(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   return descriptor < 0 ? nullptr : fdopendir(descriptor);
+}
+
+#define AQLET_REPLACE_STAT(name, Status, by_descriptor, flags)                                        \
+  int name(const char* path, struct Status* status) noexcept {                                        \
+    if (!is_in_sysfs(path)) return NEXT(name)(path, status);                                          \
+    return ask_about(path, flags, [=](int descriptor) { return by_descriptor(descriptor, status); }); \
+  }
+AQLET_REPLACE_STAT(stat, stat, fstat, 0)
+AQLET_REPLACE_STAT(stat64, stat64, fstat64, 0)
+AQLET_REPLACE_STAT(lstat, stat, fstat, O_NOFOLLOW)
+AQLET_REPLACE_STAT(lstat64, stat64, fstat64, O_NOFOLLOW)
+
+int access(const char* path, int mode) noexcept {
+  if (!is_in_sysfs(path)) return NEXT(access)(path, mode);
+  return ask_about(path, 0, [=](int) { return mode & W_OK ? (errno = EACCES, -1) : 0; });
+}
+
+ssize_t readlink(const char* path, char* text, size_t size) noexcept {
+  if (!is_in_sysfs(path)) return NEXT(readlink)(path, text, size);
+  return ask_about(path, O_NOFOLLOW, [=](int descriptor) { return readlinkat(descriptor, "", text, size); });
 }
 
 int ioctl(int descriptor, unsigned long request, ...) noexcept {

@@ -4,20 +4,28 @@
 #include <linux/kfd_sysfs.h>
 #include <unistd.h>
 
+#include <fstream>
 #include <map>
 
 #include "abi/occupancy.hpp"
 #include "abi/simulated.hpp"
 #include "kfd/entry.hpp"
 #include "kfd/settings.hpp"
+#include "support/error.hpp"
 #include "virtual_device/names.hpp"
 
 namespace aqlet::kfd {
 namespace {
 
+namespace fs = std::filesystem;
+
+// By their paths below some folder.
 using Files = std::map<std::string, std::string, std::less<>>;
 
 const abi::SimulatedBoard& board() { return *abi::find_simulated(settings().target.processor); }
+
+// The bus, device and function.
+uint32_t pci_location(unsigned index) { return settings().partitions ? 3 << 8 | index : (3 + index) << 8; }
 
 std::string properties(std::initializer_list<std::pair<std::string_view, uint64_t>> values) {
   std::string text;
@@ -32,11 +40,14 @@ std::string link(uint64_t from, uint64_t to) {
                      {"node_from", from},
                      {"node_to", to},
                      {"weight", 20},
+                     {"min_bandwidth", 0},
+                     {"max_bandwidth", 0},
                      {"flags", HSA_IOLINK_FLAGS_ENABLED | lacks}});
 }
 
 void add_cpu(Files& files) {
   files["/nodes/0/gpu_id"] = "0\n";
+  files["/nodes/0/name"] = "\n";
   files["/nodes/0/properties"] = properties({{"cpu_cores_count", sysconf(_SC_NPROCESSORS_ONLN)},
                                              {"simd_count", 0},
                                              {"mem_banks_count", 1},
@@ -59,6 +70,7 @@ void add_gpu(Files& files, unsigned index) {
   const std::string folder = fmt::format("/nodes/{}", node);
 
   files[folder + "/gpu_id"] = fmt::format("{}\n", kFirstGpuId + index);
+  files[folder + "/name"] = settings().target.processor + "\n";
   files[folder + "/properties"] = properties({
       {"cpu_cores_count", 0},
       {"simd_count", sim::kSimds},
@@ -77,7 +89,7 @@ void add_gpu(Files& files, unsigned index) {
       {"gfx_target_version", processor.major * 10000 + processor.minor * 100 + processor.stepping},
       {"vendor_id", 0x1002},
       {"device_id", board().pci_id},
-      {"location_id", settings().partitions ? 3 << 8 | index : (3 + index) << 8},
+      {"location_id", pci_location(index)},
       {"domain", 0},
       {"drm_render_minor", kFirstRenderMinor + index},
       {"num_sdma_engines", 2},
@@ -90,6 +102,7 @@ void add_gpu(Files& files, unsigned index) {
       {"sdma_fw_version", 8},
       {"capability", capability},
       {"unique_id", virtual_device::kFirstUniqueId + index},
+      {"hive_id", 0},
       {"num_xcc", 1},
   });
   files[folder + "/mem_banks/0/properties"] = properties({{"heap_type", HSA_MEM_HEAP_TYPE_FB_PUBLIC},
@@ -109,7 +122,7 @@ void add_gpu(Files& files, unsigned index) {
   files[fmt::format("/nodes/0/io_links/{}/properties", index)] = link(0, node);
 }
 
-Files make_files() {
+Files topology() {
   Files files = {{"/generation_id", "1\n"},
                  {"/system_properties", properties({{"platform_oem", 0}, {"platform_id", 0}, {"platform_rev", 0}})}};
   add_cpu(files);
@@ -117,12 +130,64 @@ Files make_files() {
   return files;
 }
 
+void write_files(const fs::path& folder, const Files& files) {
+  for (const auto& [name, text] : files) {
+    const fs::path path = folder.native() + name;
+    fs::create_directories(path.parent_path());
+    if (!(std::ofstream(path) << text << std::flush))
+      throw fs::filesystem_error("write", path, {errno, std::generic_category()});
+  }
+}
+
+// ROCm SMI finds a card's place on the bus in the link that leads to it. There are no sensors.
+void write_card(const fs::path& sys, unsigned index) {
+  const uint32_t location = pci_location(index), minor = kFirstRenderMinor + index;
+  const fs::path device =
+      fmt::format("devices/pci0000:00/0000:{:02x}:{:02x}.{}", location >> 8, location >> 3 & 0x1f, location & 7);
+  const std::string id = fmt::format("{:#06x}\n", board().pci_id);
+  write_files(sys / device, {{"/vendor", "0x1002\n"},
+                             {"/device", id},
+                             {"/subsystem_vendor", "0x1002\n"},
+                             {"/subsystem_device", id},
+                             {"/revision", "0x00\n"},
+                             {"/numa_node", "0\n"},
+                             {"/unique_id", fmt::format("{:016x}\n", virtual_device::kFirstUniqueId + index)},
+                             {"/mem_info_vram_total", fmt::format("{}\n", kVramBytes)},
+                             {"/pp_dpm_sclk", fmt::format("0: {}Mhz *\n", kClockMegahertz)}});
+  // Linux numbers render nodes from 128.
+  for (const std::string& node : {fmt::format("card{}", minor - 128), fmt::format("renderD{}", minor)}) {
+    fs::create_directories(sys / device / "drm" / node);
+    fs::create_directory_symlink("../../.." / device.filename(), sys / device / "drm" / node / "device");
+    fs::create_directory_symlink("../.." / device / "drm" / node, sys / "class/drm" / node);
+  }
+}
+
+void write_sysfs(const fs::path& sys) {
+  write_files(sys / "devices/virtual/kfd/kfd/topology", topology());
+  write_files(sys / "module/amdgpu", {{"/initstate", "live\n"}});
+  for (const char* folder : {"class/kfd", "class/drm", "devices/virtual/kfd/kfd/proc"})
+    fs::create_directories(sys / folder);
+  fs::create_directory_symlink("../../devices/virtual/kfd/kfd", sys / "class/kfd/kfd");
+  for (unsigned index = 0; index < settings().gpus; ++index) write_card(sys, index);
+}
+
+// Several processes may come at once, so each writes a tree of its own, and the first to finish gives it its name.
+fs::path make_root() try {
+  const fs::path root = settings().folder / "root", draft = settings().folder / fmt::format("root-{}", gettid());
+  if (fs::exists(root)) return root;
+  write_sysfs(draft / "sys");
+  if (std::rename(draft.c_str(), root.c_str()) != 0) fs::remove_all(draft);
+  return root;
+} catch (const fs::filesystem_error& error) {
+  throw make_error(Errc::io_error, "cannot describe the virtual GPU in {folder}: {reason}",
+                   {{"folder", settings().folder.native()}, {"reason", error.code().message()}});
+}
+
 }  // namespace
 
-std::optional<std::string> topology_file(std::string_view path) {
-  static const Files* const files = new Files(make_files());
-  const auto found = files->find(path);
-  return found == files->end() ? std::nullopt : std::optional(found->second);
+const fs::path& virtual_root() {
+  static const fs::path* const root = new fs::path(make_root());
+  return *root;
 }
 
 // The software GPU has no GWS instructions.

@@ -8,6 +8,7 @@ namespace aqlet::kfd {
 extern "C" AQLET_API bool OnLoad(HsaApiTable* table, uint64_t, uint64_t, const char* const*) {
   const Device* const device = Device::current();
   if (!device) return false;
+  let_waits_sleep(*table);
   watch_code(*table, device->machine());
   if (settings().options.checks != Checks::none) watch_allocations(*table, device->machine());
   return true;

@@ -16,6 +16,8 @@ namespace aqlet::kfd {
 void watch_allocations(HsaApiTable& table, sim::Machine& machine);
 void watch_code(HsaApiTable& table, sim::Machine& machine);
 
+void let_waits_sleep(HsaApiTable& table);
+
 // For a ROCr that is about to free everything by itself.
 void forget_allocations();
 void forget_code();
