@@ -23,38 +23,44 @@ enum Trait : uint32_t {
   kAllocatedSgprs = 1U << 4,
   // Accumulation registers are the part of a wave's vector registers that follows the descriptor's offset.
   kUnifiedAgprs = 1U << 5,
+  // Accumulation registers are a file of their own, of which a wave has as many as it has vector registers.
+  kSeparateAgprs = 1U << 6,
   // A descriptor chooses between a work-group processor and one of its two compute units.
-  kWgpMode = 1U << 6,
+  kWgpMode = 1U << 7,
 
   // Instructions.
 
   // An operand can name either half of a vector register.
-  kHalfRegisters = 1U << 7,
+  kHalfRegisters = 1U << 8,
   // The 16-bit operations that date from gfx8 clear the high half of their result.
-  kClearsHighHalf = 1U << 8,
+  kClearsHighHalf = 1U << 9,
   // A wave64 runs as two halves, and ds_permute and ds_bpermute stay within each.
-  kPermutesInHalves = 1U << 9,
+  kPermutesInHalves = 1U << 10,
   // A buffer descriptor selects its own kind of range check.
-  kSelectableRangeCheck = 1U << 10,
+  kSelectableRangeCheck = 1U << 11,
+  // It also selects the size of the elements that it interleaves.
+  kSelectableInterleaving = 1U << 12,
+  // Matrix instructions and dot products take 16-bit denormals for zero.
+  kFlushesHalfFactors = 1U << 13,
   // A message gives back a wave's vector registers before its stores have finished.
-  kReleasesVgprs = 1U << 11,
+  kReleasesVgprs = 1U << 14,
   // Hardware registers that s_getreg and s_setreg reach.
-  kFlatScratchRegister = 1U << 12,
-  kSchedulingModeRegister = 1U << 13,
-  kDieIdRegister = 1U << 14,
+  kFlatScratchRegister = 1U << 15,
+  kSchedulingModeRegister = 1U << 16,
+  kDieIdRegister = 1U << 17,
 
   // The host's side.
 
   // ROCm synchronises a cooperative grid with GWS instructions. Elsewhere it uses atomics.
-  kGridSyncByGws = 1U << 15,
+  kGridSyncByGws = 1U << 18,
   // Every dispatch must acquire at system scope, or it may read stale arguments.
-  kNeedsSystemAcquire = 1U << 16,
+  kNeedsSystemAcquire = 1U << 19,
   // The ways to make the host's writes to kernargs in device memory visible: the HDP flush register, if the driver
   // maps one, and reading the last byte back.
-  kFlushesByHdp = 1U << 17,
-  kFlushesByReadBack = 1U << 18,
+  kFlushesByHdp = 1U << 20,
+  kFlushesByReadBack = 1U << 21,
   // HIP keeps kernargs in device memory unless it is told not to.
-  kPrefersDeviceKernargs = 1U << 19,
+  kPrefersDeviceKernargs = 1U << 22,
 };
 
 // Where WMMA's matrices lie. Each half of a wave has all of A and B, or the halves split them.
@@ -85,8 +91,8 @@ constexpr uint32_t kCdna2Traits =
 constexpr uint32_t kCdna3Traits = kCdna2Traits | kArchitectedScratch | kDieIdRegister | kPrefersDeviceKernargs;
 constexpr uint32_t kGfx10Traits =
     kWgpMode | kPermutesInHalves | kSelectableRangeCheck | kFlatScratchRegister | kGridSyncByGws;
-constexpr uint32_t kFromGfx11 =
-    kPackedIds | kArchitectedScratch | kHalfRegisters | kSelectableRangeCheck | kReleasesVgprs | kFlushesByHdp;
+constexpr uint32_t kFromGfx11 = kPackedIds | kArchitectedScratch | kHalfRegisters | kSelectableRangeCheck |
+                                kSelectableInterleaving | kReleasesVgprs | kFlushesByHdp;
 constexpr uint32_t kGfx11Traits = kFromGfx11 | kWgpMode | kPermutesInHalves;
 constexpr uint32_t kFromGfx12 = kFromGfx11 | kGroupIdsInTtmps | kSchedulingModeRegister;
 
@@ -96,10 +102,10 @@ inline constexpr Architecture
   kGfx9  {kGcnTraits | kGridSyncByGws,
           WmmaLayout::none,       Fp8Format::none, WaitCounters::shared,       CacheModel::l1,
           Hazards::gcn},
-  kGfx908{kGcnTraits | kGridSyncByGws | kFlushesByHdp,
+  kGfx908{kGcnTraits | kSeparateAgprs | kGridSyncByGws | kFlushesByHdp,
           WmmaLayout::none,       Fp8Format::none, WaitCounters::shared,       CacheModel::l1,
           Hazards::cdna1},
-  kGfx90a{kCdna2Traits | kGridSyncByGws,
+  kGfx90a{kCdna2Traits | kFlushesHalfFactors | kGridSyncByGws,
           WmmaLayout::none,       Fp8Format::none, WaitCounters::shared,       CacheModel::l1,
           Hazards::cdna2},
   kGfx94 {kCdna3Traits,

@@ -17,7 +17,7 @@ Settings read_settings() {
   return {.folder = folder,
           .target = target,
           .processor = &abi::processor_of(target),
-          .options = {.processor = target.processor,
+          .options = {.processor = target.id(),
                       .checks = asked.checks,
                       .deadline = std::chrono::nanoseconds(asked.deadline_nanoseconds),
                       .retire_only = asked.retire_only,

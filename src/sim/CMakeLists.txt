@@ -1,8 +1,9 @@
 # The loops over lanes, which the compiler must vectorise.
 set(lane_sources
-    isa/cross_lane.cpp isa/matrix.cpp isa/memory/addressing.cpp isa/memory/transfer.cpp isa/vector/conversions.cpp
+    isa/cross_lane.cpp isa/matrix/product.cpp isa/memory/addressing.cpp isa/memory/transfer.cpp isa/vector/conversions.cpp
     isa/vector/division.cpp isa/vector/float_operations.cpp isa/vector/integer_operations.cpp
-    isa/vector/media_operations.cpp isa/vector/pipeline.cpp check/undefined_registers.cpp checkers/lds_init.cpp
+    isa/vector/media_operations.cpp isa/vector/narrow_conversions.cpp isa/vector/pipeline.cpp
+    check/follower.cpp check/undefined_registers.cpp checkers/lds_init.cpp
     checkers/lds_race.cpp)
 
 aqlet_add_room(sim ${lane_sources}
@@ -14,11 +15,12 @@ aqlet_add_room(sim ${lane_sources}
                checkers/barrier_mismatch.cpp checkers/direct_copies.cpp checkers/missing_nop.cpp checkers/missing_wait.cpp
                checkers/bounds.cpp checkers/halts.cpp checkers/red_zones.cpp
                decode/decoder.cpp decode/disassembler.cpp decode/spellings.cpp decode/syntax.cpp
-               device/dispatch.cpp device/kernarg.cpp device/packet_processor.cpp device/rota.cpp
+               device/dispatch.cpp device/kernarg.cpp device/packet_processor.cpp device/pm4.cpp device/rota.cpp
                device/software_gpu.cpp
                exec/initial_state.cpp exec/interpreter.cpp exec/work_group.cpp
                isa/control.cpp isa/counters.cpp isa/registers.cpp isa/scalar_alu.cpp isa/simd.cpp isa/memory/forms.cpp
-               isa/memory/updates.cpp isa/vector/forms.cpp isa/vector/table.cpp
+               isa/matrix/forms.cpp isa/memory/transposition.cpp isa/memory/updates.cpp
+               isa/vector/forms.cpp isa/vector/table.cpp
                memory/address_space.cpp memory/store_gate.cpp memory/view.cpp)
 target_link_libraries(aqlet_sim_headers INTERFACE aqlet_abi_headers)
 target_link_libraries(aqlet_sim PUBLIC aqlet_object)
@@ -34,9 +36,15 @@ if(AQLET_SANITIZE)
 elseif(NOT CMAKE_BUILD_TYPE STREQUAL Debug)
   target_compile_options(aqlet_sim PRIVATE -O2)
   set_source_files_properties(${lane_sources} PROPERTIES COMPILE_OPTIONS -O3)
+  set_property(SOURCE isa/matrix/product.cpp APPEND PROPERTY COMPILE_OPTIONS -ffp-contract=fast)
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     target_compile_definitions(aqlet_sim PUBLIC AQLET_SIM_AVX2)
   endif()
+endif()
+# For accesses of 16 bytes. ThreadSanitizer knows only this way to be atomic.
+if(AQLET_SANITIZE MATCHES thread OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set_property(SOURCE isa/memory/transfer.cpp PROPERTY COMPILE_DEFINITIONS AQLET_SIM_LIBATOMIC)
+  target_link_libraries(aqlet_sim PUBLIC atomic)
 endif()
 
 add_library(aqlet-sim SHARED machine.cpp)

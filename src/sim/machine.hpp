@@ -52,7 +52,7 @@ class Supervisor {
 };
 
 struct GpuOptions {
-  // One of abi::kSimulatedBoards.
+  // One of abi::kSimulatedBoards, with or without the settings of a target ID.
   std::string processor = {};
   // This GPU's bit in the access masks of mappings, from 0 to 63.
   unsigned index = 0;

@@ -37,8 +37,8 @@ TEST_F(Run, FallsBackToASimulatorThatFitsAndSaysSo) {
   const Outcome outcome = expect_status(0, launch("scale", scale, "gfx1100"), no_gpu_);
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("sim:gfx1100"), HasSubstr("simulated")));
   EXPECT_THAT(outcome.out, HasSubstr("0 1.5 3 4.5"));
-  EXPECT_THAT(expect_status(3, launch("scale", scale, "gfx906"), no_gpu_).err,
-              AllOf(HasSubstr("no-such-device"), HasSubstr("gfx906")));
+  EXPECT_THAT(expect_status(3, launch("scale", scale, "gfx900"), no_gpu_).err,
+              AllOf(HasSubstr("no-such-device"), HasSubstr("gfx900")));
   expect_status(3, launch("scale", scale + Words{"--device", "gpu:0"}), no_gpu_);
   EXPECT_THAT(expect_status(2, launch("scale", scale), {{"AQLET_DEVICE", "sim:gfx90a"}}).err,
               HasSubstr("no-matching-target"));

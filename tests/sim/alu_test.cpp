@@ -52,12 +52,15 @@ constexpr Example kInteger[] = {
     {"gfx950", "v_bitop3_b32 v4, v0, v1, v2 bitop3:0xca", {0xff00, 0x1234, 0x5678}, 0x1278},
     {"gfx94|gfx95", "v_lshl_add_u64 v[4:5], v[0:1], 4, v[2:3]", {0xf000'0001, 0, ~0U, 1}, 0xf, 0x11},
     {kAll, "v_swap_b32 v4, v0; v_mov_b32 v5, v0", {3}, 3, kUntouched},
-    {kCdna, "v_accvgpr_write_b32 a0, v0; v_accvgpr_mov_b32 a1, a0; v_accvgpr_read_b32 v4, a1", {3}, 3},
+    {kFromCdna2, "v_accvgpr_write_b32 a0, v0; v_accvgpr_mov_b32 a1, a0; v_accvgpr_read_b32 v4, a1", {3}, 3},
     {kCdna, "s_set_gpr_idx_on 2, gpr_idx(SRC0); v_mov_b32 v4, v0; s_set_gpr_idx_on 1, gpr_idx(DST); v_mov_b32 v4, v0; s_set_gpr_idx_off", {1, 2, 3}, 3, 1},
     {kRdna, "s_mov_b32 m0, 1; v_movrels_b32 v4, v1; v_movreld_b32 v4, v0", {1, 2, 3}, 3, 1},
     {"gfx1[12].* wave32", "v_mov_b32 v4, v0; v_dual_mov_b32 v4, v5 :: v_dual_add_nc_u32 v5, 1, v4", {8}, kUntouched, 9},
     // v_cmpx_gt_u32_e64 0, v0 as clang 15 encodes it, with no destination.
     {"gfx10", "s_mov_b32 s12, exec_lo; .long 0xd4d40000, 0x00020080; v_mov_b32 v4, 1; s_mov_b32 exec_lo, s12", {}, kUntouched},
+    // While the chosen bit is set, only scalar instructions run.
+    {kCdna, "s_mov_b32 s12, 4; s_setvskip s12, 2; v_mov_b32 v4, 1; global_store_dword v0, v0, s[10:11] offset:4; s_mov_b32 s13, 9; "
+            "s_setvskip s12, 1; s_load_dword s14, s[10:11], 4; s_waitcnt lgkmcnt(0); s_add_u32 s13, s13, s14; v_mov_b32 v5, s13", {}, kUntouched, 0x0101'010a},
     {kCdna, "v_cmpx_eq_u32 vcc, v0, v1; v_mov_b32 v4, 1; s_mov_b64 exec, 1; v_mov_b32 v5, vcc_lo", {1, 2}, kUntouched, 0},
 };
 
@@ -75,7 +78,7 @@ constexpr Example kHalves[] = {
     {kAll, "v_pk_sub_i16 v4, v0, v1 op_sel:[1,0] op_sel_hi:[0,1] clamp", {0x8000'0005, 0x0002'0001}, 0x0003'8000},
     {kAll, "v_pk_fma_f16 v4, v0, v0, 1.0 op_sel_hi:[1,0,0] neg_lo:[1,0,0]", {kThree << 16 | kTwo}, 0x4700'c200},
     {kAll, "v_pk_lshlrev_b16 v0, v0, v0 op_sel:[1,0] op_sel_hi:[0,1]; v_mov_b32 v4, v0", {0x0011'0003}, 0x0088'0006},
-    {kCdna, "v_pk_mov_b32 v[4:5], v[0:1], v[2:3] op_sel:[1,0]", {1, 2, 3, 4}, 2, 3},
+    {kFromCdna2, "v_pk_mov_b32 v[4:5], v[0:1], v[2:3] op_sel:[1,0]", {1, 2, 3, 4}, 2, 3},
     {kAll, "v_fma_mix_f32 v4, v0, v1, -v0 op_sel:[1,0,0] op_sel_hi:[1,0,1]; v_fma_mixhi_f16 v5, v1, v1, v1", {kThree << 16 | kOne, f(2)}, f(5), kSix << 16 | 0xbbbb},
     {kAll, "v_dot2_f32_f16 v4, v0, v0, v1 neg_hi:[1,0,0]", {kThree << 16 | kTwo, f(0.5)}, f(-4.5)},
     {kUpTo10, "v_pack_b32_f16 v4, -v0, 2.0 op_sel:[1,0,0]", {kOne << 16}, kTwo << 16 | 0x8000 | kOne},
@@ -92,6 +95,29 @@ constexpr Example kConversions[] = {
     {kAll, "v_cvt_pk_u8_f32 v4, v0, 2, v4; v_cvt_f32_ubyte2 v5, v4", {f(300)}, 0xaaff'bbbb, f(255)},
     {kAll, "v_cvt_off_f32_i4 v4, v0", {0xc}, f(-0.25)},
     {"gfx950", "v_cvt_pk_bf16_f32 v4, v0, v1; v_cvt_f32_bf16 v5, v4", {0x3f80'8000, 0x3f81'8000}, 0x3f82'3f80, f(1)},
+};
+
+// gfx942 has the formats without -0, whose 1 is 0x40. Elsewhere 1 is 0x38 as fp8, 0x3c as bf8, 0x08 as fp6 and 0x2 as fp4.
+#define SATURATE "s_setreg_imm32_b32 hwreg(1, 23, 1), 1; "
+constexpr Example kNarrow[] = {
+    {"gfx942", "v_cvt_pk_fp8_f32 v4, v0, -v1; v_cvt_pk_bf8_f32 v5, v0, v2 op_sel:[0,0,1]", {f(1), f(240), f(-1e-9F)}, 0xaaaa'ff40, 0x0040'bbbb},
+    {"gfx950", "v_cvt_pk_fp8_f32 v4, v0, -v1; v_cvt_pk_bf8_f32 v5, v0, v2 op_sel:[0,0,1]", {f(1), f(448), f(-1e-9F)}, 0xaaaa'fe38, 0x803c'bbbb},
+    {"gfx942", "v_cvt_pk_fp8_f32 v4, v0, v1; " SATURATE "v_cvt_pk_fp8_f32 v5, v0, v1", {f(1e4), kInfinity}, 0xaaaa'8080, 0xaaaa'807f},
+    {"gfx950", "v_cvt_pk_bf8_f32 v4, v0, v1; " SATURATE "v_cvt_scalef32_pk_bf8_f32 v5, v0, v1, 1.0", {f(-1e6), kInfinity}, 0xaaaa'7cfc, 0xaaaa'7bfb},
+    {"gfx942", "v_cvt_f32_fp8_sdwa v4, v0 src0_sel:BYTE_2; v_cvt_f32_bf8_e64 v5, v0 clamp", {0x00c4'0048}, f(-1.5), f(1)},
+    {"gfx950", "v_cvt_pk_f32_fp8_sdwa v[4:5], v0 src0_sel:WORD_1", {0x01c4'0000}, f(-3), f(0x1p-9)},
+    {"gfx12", "v_cvt_f32_fp8_e64 v4, v0 byte_sel:1; v_cvt_sr_bf8_f32 v5, v1, v2 byte_sel:3", {0x00c4'4000, f(1.125), 0x8000'0000}, f(2), 0x3daa'bbbb},
+    {"gfx12", "v_cvt_pk_f32_bf8 v[4:5], v0", {0x7c3e}, f(1.5), kInfinity},
+    {"gfx12", "v_dot4_f32_fp8_bf8 v4, v0, v1, v2 neg_lo:[0,0,1]", {0x3840'c400, 0x4440'3c3c, f(0.5)}, f(4.5)},
+    {"gfx942", "v_cvt_sr_fp8_f32 v4, v0, v1 op_sel:[0,0,1,0]; v_cvt_sr_fp8_f32 v5, v0, v2 op_sel:[0,0,0,1]", {f(1.03125), 0xbfff'ffff, 0xc000'0000}, 0xaaaa'40bb, 0xaa41'bbbb},
+    // Only the exponent of a scale counts. It divides on the way in, and multiplies on the way out.
+    {"gfx950", "v_cvt_scalef32_pk_fp4_f32 v4, v0, v1, v2 op_sel:[0,0,0,1]; v_cvt_scalef32_pk_f16_fp4 v5, v4, 0.5 op_sel:[0,1,0]", {f(5), f(-100), f(3)}, 0xaaf4'bbbb, 0xc200'3c00},
+    {"gfx950", "v_cvt_scalef32_f16_fp8 v4, v0, 4.0 op_sel:[1,0,1]; v_cvt_scalef32_pk_bf16_bf8 v5, v0, 2.0 op_sel:[1,0,0]", {0xbc3e'3c00}, 0x4600'bbbb, 0xc000'4040},
+    {"gfx950", "v_cvt_scalef32_pk_fp8_bf16 v4, v0, 2.0 op_sel:[0,0,1]; v_cvt_sr_bf16_f32 v5, v1, v2", {0xc000'4080, 0x3f80'0001, ~0U}, 0xb840'bbbb, 0xaaaa'3f81},
+    // The second value takes the next random word.
+    {"gfx950", "v_cvt_scalef32_sr_pk_fp4_f32 v4, v[0:1], v2, 1.0", {f(1.25), f(1.25), 0x4000'0000}, 0xaaaa'bb32},
+    {"gfx950", "v_cvt_scalef32_pk32_f16_fp6 v[0:15], v[0:5], 1.0; v_mov_b32 v4, v0; v_mov_b32 v5, v2", {0x0800'0a08, 0x3}, 0xbc00'3c00, 0x3e00'3c00},
+    {"gfx950", "v_mov_b32 v15, v3; v_cvt_scalef32_2xpk16_fp6_f32 v[0:5], v[0:15], v[0:15], 1.0; v_and_b32 v4, 0xffffff, v0; v_lshrrev_b32 v5, 20, v5", {f(1), f(-7.5), 0, f(0.125)}, 0xff'f208, 0x041},
 };
 
 constexpr Example kFloat[] = {
@@ -122,6 +148,11 @@ constexpr Example kModes[] = {
     {kAll, "v_mul_f32 v4, 0.5, v0; s_setreg_imm32_b32 hwreg(1, 4, 2), 0; v_mul_f32 v5, 0.5, v0", {0x8080'0000}, 0x8040'0000, 0x8000'0000},
     {kAll, "s_setreg_imm32_b32 hwreg(1, 4, 2), 0; v_mul_f32 v4, 4.0, v0; v_cndmask_b32 v5, v0, v0, VCC", {0x40'0000}, 0, 0x40'0000},
     {"gfx9|gfx1[01]", "s_setreg_imm32_b32 hwreg(1, 4, 2), 0; v_add_f32 v4, v0, v0 mul:2; s_setreg_imm32_b32 hwreg(1, 9, 1), 0; v_add_f32 v5, v0, v0 mul:2", {f(3)}, f(6), f(12)},
+    {"gfx9|gfx1[01]", "s_setreg_imm32_b32 hwreg(1, 4, 6), 0; v_mul_f32 v4, v0, v1; v_mul_f32 v5, v0, v1 div:2", {0, f(-1)}, 0x8000'0000, 0},
+    {kAll, "v_pk_mul_f16 v4, v0, v0; " SATURATE "v_pk_mul_f16 v5, v0, v0", {0x7c00'7000}, 0x7c00'7c00, 0x7c00'7bff},
+    // Only gfx90a takes the denormal for zero.
+    {"gfx90a", "v_dot2_f32_f16 v4, v0, v1, 0", {1, kOne}, 0},
+    {"gfx9(06|08|4|5)|gfx1", "v_dot2_f32_f16 v4, v0, v1, 0", {1, kOne}, f(0x1p-24)},
 };
 // clang-format on
 
@@ -129,13 +160,13 @@ class Alu : public testing::TestWithParam<Build> {};
 
 TEST_P(Alu, GivesTheResultsOfTheManuals) {
   std::vector<Example> all;
-  for (const std::span<const Example> table :
-       std::initializer_list<std::span<const Example>>{kScalar, kInteger, kHalves, kConversions, kFloat, kModes})
+  for (const std::span<const Example> table : std::initializer_list<std::span<const Example>>{
+           kScalar, kInteger, kHalves, kConversions, kNarrow, kFloat, kModes})
     all.insert(all.end(), table.begin(), table.end());
   check_examples(all, GetParam());
 }
 
-INSTANTIATE_TEST_SUITE_P(, Alu, testing::ValuesIn(every_target()), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(, Alu, testing::ValuesIn(every_instruction_set()), testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace aqlet::test

@@ -10,7 +10,7 @@
 #include <sstream>
 
 #include "abi/simulated.hpp"
-#include "harness/process.hpp"
+#include "harness/targets.hpp"
 #include "sim/decode/spellings.hpp"
 #include "sim/isa/observer.hpp"
 #include "sim/memory/view.hpp"
@@ -83,16 +83,14 @@ const std::regex kMayBeRefused(
     "s_setkill|s_code_end|v_illegal|"
     // GWS and named barriers.
     "_gws_|^s_barrier_(init|join|leave)|s_get_barrier_state|"
-    // Small floats, stochastic rounding and sparse matrices.
-    "fp8|bf8|f8f6f4|_scalef32_|_ld_scale_|_cvt_sr_|_smfmac_|_swmmac_|"
-    // Scalar stores and atomics.
-    "^s_(buffer_)?(store|atomic)_|^s_scratch_|s_dcache_discard|"
+    // Scalar scratch accesses, and one half of a scaled matrix instruction.
+    "^s_scratch_|s_dcache_discard|_ld_scale_|"
     // Trap handlers.
     "^s_rfe_|s_endpgm_saved|s_sendmsghalt|"
-    // Transposing and block transfers.
-    "_tr_b(4|6|8|64|128)$|_block$|buffer_store_lds_dword|"
+    // Block transfers.
+    "_block$|buffer_store_lds_dword|"
     // What no compiler emits.
-    "_fork$|s_cbranch_join|s_setvskip|s_subvector_loop|s_alloc_vgpr|ds_condxchg32|v_swaprel|v_mqsad_u32_u8|"
+    "_fork$|s_cbranch_join|s_subvector_loop|s_alloc_vgpr|ds_condxchg32|v_swaprel|v_mqsad_u32_u8|"
     "v_cvt_pkaccum|v_(exp|log)_legacy");
 
 class Decoding : public testing::TestWithParam<abi::SimulatedBoard> {
@@ -106,8 +104,12 @@ TEST_P(Decoding, EveryInstructionRunsExceptThoseThatTheManualNames) {
   for (const auto& [mnemonic, refusal] : refusals)
     EXPECT_NE(refusal.empty(), std::regex_search(mnemonic, kMayBeRefused)) << mnemonic << ": " << refusal;
 
-  // The mnemonics of some 800 builds of real kernels. gfx950 has all of gfx942's.
-  const std::string census(processor.name == "gfx950" ? "gfx942" : processor.name);
+  // The mnemonics of some 800 builds of real kernels, for five instruction sets. gfx950 has all of gfx942's.
+  if (processor.name == "gfx906" || processor.name == "gfx908") return;
+  const std::string census(processor.name == "gfx950" ? "gfx942"
+                           : processor.major == 11    ? "gfx1100"
+                           : processor.major == 12    ? "gfx1201"
+                                                      : processor.name);
   std::istringstream used(test::read_file(test::source_dir() / "tests/sim/census" / (census + ".txt")));
   size_t count = 0;
   for (std::string mnemonic; used >> mnemonic; ++count) {
@@ -208,7 +210,13 @@ TEST_P(Decoding, AMultiplyAddKeepsItsSmallConstant) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, Decoding, testing::ValuesIn(abi::kSimulatedBoards),
+std::vector<abi::SimulatedBoard> boards() {
+  std::vector<abi::SimulatedBoard> all(std::begin(abi::kSimulatedBoards), std::end(abi::kSimulatedBoards));
+  std::erase_if(all, [](const auto& board) { return !test::is_sampled(board.processor); });
+  return all;
+}
+
+INSTANTIATE_TEST_SUITE_P(, Decoding, testing::ValuesIn(boards()),
                          [](const auto& target) { return std::string(target.param.processor); });
 
 }  // namespace

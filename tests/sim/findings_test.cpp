@@ -195,9 +195,9 @@ Error run_assembly(const std::string& target, const std::string& lines, Errc cod
 }
 
 TEST(Unsupported, AnInstructionThatIsNotSimulatedSaysWhy) {
-  const Error error = run_assembly("gfx942", "v_cvt_f32_fp8 v0, v0", Errc::unsupported_instruction);
-  EXPECT_THAT(error.text("instruction"), testing::StartsWith("v_cvt_f32_fp8"));
-  EXPECT_THAT(error.what(), HasSubstr("8-bit floats are not simulated"));
+  const Error error = run_assembly("gfx942", "buffer_load_format_x v0, off, s[0:3], 0", Errc::unsupported_instruction);
+  EXPECT_THAT(error.text("instruction"), testing::StartsWith("buffer_load_format_x"));
+  EXPECT_THAT(error.what(), HasSubstr("formatted buffer accesses are not simulated"));
   run_assembly("gfx1100", "s_sethalt 1", Errc::trap);
 }
 

@@ -7,6 +7,7 @@
 #include "abi/simulated.hpp"
 #include "aqlet/aqlet.hpp"
 #include "harness/errors.hpp"
+#include "harness/targets.hpp"
 #include "harness/toolchain.hpp"
 
 namespace aqlet::test {
@@ -64,14 +65,24 @@ inline unsigned wave_size_of(const Build& build) {
   return asks || is_cdna(build.target) ? 64 : 32;
 }
 
-// Each target at each of these levels, and RDNA also as wave64 at the first one.
+// Each sampled target at each of these levels, and RDNA also as wave64 at the first one.
 inline std::vector<Build> every_target(const Words& levels = {"-O2"}) {
   std::vector<Build> builds;
   for (const abi::SimulatedBoard& board : abi::kSimulatedBoards) {
     const std::string target(board.processor);
+    if (!is_sampled(target)) continue;
     for (const std::string& level : levels) builds.push_back({.target = target, .optimise = level});
     if (!is_cdna(target)) builds.push_back(wave64({.target = target, .optimise = levels.front()}));
   }
+  return builds;
+}
+
+// The same, and also the instruction sets that most tests leave to a full run.
+inline std::vector<Build> every_instruction_set(const Words& levels = {"-O2"}) {
+  std::vector<Build> builds = every_target(levels);
+  for (const abi::SimulatedBoard& board : abi::kSimulatedBoards)
+    if (is_widely_sampled(board.processor) && !is_sampled(board.processor))
+      builds.push_back({.target = std::string(board.processor)});
   return builds;
 }
 

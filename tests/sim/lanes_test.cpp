@@ -12,6 +12,9 @@ struct Move {
   int (*source)(int lane);
 };
 
+// Puts the lane's v0 into each byte of v[8:9], and the lane's offset in an array of such pairs into v6.
+#define OWN_BYTES "v_lshlrev_b32 v6, 3, v1; v_perm_b32 v8, v0, v0, 0; v_mov_b32 v9, v8; "
+
 // clang-format off
 constexpr Move kMoves[] = {
     {kAll, "v_mov_b32_dpp v4, v0 quad_perm:[3,3,0,1]", [](int l) { return l / 4 * 4 + "\3\3\0\1"[l % 4]; }},
@@ -24,6 +27,7 @@ constexpr Move kMoves[] = {
     {kCdna, "v_mov_b32_dpp v4, v0 wave_shr:1", [](int l) { return l ? l - 1 : kKeeps; }},
     {kCdna, "v_mov_b32_dpp v4, v0 wave_rol:1", [](int l) { return (l + 1) % 64; }},
     {kCdna, "v_mov_b32_dpp v4, v0 row_bcast:15 row_mask:0xa", [](int l) { return l / 16 % 2 ? l / 16 * 16 - 1 : kKeeps; }},
+    {kCdna, "v_mov_b32_dpp v4, v0 row_bcast:15", [](int l) { return l >= 16 ? l / 16 * 16 - 1 : l; }},
     {kCdna, "v_mov_b32_dpp v4, v0 row_bcast:31 row_mask:0xc", [](int l) { return l >= 32 ? 31 : kKeeps; }},
     {"gfx94|gfx95", "v_mov_b64_dpp v[4:5], v[0:1] row_newbcast:5", [](int l) { return l / 16 * 16 + 5; }},
     {kRdna, "v_mov_b32_dpp v4, v0 row_xmask:5", [](int l) { return l ^ 5; }},
@@ -57,6 +61,21 @@ constexpr Move kMoves[] = {
     // Element 2 of each lane comes from the third row of four lanes.
     {"gfx950", "v_lshlrev_b32 v6, 3, v1; v_lshl_or_b32 v8, v0, 16, v0; v_mov_b32 v9, v8; ds_write_b64 v6, v[8:9]; "
                "ds_read_b64_tr_b16 v[8:9], v6; v_and_b32 v4, 0xffff, v9", [](int l) { return l / 16 * 16 + 8 + l % 16 / 4; }},
+    // The last byte comes from the eighth row of two lanes, and the last nibble from the sixteenth lane.
+    {"gfx950", OWN_BYTES "ds_write_b64 v6, v[8:9]; ds_read_b64_tr_b8 v[8:9], v6; v_lshrrev_b32 v4, 24, v9", [](int l) { return l / 16 * 16 + 14 + l % 16 / 8; }},
+    {"gfx950", "v_lshlrev_b32 v6, 3, v1; v_mov_b32 v8, 0; v_lshlrev_b32 v9, 28, v1; ds_write_b64 v6, v[8:9]; ds_read_b64_tr_b4 v[8:9], v6; "
+               "v_lshrrev_b32 v4, 28, v9; v_add_u32 v4, 100, v4", [](int l) { return l % 16 == 15 ? 15 : 0; }},
+    // Element 5 spans two registers.
+    {"gfx950", "v_lshlrev_b32 v6, 4, v1; v_mov_b32 v8, v1; v_mov_b32 v9, 0; v_mov_b32 v10, 0; ds_write_b96 v6, v[8:10]; ds_read_b96_tr_b6 v[8:10], v6; "
+               "v_alignbit_b32 v4, v9, v8, 30; v_and_b32 v4, 63, v4; v_add_u32 v4, 100, v4", [](int l) { return l % 16 == 0 ? l + 5 : 0; }},
+    // Eight lanes have a tile. In a wave64 the upper half takes the later rows of the lower half's tiles.
+    {"gfx12.* wave32", OWN_BYTES "global_store_b64 v6, v[8:9], s[10:11]; global_load_tr_b64 v[8:9], v6, s[10:11]; v_bfe_u32 v4, v9, 8, 8", [](int l) { return l / 8 * 8 + 5; }},
+    {"gfx12.* wave64", OWN_BYTES "global_store_b64 v6, v[8:9], s[10:11]; global_load_tr_b64 v8, v6, s[10:11]; v_bfe_u32 v4, v8, 8, 8", [](int l) { return l % 32 / 8 * 8 + l / 32 * 4 + 1; }},
+    {"gfx12.* wave32", OWN_BYTES "v_lshlrev_b32 v6, 4, v1; v_mov_b32 v10, v8; v_mov_b32 v11, v8; global_store_b128 v6, v[8:11], s[10:11]; "
+                       "global_load_tr_b128 v[8:11], v6, s[10:11]; v_lshrrev_b32 v4, 24, v10", [](int l) { return l / 8 * 8 + 5; }},
+    // A buffer that adds the lane to its index has no limit on gfx9.
+    {kCdna, "v_lshlrev_b32 v6, 3, v1; global_store_dword v6, v0, s[10:11] offset:8; s_mov_b32 s12, s10; s_or_b32 s13, s11, 0x80000; "
+            "s_mov_b32 s14, 1; s_mov_b32 s15, 0x800000; buffer_load_dword v4, off, s[12:15], 0 offset:8", [](int l) { return l; }},
 };
 // clang-format on
 

@@ -138,7 +138,7 @@ TEST_F(Mappings, ReportsNeedNoNoticeOfTheCode) {
 
 TEST(Machine, RefusesWhatItCannotBe) {
   Rig rig;
-  expect_error(Errc::no_such_device, [&] { rig.machine().add_gpu({.processor = "gfx906"}); });
+  expect_error(Errc::no_such_device, [&] { rig.machine().add_gpu({.processor = "gfx900"}); });
   expect_error(Errc::invalid_argument, [&] { rig.machine().add_gpu({.processor = "gfx942", .fault = "gremlins"}); });
   EXPECT_EQ(sim::aqlet_sim_create_machine(sim::kInterfaceVersion + 1), nullptr);
 }

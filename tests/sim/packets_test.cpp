@@ -145,6 +145,36 @@ abi::VendorPacket vendor_packet(Rig& rig, abi::VendorFormat format) {
   return packet;
 }
 
+// A packet that calls a buffer with these words.
+abi::VendorPacket pm4_packet(Rig& rig, const std::vector<uint32_t>& commands) {
+  auto* const buffer = rig.allocate(commands.size());
+  std::ranges::copy(commands, buffer);
+  auto slot = std::bit_cast<abi::PacketSlot>(vendor_packet(rig, abi::VendorFormat::pm4));
+  const uint64_t address = address_of(buffer);
+  store_unaligned(slot.body, std::array<uint32_t, 4>{0xc002'3f00, static_cast<uint32_t>(address),
+                                                     static_cast<uint32_t>(address >> 32),
+                                                     static_cast<uint32_t>(commands.size() | 1 << 23)});
+  return std::bit_cast<abi::VendorPacket>(slot);
+}
+
+// ACQUIRE_MEM, as ROCr sends it after loading code.
+const std::vector<uint32_t> kInvalidateCaches = {0xc005'5800, 0x2884'0000, ~0U, 0xff, 0, 0, 0};
+
+TEST_F(Packets, VendorWorkOtherThanOnCachesIsRefusedByName) {
+  std::vector<uint32_t> commands = kInvalidateCaches;
+  commands.insert(commands.end(), {0xc003'3700, 0, 0, 0, 0});
+  for (const auto& [packet, name] : {std::pair(pm4_packet(rig, commands), "PM4 command WRITE_DATA"),
+                                     {vendor_packet(rig, abi::VendorFormat{3}), "format 3"}}) {
+    RawQueue victim(rig);
+    victim.submit(packet);
+    const Heard heard = victim.failure();
+    EXPECT_EQ(heard.status, QueueStatus::bad_packet);
+    ASSERT_EQ(heard.findings.size(), 1U);
+    EXPECT_THAT(heard.findings[0].what(), testing::HasSubstr(name));
+    EXPECT_EQ(value_of(packet.completion_signal), 1);
+  }
+}
+
 TEST_F(Packets, ABarrierValuePacketComparesAMaskedSignal) {
   using Condition = abi::SignalCondition;
   for (const auto& [condition, closed, open] : {std::tuple(Condition::equal, 4, 0x105),
@@ -167,7 +197,7 @@ TEST_F(Packets, ABarrierValuePacketComparesAMaskedSignal) {
 
 TEST_F(Packets, ASignalWithAMailboxInterruptsAndAProfiledOneHasTimes) {
   queue.record().properties = abi::AmdQueue::kProfiling;
-  const auto packet = vendor_packet(rig, abi::VendorFormat::pm4);
+  const auto packet = pm4_packet(rig, kInvalidateCaches);
   auto& signal = *pointer_to<abi::AmdSignal>(packet.completion_signal);
   signal.event_mailbox = 1;
   signal.event_id = 42;

@@ -29,12 +29,13 @@ class Portable : public testing::TestWithParam<Build> {};
 
 TEST_P(Portable, GivesEveryHashAndVerdict) { check_all_rows(GetParam().target, GetParam()); }
 
-INSTANTIATE_TEST_SUITE_P(, Portable, testing::ValuesIn(every_target({"-O2", "-O0"})),
+INSTANTIATE_TEST_SUITE_P(, Portable, testing::ValuesIn(every_instruction_set({"-O2", "-O0"})),
                          testing::PrintToStringParamName());
 
 TEST(GenericCode, RunsOnEachTargetOfItsFamily) {
   for (const auto& [device, generic] : {std::pair("gfx942", "gfx9-4-generic"),
                                         {"gfx950", "gfx9-4-generic"},
+                                        {"gfx906", "gfx9-generic"},
                                         {"gfx1030", "gfx10-3-generic"},
                                         {"gfx1100", "gfx11-generic"},
                                         {"gfx1201", "gfx12-generic"}}) {

@@ -65,7 +65,7 @@ class Snippets {
                        "vcc", "memory"{}); }})"
                           "\n",
                           i, std::regex_replace(lines, std::regex("VCC"), wave_size_of(build) == 64 ? "vcc" : "vcc_lo"),
-                          is_cdna(build.target) ? R"(, "a0", "a1")" : "");
+                          is_cdna(build.target) && build.target != "gfx906" ? R"(, "a0", "a1")" : "");
     }
     return text;
   }
@@ -91,6 +91,7 @@ inline void check_examples(std::span<const Example> table, const Build& build) {
 }
 
 // The sets of targets that tables often need.
-constexpr const char *kAll = "", *kCdna = "gfx9", *kRdna = "gfx1", *kUpTo10 = "gfx9|gfx10", *kFrom11 = "gfx1[12]";
+constexpr const char *kAll = "", *kCdna = "gfx9", *kFromCdna2 = "gfx9(0a|4|5)", *kRdna = "gfx1",
+                     *kUpTo10 = "gfx9|gfx10", *kFrom11 = "gfx1[12]";
 
 }  // namespace aqlet::test

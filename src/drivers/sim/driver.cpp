@@ -130,7 +130,7 @@ class Driver : public runtime::Driver {
     const std::unique_ptr<System, std::function<void(System*)>> unclaim(system_.get(), [this](System* system) {
       if (!gpu_) system->release_gpu(index_);
     });
-    gpu_ = system_->machine().add_gpu({.processor = target.processor,
+    gpu_ = system_->machine().add_gpu({.processor = target.id(),
                                        .index = index_,
                                        .checks = options.checks,
                                        .threads = options.threads,

@@ -92,8 +92,9 @@ std::shared_ptr<const LoadedKernel> LoadedCode::kernel_at(uint64_t address) {
   const auto info = code.by_descriptor.find(address - found->first);
   if (info == code.by_descriptor.end()) return nullptr;
   const KernelInfo& kernel = *info->second;
-  return kernels_[address] = std::make_shared<const LoadedKernel>(LoadedKernel{
-             kernel, find_gaps(kernel), find_life_marks(code.image->elf(), kernel, found->first), code.image});
+  return kernels_[address] = std::make_shared<const LoadedKernel>(
+             LoadedKernel{kernel, find_gaps(kernel), find_life_marks(code.image->elf(), kernel, found->first),
+                          code.image, code.metadata->target().sramecc});
 }
 
 std::shared_ptr<const CodeImage> LoadedCode::image_at(uint64_t address) {

@@ -26,6 +26,8 @@ struct LoadedKernel {
   std::vector<abi::LifeMark> life_marks;
   // The names in `info` point into it.
   std::shared_ptr<const CodeImage> image;
+  // What the code object was built for.
+  Feature sram_ecc = Feature::any;
 };
 
 class LoadedCode {

@@ -49,8 +49,9 @@ void UndefinedRegisters::define(const Operand& operand, LaneMask lanes) {
     const auto found = shadows_.find(id_of(operand, word));
     if (found == shadows_.end()) continue;
     Shadow& shadow = found->second;
+    const uint64_t written = operand.rest == Operand::Rest::keep ? low_bits(operand.width) << operand.shift : ~0U;
     for (const unsigned lane : Lanes(operand.is_vector() ? lanes : 1)) {
-      shadow.bits[lane] &= ~static_cast<uint32_t>(low_bits(operand.width) << operand.shift);
+      shadow.bits[lane] &= ~static_cast<uint32_t>(written);
       if (shadow.bits[lane] == 0) shadow.origins[lane] = 0;
     }
     if (is_zero(shadow.bits.lane)) shadows_.erase(found);

@@ -1,4 +1,4 @@
-// Which bits of a wave's registers come from LDS that nothing wrote.
+// Which bits of a wave's registers come from memory that holds rubbish.
 //
 // No instruction has a rule of its own for passing such bits on. It is simply run several times, with different values
 // in them, and the bits of its results that differ are undefined. So a select, a mask or a shift that discards

@@ -13,9 +13,8 @@ void describe_trap(Report& report, const Finding& /*finding*/) {
 
 void describe_unsupported(Report& report, const Finding& finding) {
   const Instruction* instruction = report.instruction_at(finding.actor.pc);
-  const bool is_refused = instruction && !instruction->refusal.empty();
   report.say(" reaches an instruction that the software GPU cannot run: {reason}",
-             {{"reason", is_refused ? instruction->refusal : "interleaved buffers are not simulated"}});
+             {{"reason", instruction ? instruction->refusal : "it is no longer in memory"}});
 }
 
 void describe_missing_register(Report& report, const Finding& finding) {

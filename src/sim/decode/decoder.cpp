@@ -22,12 +22,6 @@ std::string why_unknown(std::string_view name) {
       {"image_", "images"},
       {"_format_", "formatted buffer accesses"},
       {"ds_gws_", "global wave synchronisation (GWS) instructions"},
-      {"fp8", "8-bit floats"},
-      {"bf8", "8-bit floats"},
-      {"f8f6f4", "8-, 6- and 4-bit floats"},
-      {"_scalef32_", "8-, 6- and 4-bit floats"},
-      {"v_smfmac_", "sparse matrices"},
-      {"v_swmmac_", "sparse matrices"},
   };
   for (const auto& [part, kind] : kKinds)
     if (name.find(part) != std::string_view::npos) return std::string(kind) + " are not simulated";
@@ -46,8 +40,8 @@ Instruction decode_one(const Isa& isa, std::string_view text, uint32_t first_wor
   Instruction instruction;
   const bool known = decode_ordering(syntax, instruction) || decode_control(syntax, instruction) ||
                      decode_scalar_alu(syntax, instruction) || decode_cross_lane(syntax, instruction) ||
-                     decode_matrix(syntax, instruction) || decode_vector_alu(syntax, instruction) ||
-                     decode_memory(syntax, instruction);
+                     decode_matrix(syntax, instruction) || decode_narrow_conversion(syntax, instruction) ||
+                     decode_vector_alu(syntax, instruction) || decode_memory(syntax, instruction);
   if (!known) throw Refusal{why_unknown(syntax.name())};
   syntax.finish();
   assign_counters(syntax, instruction);

@@ -14,7 +14,7 @@
 
 namespace aqlet::sim {
 
-// An instruction set: a processor and a wave size.
+// An instruction set: a processor, a wave size and a setting.
 struct Isa {
   bool has(abi::Trait trait) const { return processor->has(trait); }
   // Of a lane mask, in registers.
@@ -22,6 +22,8 @@ struct Isa {
 
   const abi::Processor* processor;
   unsigned lanes;
+  // With ECC, a load into half of a register clears the other half.
+  bool sram_ecc = processor->has_sramecc();
 };
 
 constexpr size_t kLongestInstruction = 20;

@@ -91,7 +91,8 @@ constexpr Rule kMemoryRules[] = {
 };
 
 bool is_memory(std::string_view name) {
-  for (const std::string_view prefix : {"ds_", "global_", "flat_", "scratch_", "buffer_", "s_load_", "s_buffer_load_"})
+  for (const std::string_view prefix :
+       {"ds_", "global_", "flat_", "scratch_", "buffer_", "s_load_", "s_store_", "s_atomic_", "s_buffer_"})
     if (name.starts_with(prefix)) return true;
   return false;
 }

@@ -85,8 +85,8 @@ std::optional<abi::QueueStatus> prepare_launch(Launch& launch, Hardware& hardwar
   const uint32_t wave_size = launch.descriptor.wave_size();
   if (wave_size < processor.wave_size || launch.descriptor.entry_offset % 4 != 0) return Status::bad_code;
   choose_treatment(launch, hardware);
-  launch.code = {&hardware.decoder_for(wave_size), ++hardware.dispatches, hardware.code.generation(),
-                 granted_registers(launch.descriptor, processor, launch.exact_bounds)};
+  launch.code = {&hardware.decoder_for(wave_size, launch.kernel.get()), ++hardware.dispatches,
+                 hardware.code.generation(), granted_registers(launch.descriptor, processor, launch.exact_bounds)};
   if (!fits_in_registers(launch, processor)) return Status::too_many_registers;
   // ROCr calls this status an invalid allocation.
   if (packet.private_segment_size > processor.per_lane(processor.max_private, wave_size)) return Status::bad_lds_size;

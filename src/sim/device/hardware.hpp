@@ -21,7 +21,11 @@ struct Hardware {
     State expected = State::running;
     state.compare_exchange_strong(expected, why);
   }
-  Decoder& decoder_for(uint32_t wave_size) { return wave_size == kMaxLanes ? wide_decoder : usual_decoder; }
+  // A GPU that leaves SRAM ECC open has it, except for code that was built to run without. `kernel` may be null.
+  Decoder& decoder_for(uint32_t wave_size, const LoadedKernel* kernel) {
+    const bool lacks_ecc = sram_ecc == Feature::off || (kernel && kernel->sram_ecc == Feature::off);
+    return wave_size == processor.wave_size && !lacks_ecc ? usual_decoder : other_decoder;
+  }
 
   const GpuOptions options;
   const abi::Processor& processor;
@@ -31,7 +35,10 @@ struct Hardware {
   const ChosenCheckers checkers;
   // Only the bounds checker can explain what exact bounds stop.
   const bool exact_bounds = options.checks.has("bounds");
-  Decoder usual_decoder{{&processor, processor.wave_size}}, wide_decoder{{&processor, kMaxLanes}};
+  const Feature sram_ecc = Target::parse(options.processor).sramecc;
+  // No processor has both a choice of wave size and ECC.
+  Decoder usual_decoder{{&processor, processor.wave_size, processor.has_sramecc()}},
+      other_decoder{{&processor, kMaxLanes, false}};
   std::atomic<uint64_t> dispatches = 0;
   std::atomic<State> state = State::running;
 };

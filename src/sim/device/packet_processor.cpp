@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/check/report.hpp"
+#include "sim/device/pm4.hpp"
 #include "support/error.hpp"
 
 namespace aqlet::sim {
@@ -216,10 +217,11 @@ PacketProcessor::Outcome PacketProcessor::take_barrier(const abi::PacketSlot& sl
 
 PacketProcessor::Outcome PacketProcessor::take_vendor(const abi::PacketSlot& slot, Core& core) {
   const auto packet = view_as<abi::VendorPacket>(slot);
-  // ROCr sends PM4 only to flush caches, and there are none.
-  if (packet.format == abi::VendorFormat::pm4) return retire(slot, core);
-  if (packet.format != abi::VendorFormat::barrier_value || packet.condition > abi::SignalCondition::greater_or_equal)
-    return refuse(QueueStatus::bad_packet);
+  if (packet.format != abi::VendorFormat::barrier_value) {
+    const std::optional<Error> finding = find_unsupported_vendor_work(slot, core.memory);
+    return finding ? refuse(QueueStatus::bad_packet, finding) : retire(slot, core);
+  }
+  if (packet.condition > abi::SignalCondition::greater_or_equal) return refuse(QueueStatus::bad_packet);
   if (packet.signal == 0 || hardware_.fault == Fault::ignored_barrier_dependency) return retire(slot, core);
   const std::optional<int64_t> value = value_of_signal(packet.signal, core);
   if (!value) return Outcome::refused;

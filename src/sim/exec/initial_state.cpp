@@ -87,7 +87,8 @@ void set_work_item_ids(Wave& wave, const Launch& launch, const Triple& shape) {
 }
 
 Mode initial_mode(uint32_t rsrc1) {
-  return {bit_field(rsrc1, 12, 8) | bit_field(rsrc1, 21, 1) << 8 | bit_field(rsrc1, 23, 1) << 9};
+  return {bit_field(rsrc1, 12, 8) | bit_field(rsrc1, 21, 1) << 8 | bit_field(rsrc1, 23, 1) << 9 |
+          bit_field(rsrc1, 26, 1) << Mode::kSaturateBit};
 }
 
 }  // namespace

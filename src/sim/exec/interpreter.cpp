@@ -66,6 +66,7 @@ bool must_come_last(const Instruction& in) {
 
 void Interpreter::run_carefully(Wave& wave, const Block& block, const Step& step) {
   const Instruction& in = *step.instruction;
+  if (wave.mode.skips_vectors() && !in.text.starts_with("s_")) return;
   if (step.is_notice) return step.run(wave, in);
   const RegisterCounts& granted = block.checked.registers;
   if (block.lacks_registers) {
@@ -84,7 +85,7 @@ void Interpreter::run_carefully(Wave& wave, const Block& block, const Step& step
 // Runs the block from `step` on, and leaves it at the step that throws.
 inline void Interpreter::run_steps(Wave& wave, const Block& block, const Step*& step) {
   const uint64_t start = block.pc;
-  const bool careful = block.needs_care || wave.indexing;
+  const bool careful = block.needs_care || wave.indexing || wave.mode.skips_vectors();
   wave.next_pc = start + block.bytes.size();
   for (const Step* const end = block.steps.data() + block.steps.size(); step != end; ++step) {
     wave.pc = start + step->offset;

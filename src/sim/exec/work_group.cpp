@@ -32,7 +32,6 @@ void WorkGroup::assign(const Launch& launch, const Subscribers& subscribers) {
   lds_.resize(launch.lds_size + kLdsSlack);
   around_ = {.lds = launch.shared_lds ? launch.shared_lds : lds_.data(),
              .lds_size = launch.lds_size,
-             .lds_is_static = launch.lds_size == launch.descriptor.static_lds,
              .private_size = launch.private_size,
              .exact_bounds = launch.exact_bounds,
              .drops_strays = launch.lenient != nullptr,

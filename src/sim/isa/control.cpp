@@ -211,12 +211,24 @@ Handler register_reader(const Isa& isa, uint32_t id) {
 
 void set_mode(Wave& wave, const Instruction& in) {
   const HardwareField field(in.immediate);
-  const auto mask = static_cast<uint32_t>(low_bits(field.width) << field.offset);
+  // Only s_setvskip, which ends its block, changes that bit.
+  const auto mask = static_cast<uint32_t>(low_bits(field.width) << field.offset) & ~(1U << Mode::kSkipBit);
   wave.mode.bits = (wave.mode.bits & ~mask) | (read_scalar(wave, in.src[0]) << field.offset & mask);
+}
+
+void set_skipping(Wave& wave, const Instruction& in) {
+  const uint32_t skips = bit_field(read_scalar(wave, in.src[0]), read_scalar(wave, in.src[1]) % 32, 1);
+  wave.mode.bits = (wave.mode.bits & ~(1U << Mode::kSkipBit)) | skips << Mode::kSkipBit;
 }
 
 bool decode_hardware_register(Syntax& syntax, Instruction& out) {
   const std::string_view name = syntax.name();
+  if (name == "s_setvskip") {
+    for (unsigned i = 0; i < 2; ++i) out.src[i] = syntax.take_uniform();
+    out.run = set_skipping;
+    out.ends_block = true;
+    return true;
+  }
   if (name == "s_round_mode" || name == "s_denorm_mode") {
     out.immediate = HardwareField::encode(HardwareField::kMode, name == "s_round_mode" ? 0 : 4, 4);
     out.src[0] = syntax.take_uniform();

@@ -113,7 +113,9 @@ bool decode_ordering(Syntax& syntax, Instruction& out) {
 void assign_counters(const Syntax& syntax, Instruction& out) {
   const Scheme scheme = syntax.isa().processor->wait_counters;
   const std::string_view name = syntax.name();
-  const MemoryOp& op = out.steps.empty() ? out.memory : out.steps.front().memory;
+  const auto access = std::ranges::find_if(
+      out.steps, [](const Instruction& step) { return step.memory.action != MemoryOp::Action::none; });
+  const MemoryOp& op = access == out.steps.end() ? out.memory : access->memory;
   const bool reaches_memory = op.action != MemoryOp::Action::none || op.cache_action != CacheAction::none;
   Counting& counting = out.counting;
   if (name.starts_with("ds_")) {

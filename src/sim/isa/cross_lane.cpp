@@ -28,8 +28,8 @@ constexpr DppControl kDppControls[] = {
     {"row_xmask", [](int lane, int count) { return lane ^ count; }},
     {"row_mirror", [](int lane, int) { return lane ^ 15; }},
     {"row_half_mirror", [](int lane, int) { return lane ^ 7; }},
-    // The last lane of the row before, or of the first half.
-    {"row_bcast", [](int lane, int last) { return lane <= last ? kNoLane : (lane & ~last) - 1; }},
+    // The last lane of the row before, or of the first half. Lanes that have none read their own.
+    {"row_bcast", [](int lane, int last) { return lane <= last ? lane : (lane & ~last) - 1; }},
     {"wave_shl", [](int lane, int) { return lane == 63 ? kNoLane : lane + 1; }},
     {"wave_shr", [](int lane, int) { return lane == 0 ? kNoLane : lane - 1; }},
     {"wave_rol", [](int lane, int) { return (lane + 1) & 63; }},

@@ -12,6 +12,7 @@ bool decode_ordering(Syntax& syntax, Instruction& out);
 bool decode_control(Syntax& syntax, Instruction& out);
 bool decode_scalar_alu(Syntax& syntax, Instruction& out);
 bool decode_vector_alu(Syntax& syntax, Instruction& out);
+bool decode_narrow_conversion(Syntax& syntax, Instruction& out);
 bool decode_cross_lane(Syntax& syntax, Instruction& out);
 bool decode_matrix(Syntax& syntax, Instruction& out);
 bool decode_memory(Syntax& syntax, Instruction& out);
@@ -31,6 +32,11 @@ void assign_counters(const Syntax& syntax, Instruction& out);
 
 // Takes the modifiers that steer caches.
 CachePolicy take_cache_policy(Syntax& syntax);
+
+// Takes the modifier that doubles, quadruples or halves a result.
+inline float take_output_scale(Syntax& syntax) {
+  return static_cast<float>(syntax.number("mul", 1)) / static_cast<float>(syntax.number("div", 1));
+}
 
 // Takes the DPP modifiers. Null if there are none.
 std::shared_ptr<const Dpp> decode_dpp(Syntax& syntax);

@@ -52,12 +52,15 @@ constexpr uint32_t flush_denormal(uint32_t bits) { return bits & kFloatInfinity 
 constexpr float flush_denormal(float value) { return as_float(flush_denormal(bits_of(value))); }
 constexpr uint32_t flush_half_denormal(uint32_t half) { return half & kHalfInfinity ? half : half & 0x8000; }
 
-// A signalling NaN stays one.
-constexpr float from_half(uint32_t half) {
+// Takes a denormal for zero. A signalling NaN stays one.
+constexpr float from_half_or_zero(uint32_t half) {
   const uint32_t exponent = half & kHalfInfinity, magnitude = (half & 0x7fff) << 13;
-  const uint32_t denormal = bits_of(static_cast<float>(static_cast<int32_t>(half & 0x3ff)) * 0x1p-24F);
   const uint32_t normal = magnitude + (exponent == kHalfInfinity ? 224U << 23 : 112U << 23);
-  return as_float((half & 0x8000) << 16 | (exponent ? normal : denormal));
+  return as_float((half & 0x8000) << 16 | (exponent ? normal : 0));
+}
+constexpr float from_half(uint32_t half) {
+  const uint32_t denormal = bits_of(static_cast<float>(static_cast<int32_t>(half & 0x3ff)) * 0x1p-24F);
+  return as_float(bits_of(from_half_or_zero(half)) | (half & kHalfInfinity ? 0 : denormal));
 }
 
 constexpr uint32_t to_half(float value, Rounding rounding = Rounding::nearest) {

@@ -117,7 +117,7 @@ struct MemoryOp {
   // Adds this much times the lane to the address.
   uint8_t lane_stride = 0;
   // Buffers: what the address registers hold, and the generation of the descriptor's layout.
-  bool has_index = false, has_offset = false, selects_range_check = false;
+  bool has_index = false, has_offset = false, selects_range_check = false, selects_interleaving = false;
   // Bypasses a cache, as atomic loads do.
   bool coherent = false;
   bool compares = false;
@@ -128,6 +128,7 @@ struct MemoryOp {
   Update update = nullptr;
 };
 
+struct ConversionOp;
 struct MatrixOp;
 struct Instruction;
 using Handler = void (*)(Wave&, const Instruction&);
@@ -151,6 +152,7 @@ struct Instruction {
   VectorOp vector;
   MemoryOp memory;
   Counting counting;
+  std::shared_ptr<const ConversionOp> conversion;
   std::shared_ptr<const MatrixOp> matrix;
   // Two vector operations that both read before either writes: packed maths, dual issue and swaps.
   std::vector<Instruction> halves;

@@ -70,6 +70,9 @@ constexpr T extract_field(T value, uint32_t offset, uint32_t width) {
   return width ? static_cast<T>(static_cast<std::make_unsigned_t<T>>(value) << spare) >> spare : 0;
 }
 
+// One step of the generator of v_prng_b32, which stochastic conversions take from value to value.
+constexpr uint32_t next_random(uint32_t state) { return state << 1 ^ (state >> 31 ? 197U : 0U); }
+
 // A predicate is the set of relations for which it holds.
 constexpr uint32_t kLess = 1, kEqual = 2, kGreater = 4, kUnordered = 8;
 

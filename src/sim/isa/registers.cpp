@@ -22,8 +22,9 @@ RegisterCounts granted_registers(const abi::KernelDescriptor& descriptor, const 
   if (!exact) total = round_up(total, processor.per_lane(processor.vgpr_step, descriptor.wave_size()));
   if (processor.has(abi::kPermutesInHalves)) total += descriptor.shared_vgprs();
   const uint32_t vgprs = std::min(total, processor.has(abi::kUnifiedAgprs) ? descriptor.accum_offset() : kVgprs);
+  const uint32_t agprs = processor.has(abi::kUnifiedAgprs) ? std::min(total - vgprs, kVgprs) : 0;
   return {.vgprs = vgprs,
-          .agprs = processor.has(abi::kUnifiedAgprs) ? std::min(total - vgprs, kVgprs) : 0,
+          .agprs = processor.has(abi::kSeparateAgprs) ? vgprs : agprs,
           .sgprs = processor.has(abi::kAllocatedSgprs) ? std::min(descriptor.sgprs(), kGeneralSgprs) : kGeneralSgprs};
 }
 

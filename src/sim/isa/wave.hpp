@@ -27,7 +27,7 @@ constexpr unsigned kVgprs = 256, kFirstAgpr = kVgprs, kFirstStaging = 2 * kVgprs
 // high.
 constexpr uint64_t kScratchDescriptorBase = 0xff00'0000'0000;
 
-// LDS and its shadows have this many bytes to spare, for a load that a compiler has widened.
+// LDS and its shadows have this many bytes to spare, for a load that starts inside and runs past the end.
 constexpr uint32_t kLdsSlack = 16;
 
 // What memory and registers hold before anything is written to them.
@@ -37,7 +37,7 @@ enum class Rounding : uint8_t { nearest, up, down, zero };
 
 // The MODE register. Half precision goes with double precision.
 struct Mode {
-  static constexpr uint32_t kFloatBits = 0xff, kHostDefault = 0xf0;
+  static constexpr uint32_t kFloatBits = 0xff, kHostDefault = 0xf0, kSaturateBit = 23, kSkipBit = 28;
 
   // Round to nearest and keep denormals, which is what the host does by itself.
   bool is_host_default() const { return (bits & kFloatBits) == kHostDefault; }
@@ -45,6 +45,10 @@ struct Mode {
   bool keeps_denormal_inputs(bool single) const { return bit_field(bits, single ? 4 : 6, 1) != 0; }
   bool keeps_denormal_results(bool single) const { return bit_field(bits, single ? 5 : 7, 1) != 0; }
   bool is_ieee() const { return bit_field(bits, 9, 1) != 0; }
+  // FP16_OVFL: a half or an 8-bit float that overflows becomes the largest number.
+  bool saturates() const { return bit_field(bits, kSaturateBit, 1) != 0; }
+  // VSKIP: only scalar instructions run.
+  bool skips_vectors() const { return bit_field(bits, kSkipBit, 1) != 0; }
 
   uint32_t bits = kHostDefault;
 };
@@ -67,8 +71,6 @@ struct Surroundings {
   GroupPlace place = {};
   std::byte* lds = nullptr;
   uint32_t lds_size = 0;
-  // The launch added nothing to what the compiler laid out.
-  bool lds_is_static = false;
   // For each lane.
   uint32_t private_size = 0;
   MemoryView* memory = nullptr;

@@ -1,10 +1,10 @@
 #include "sim/isa/memory/addressing.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <span>
 #include <utility>
 
+#include "sim/isa/memory/buffer.hpp"
 #include "sim/isa/memory/transfer.hpp"
 #include "sim/memory/view.hpp"
 
@@ -42,13 +42,11 @@ template <class AddressOf>
     throw memory_fault(space, addresses[first_lane(lanes)], in.memory.writes());
 }
 
-// Compilers widen an aligned load of 3, 6 or 12 bytes to the next power of two, even at the very end of LDS.
-LaneMask widened_loads(const Wave& wave, const Instruction& in, const Access& access) {
-  if (in.memory.writes() || access.space != Space::lds || !wave.around->lds_is_static) return 0;
-  return lanes_where(kMaxLanes, [&](size_t lane) {
-    const uint32_t offset = access.offset.lane[lane];
-    return offset % access.bytes == 0 && uint64_t{offset} + access.bytes / 2 < wave.around->lds_size;
-  });
+// Compilers widen loads, even at the very end of LDS. One that starts inside gets those bytes, and zeros for the rest.
+void clear_bytes_outside(Wave& wave, const Instruction& in, const Access& access, LaneMask lanes) {
+  for (const unsigned lane : Lanes(lanes))
+    for (uint32_t byte = wave.around->lds_size - access.offset[lane]; byte < access.bytes; ++byte)
+      wave.v[in.dst.reg + byte / 4][lane] &= ~(0xffU << (byte % 4 * 8 + in.dst.shift));
 }
 
 void aim(Access& access, const Wave& wave, const Instruction& in, Space space, LaneMask lanes) {
@@ -69,12 +67,16 @@ void reach_own(Wave& wave, const Instruction& in, Space space, LaneMask lanes, A
     return transfer(wave, in, access);
 
   const auto is_outside = [&](size_t lane) { return !fits(access.offset.lane[lane], access.bytes, size); };
-  const LaneMask outside = lanes & lanes_where(kMaxLanes, is_outside) & ~widened_loads(wave, in, access);
-  if (outside) stray(wave, in, space, outside, [&](unsigned lane) { return access.offset[lane]; });
-  access.lanes &= ~outside;
+  const LaneMask outside = lanes & lanes_where(kMaxLanes, is_outside);
+  const bool loads_lds = space == Space::lds && !in.memory.writes();
+  const LaneMask partly_inside =
+      loads_lds ? outside & lanes_where(kMaxLanes, [&](size_t lane) { return access.offset.lane[lane] < size; }) : 0;
+  stray(wave, in, space, outside, [&](unsigned lane) { return access.offset[lane]; });
+  access.lanes &= ~outside | partly_inside;
   measure(access);
   if (access.lanes) transfer(wave, in, access);
-  return_zeros(wave, in, outside);
+  return_zeros(wave, in, outside & ~partly_inside);
+  clear_bytes_outside(wave, in, access, partly_inside);
 }
 
 // Compilers widen a load of 3 or 6 bytes to whole words, whatever the size of the buffer. A scalar load, which has few
@@ -200,6 +202,13 @@ void run_global(Wave& wave, const Instruction& in) {
   reach_global(wave, in, wave.exec(), addresses, in.memory.bytes);
 }
 
+// A transposing load takes 32 addresses whatever the size of the wave, unless no lane is active.
+void run_global_tile(Wave& wave, const Instruction& in) {
+  Addresses addresses;
+  global_addresses(wave, in, addresses);
+  reach_global(wave, in, wave.exec() ? low_bits(kHalfRow) : 0, addresses, in.memory.bytes);
+}
+
 // The high half of the address register picks the memory, lane by lane, before the offset is added.
 void run_flat(Wave& wave, const Instruction& in) {
   const LaneMask exec = wave.exec();
@@ -226,58 +235,42 @@ void run_flat(Wave& wave, const Instruction& in) {
   }
 }
 
-struct BufferDescriptor {
-  enum class RangeCheck : uint8_t { index_and_offset, index, none, raw };
-
-  BufferDescriptor(const Wave& wave, const Instruction& in) {
-    const unsigned reg = in.src[MemoryOp::kBase].reg;
-    base = wave.scalar<uint64_t>(reg) & low_bits(48);
-    stride = bit_field(wave.s[reg + 1], 16, 14);
-    records = wave.s[reg + 2];
-    interleaved = wave.s[reg + 1] >> 31 || bit_field(wave.s[reg + 3], 23, 1);
-    check = in.memory.selects_range_check        ? RangeCheck(bit_field(wave.s[reg + 3], 28, 2))
-            : stride != 0 && in.memory.has_index ? RangeCheck::index
-                                                 : RangeCheck::raw;
-  }
-
-  // The scalar offset plays no part.
-  bool in_range(uint32_t index, uint32_t offset, uint32_t bytes) const {
-    switch (check) {
-      case RangeCheck::index_and_offset: return index < records && fits(offset, bytes, stride);
-      case RangeCheck::index: return index < records;
-      case RangeCheck::none: return records != 0;
-      default: return fits(offset, bytes, records);
-    }
-  }
-
-  uint64_t base;
-  uint32_t stride, records;
-  bool interleaved;
-  RangeCheck check;
-};
-
 // An access beyond a buffer's own limit is defined: it reads zeros and writes nothing, word by word. Triton masks so.
-void reach_buffer(Wave& wave, const Instruction& in, const BufferDescriptor& buffer, const Row& offsets) {
+void reach_buffer(Wave& wave, const Instruction& in, const BufferDescriptor& buffer, const Row& indices,
+                  const Row& offsets) {
   const MemoryOp& op = in.memory;
-  const Row& indices = op.has_index ? row_or_zeros(wave, in.src[MemoryOp::kAddress]) : kZeros;
-  const uint64_t base = buffer.base + read_scalar(wave, in.src[MemoryOp::kScalarOffset]);
   const uint32_t piece = op.action == MemoryOp::Action::atomic ? op.bytes : std::min<uint32_t>(op.bytes, 4);
-  Addresses addresses{};
+  const uint32_t all = op.bytes / piece;
+  Addresses addresses;
+  add(addresses, buffer.start(), offsets, kZeros, wave.lanes);
   // By the number of pieces that are in range.
   LaneMask lanes[5] = {};
-  for (const unsigned lane : Lanes(wave.exec())) {
-    const uint64_t address = base + uint64_t{indices[lane]} * buffer.stride + offsets[lane];
+  if (const uint32_t room = buffer.room(0, 0); buffer.is_plain && room >= op.bytes)
+    lanes[all] = wave.exec() & lanes_where(wave.lanes, [&](size_t i) { return offsets.lane[i] <= room - op.bytes; });
+  for (const unsigned lane : Lanes(wave.exec() & ~lanes[all])) {
+    const uint32_t index = indices[lane] + (buffer.adds_lane ? lane : 0);
+    const uint64_t address = buffer.address(index, offsets[lane]);
     addresses.low[lane] = static_cast<uint32_t>(address);
     addresses.high[lane] = address >> 32;
-    uint32_t pieces = op.bytes / piece;
-    while (pieces != 0 && !buffer.in_range(indices[lane], offsets[lane], pieces * piece)) --pieces;
-    lanes[pieces] |= lane_bit(lane);
+    lanes[std::min(buffer.room(index, offsets[lane]) / piece, all)] |= lane_bit(lane);
   }
-  const uint32_t all = op.bytes / piece;
   // Whole lanes first, because a postponed instruction runs again and needs its registers as they were.
   reach_global(wave, in, lanes[all], addresses, op.bytes);
   return_zeros(wave, in, wave.exec() & ~lanes[all]);
   for (uint32_t pieces = 1; pieces < all; ++pieces) reach_global(wave, in, lanes[pieces], addresses, pieces * piece);
+}
+
+// The words of a lane's access do not lie together, so each is an access of its own. The rows are copies.
+[[gnu::cold, gnu::noinline]] void reach_interleaved(Wave& wave, const Instruction& whole,
+                                                    const BufferDescriptor& buffer, Row& indices, Row& offsets) {
+  Instruction in = whole;
+  in.memory.bytes = 4;
+  for (unsigned word = 0; word < whole.memory.bytes / 4U; ++word) {
+    in.dst = whole.dst.slice(word);
+    in.src[MemoryOp::kData] = whole.src[MemoryOp::kData].slice(word);
+    reach_buffer(wave, in, buffer, indices, offsets);
+    generate(offsets, wave.lanes, [&](size_t i) { return offsets.lane[i] + 4; });
+  }
 }
 
 void run_buffer(Wave& wave, const Instruction& in) {
@@ -285,17 +278,19 @@ void run_buffer(Wave& wave, const Instruction& in) {
   const BufferDescriptor buffer(wave, in);
   const Row& offsets = op.has_offset ? row_or_zeros(wave, in.src[MemoryOp::kAddress], op.has_index) : kZeros;
   const bool is_scratch = buffer.base >> 32 == kScratchDescriptorBase >> 32;
-  if (!is_scratch && buffer.interleaved) throw Halt{Halt::Cause::unsupported};
 
   // In private memory the base and the scalar offset count the bytes of the whole wave.
-  const uint32_t wave_bytes = static_cast<uint32_t>(buffer.base) + read_scalar(wave, in.src[MemoryOp::kScalarOffset]);
-  const uint32_t base = op.offset + (is_scratch ? wave_bytes / wave.lanes : 0);
+  const uint32_t base = op.offset + (is_scratch ? static_cast<uint32_t>(buffer.start()) / wave.lanes : 0);
   Access access;
   generate(access.offset, wave.lanes, [&](size_t i) { return offsets.lane[i] + base; });
-  if (is_scratch)
-    reach_own(wave, in, Space::scratch, wave.exec(), access);
+  if (is_scratch) return reach_own(wave, in, Space::scratch, wave.exec(), access);
+
+  Row indices;
+  copy(indices, op.has_index ? row_or_zeros(wave, in.src[MemoryOp::kAddress]) : kZeros, wave.lanes);
+  if (buffer.element != 0 && op.bytes > 4 && op.action != MemoryOp::Action::atomic) [[unlikely]]
+    reach_interleaved(wave, in, buffer, indices, access.offset);
   else
-    reach_buffer(wave, in, buffer, access.offset);
+    reach_buffer(wave, in, buffer, indices, access.offset);
 }
 
 // After a stray scalar load that the wave survives. A compiler may have merged a sound load into it.
@@ -330,23 +325,36 @@ void load_scalars(Wave& wave, const Instruction& in, uint64_t address, uint32_t 
     std::memcpy(&value, at, bytes);
     wave.s[in.dst.reg] = place_loaded(in, 0, value);
   }
-  for (size_t word = 0; word < bytes / 4; ++word)
-    wave.s[in.dst.reg + word] = std::atomic_ref(reinterpret_cast<uint32_t*>(at)[word]).load(std::memory_order_acquire);
+  load_words(&wave.s[in.dst.reg], at, bytes / 4);
+}
+
+// Where a scalar access begins, and how many of its bytes are in range.
+std::pair<uint64_t, uint32_t> scalar_extent(const Wave& wave, const Instruction& in) {
+  const MemoryOp& op = in.memory;
+  const uint64_t offset = read_scalar(wave, in.src[MemoryOp::kScalarOffset]);
+  if (op.space != Space::buffer)
+    return {read_scalar<uint64_t>(wave, in.src[MemoryOp::kBase]) + op.offset + offset, op.bytes};
+  const BufferDescriptor buffer(wave, in);
+  const uint64_t first = static_cast<uint32_t>(offset + op.offset),
+                 size = uint64_t{buffer.records} * std::max(buffer.stride, 1U);
+  const uint32_t piece = op.action == MemoryOp::Action::atomic ? op.bytes : std::min<uint32_t>(op.bytes, 4);
+  return {buffer.base + first, std::min<uint64_t>(op.bytes, align_down(size - std::min(size, first), piece))};
 }
 
 void run_scalar_load(Wave& wave, const Instruction& in) {
-  const uint64_t base = read_scalar<uint64_t>(wave, in.src[MemoryOp::kBase]) + in.memory.offset;
-  load_scalars(wave, in, base + read_scalar(wave, in.src[MemoryOp::kScalarOffset]), in.memory.bytes);
+  const auto [address, bytes] = scalar_extent(wave, in);
+  if (bytes != in.memory.bytes) [[unlikely]]
+    std::fill_n(&wave.s[in.dst.reg], in.dst.words, 0);
+  if (bytes != 0) load_scalars(wave, in, address, bytes);
 }
 
-void run_scalar_buffer_load(Wave& wave, const Instruction& in) {
-  const BufferDescriptor buffer(wave, in);
-  const uint64_t offset = read_scalar(wave, in.src[MemoryOp::kScalarOffset]) + in.memory.offset;
-  const uint64_t size = uint64_t{buffer.records} * std::max(buffer.stride, 1U);
-  const uint32_t piece = std::min<uint32_t>(in.memory.bytes, 4);
-  const uint64_t bytes = std::min<uint64_t>(in.memory.bytes, align_down(size - std::min(size, offset), piece));
-  std::fill_n(&wave.s[in.dst.reg], in.dst.words, 0);
-  if (bytes != 0) load_scalars(wave, in, buffer.base + offset, bytes);
+// The first lane stands in for the scalar unit, whatever EXEC is.
+void run_scalar_write(Wave& wave, const Instruction& in) {
+  const auto [address, bytes] = scalar_extent(wave, in);
+  if (bytes == 0) return return_zeros(wave, in, 1);
+  Addresses addresses;
+  add(addresses, align_down(address, 4), kZeros, kZeros, kHalfRow);
+  reach_global(wave, in, 1, addresses, bytes);
 }
 
 }  // namespace
@@ -367,7 +375,9 @@ Handler lds_load_handler(unsigned bytes) {
   return bytes == 16 ? tuned<run_lds_load<4>>() : vector_memory_handler(Space::lds);
 }
 
-Handler scalar_load_handler(Space space) { return space == Space::buffer ? run_scalar_buffer_load : run_scalar_load; }
+Handler global_tile_handler() { return tuned<run_global_tile>(); }
+
+Handler scalar_memory_handler(const MemoryOp& op) { return op.writes() ? run_scalar_write : run_scalar_load; }
 
 // One lane adds the number of active lanes, and they all get the old value.
 void update_lds_counter(Wave& wave, const Instruction& instruction) {

@@ -1,9 +1,11 @@
 // Memory instructions, decoded as the product of a space, an operation and a type.
 #include <algorithm>
 #include <string>
+#include <utility>
 
 #include "sim/isa/families.hpp"
 #include "sim/isa/memory/addressing.hpp"
+#include "sim/isa/memory/transposition.hpp"
 #include "sim/isa/memory/updates.hpp"
 
 namespace aqlet::sim {
@@ -29,7 +31,7 @@ struct Form {
   bool* option_named(std::string_view word) {
     const std::pair<std::string_view, bool*> options[] = {
         {"d16", &in_half},       {"hi", &in_high_half}, {"rtn", &returns}, {"2addr", &two_addresses},
-        {"stride64", &stride64}, {"addtid", &by_lane},  {"lds", &to_lds}};
+        {"stride64", &stride64}, {"addtid", &by_lane},  {"lds", &to_lds},  {"tr", &transposes}};
     for (const auto& [name, option] : options)
       if (name == word) return option;
     return nullptr;
@@ -38,7 +40,7 @@ struct Form {
   std::string operation;
   std::string_view type;
   bool in_half = false, in_high_half = false, returns = false, two_addresses = false, stride64 = false, by_lane = false,
-       to_lds = false;
+       to_lds = false, transposes = false;
 };
 
 bool set_operation(const Form& form, MemoryOp& op) {
@@ -64,6 +66,13 @@ Operand in_place(Operand operand, const Form& form) {
   operand.shift = form.in_high_half ? 16 : 0;
   operand.sign_extends = form.type == "i8" || form.type == "i16";
   return operand;
+}
+
+// A load's result. ECC covers whole registers, so with it a load cannot keep the other half.
+Operand take_result(Syntax& syntax, const Form& form, unsigned words) {
+  Operand dst = in_place(form.to_lds ? Operand() : syntax.take_vector(form.transposes ? 0 : words), form);
+  if (syntax.isa().sram_ecc) dst.rest = Operand::Rest::zero;
+  return dst;
 }
 
 // Returns whether an atomic operation is to return the old value.
@@ -100,7 +109,7 @@ void redirect_to_lds(Instruction& out) {
 void take_flat_operands(Syntax& syntax, const Form& form, bool returns, Instruction& out) {
   MemoryOp& op = out.memory;
   const bool has_result = op.action == Action::load || (op.action == Action::atomic && returns);
-  if (has_result) out.dst = in_place(form.to_lds ? Operand() : syntax.take_vector(words_in(op)), form);
+  if (has_result) out.dst = take_result(syntax, form, words_in(op));
   if (form.by_lane)
     op.lane_stride = 4;
   else if (!syntax.take_off())
@@ -113,7 +122,7 @@ void take_flat_operands(Syntax& syntax, const Form& form, bool returns, Instruct
 void take_buffer_operands(Syntax& syntax, const Form& form, bool returns, Instruction& out) {
   MemoryOp& op = out.memory;
   if (op.writes()) take_data(syntax, form, out);
-  if (op.action == Action::load) out.dst = in_place(form.to_lds ? Operand() : syntax.take_vector(words_in(op)), form);
+  if (op.action == Action::load) out.dst = take_result(syntax, form, words_in(op));
   if (op.action == Action::atomic && returns) out.dst = out.src[kData];
   if (!syntax.take_off()) out.src[kAddress] = syntax.take_vector(0);
   out.src[kBase] = syntax.take_scalars(4);
@@ -121,6 +130,7 @@ void take_buffer_operands(Syntax& syntax, const Form& form, bool returns, Instru
   op.has_index = syntax.flag("idxen");
   op.has_offset = syntax.flag("offen");
   op.selects_range_check = syntax.isa().has(abi::kSelectableRangeCheck);
+  op.selects_interleaving = syntax.isa().has(abi::kSelectableInterleaving);
 }
 
 void take_vector_memory(Syntax& syntax, Form form, Instruction& out) {
@@ -154,7 +164,7 @@ void take_lds(Syntax& syntax, const Form& form, Instruction& out) {
   MemoryOp& op = out.memory;
   const unsigned words = words_in(op);
   if (op.action == Action::load || form.returns)
-    out.dst = in_place(syntax.take_vector(form.two_addresses ? 2 * words : words), form);
+    out.dst = take_result(syntax, form, form.two_addresses ? 2 * words : words);
   if (form.by_lane) {
     op.lane_stride = 4;
     out.src[kBase] = Operand::scalar(kM0);
@@ -179,38 +189,50 @@ void take_lds_counter(Syntax& syntax, std::string_view operation, Instruction& o
   out.run = update_lds_counter;
 }
 
-// In each row of 16 lanes, four lanes together have loaded one row of a 4 by 16 matrix, and each lane gets one column.
-void transpose_halves(Wave& wave, const Instruction& in) {
-  const Row* const loaded = &wave.v[in.src[0].reg];
-  for (const unsigned lane : Lanes(wave.exec())) {
-    const auto element = [&](unsigned row) {
-      return loaded[lane % 4 / 2][lane - lane % 16 + 4 * row + lane % 16 / 4] >> lane % 2 * 16 & 0xffff;
-    };
-    for (unsigned word = 0; word < 2; ++word)
-      wave.v[in.dst.reg + word][lane] = element(2 * word) | element(2 * word + 1) << 16;
+// Copies scalar registers to every lane of vector ones, or back from the first lane.
+void copy_across(Wave& wave, const Instruction& in) {
+  for (unsigned word = 0; word < in.dst.words; ++word) {
+    if (in.dst.is_vector())
+      fill(wave.v[in.dst.reg + word], wave.lanes, wave.s[in.src[0].reg + word]);
+    else
+      wave.s[in.dst.reg + word] = wave.v[in.src[0].reg + word][0];
   }
 }
 
-void follow_with_transposition(Instruction& out) {
-  Instruction load = out, transposition;
-  transposition.dst = load.dst;
-  transposition.src[0] = load.dst = Operand::vector(kFirstStaging, 2);
-  transposition.run = transpose_halves;
-  out = {};
-  out.steps = {std::move(load), std::move(transposition)};
+// A scalar store or atomic operation goes through staging registers, so that it is checked as any other is.
+void stage_scalar_write(const Operand& data, bool returns, Instruction& out) {
+  const auto copying = [](const Operand& to, const Operand& from) {
+    Instruction step;
+    step.run = copy_across;
+    step.dst = to;
+    step.src[0] = from;
+    return step;
+  };
+  const unsigned words = words_in(out.memory);
+  const Operand staged = Operand::vector(kFirstStaging, data.words), value = staged.slice(0, words);
+  Instruction write = std::exchange(out, {});
+  write.src[kData] = value;
+  if (write.memory.compares) write.src[kData2] = staged.slice(words, words);
+  if (returns) write.dst = value;
+  out.steps = {copying(staged, data), std::move(write)};
+  if (returns) out.steps.push_back(copying(data.slice(0, words), value));
 }
 
-bool take_scalar_load(Syntax& syntax, Space space, const Form& form, Instruction& out) {
+bool take_scalar_memory(Syntax& syntax, Space space, const Form& form, Instruction& out) {
   MemoryOp& op = out.memory;
-  if (!set_operation(form, op) || op.action != Action::load) return false;
+  if (!set_operation(form, op)) return false;
   op.space = space;
-  out.dst = in_place(syntax.take_scalars(words_in(op)), form);
+  const Operand data = syntax.take_scalars(op.compares ? 2 * words_in(op) : words_in(op));
   out.src[kBase] = syntax.take_scalars(space == Space::buffer ? 4 : 2);
   const Operand offset = syntax.take_uniform();
   if (offset.is_register()) out.src[kScalarOffset] = offset;
   op.offset = static_cast<int32_t>(offset.value + syntax.number("offset"));
-  take_policy(syntax, op);
-  out.run = scalar_load_handler(space);
+  const bool returns = take_policy(syntax, op) && op.action == Action::atomic;
+  out.run = scalar_memory_handler(op);
+  if (op.writes())
+    stage_scalar_write(data, returns, out);
+  else
+    out.dst = in_place(data, form);
   return true;
 }
 
@@ -224,11 +246,13 @@ bool decode_memory(Syntax& syntax, Instruction& out) {
   }
   if (consume(rest, "s_")) {
     const Space space = consume(rest, "buffer_") ? Space::buffer : Space::global;
-    return take_scalar_load(syntax, space, Form(rest), out);
+    return take_scalar_memory(syntax, space, Form(rest), out);
   }
 
-  const bool transposes = rest == "ds_load_b64_tr_b16";
-  if (transposes) rest = "ds_load_b64";
+  // LDS is read as in ds_load_b64_tr_b16, which ends in the size of an element.
+  const size_t suffix = rest.starts_with("ds_") ? rest.find("_tr_b") : std::string_view::npos;
+  const int64_t element_bits = suffix == std::string_view::npos ? 0 : parse_integer(rest.substr(suffix + 5));
+  rest = rest.substr(0, suffix);
   constexpr std::string_view kSpaces[] = {"ds", "scratch", "global", "flat", "buffer"};
   const auto* const space = std::find(std::begin(kSpaces), std::end(kSpaces), split_off(rest, '_'));
   const Form form(rest);
@@ -239,7 +263,10 @@ bool decode_memory(Syntax& syntax, Instruction& out) {
     take_lds(syntax, form, out);
   else
     take_vector_memory(syntax, form, out);
-  if (transposes) follow_with_transposition(out);
+  if (form.transposes) out.run = global_tile_handler();
+  // From global memory, each lane loads eight elements.
+  if (form.transposes || element_bits != 0)
+    follow_with_transposition(out, form.transposes ? out.memory.bytes : element_bits);
   return true;
 }
 

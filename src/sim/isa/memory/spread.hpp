@@ -64,11 +64,57 @@ class SpreadMeter {
 // `lanes` is not empty.
 inline Spread spread_of(const Row& offsets, LaneMask lanes) { return SpreadMeter(offsets, lanes).result(); }
 
+// The four words of one lane's widest access.
+using Quad = uint32_t __attribute__((vector_size(4 * sizeof(uint32_t)), may_alias));
+
+// Transposes the two 4 by 4 matrices that lie in the halves of four chunks.
+[[gnu::always_inline]] inline void transpose_quads(Chunk (&chunks)[4]) {
+  Chunk pairs[4];
+  for (size_t i = 0; i < 4; i += 2) {
+    pairs[i] = __builtin_shufflevector(chunks[i], chunks[i + 1], 0, 8, 1, 9, 4, 12, 5, 13);
+    pairs[i + 1] = __builtin_shufflevector(chunks[i], chunks[i + 1], 2, 10, 3, 11, 6, 14, 7, 15);
+  }
+  for (size_t i = 0; i < 2; ++i) {
+    chunks[2 * i] = __builtin_shufflevector(pairs[i], pairs[i + 2], 0, 1, 8, 9, 4, 5, 12, 13);
+    chunks[2 * i + 1] = __builtin_shufflevector(pairs[i], pairs[i + 2], 2, 3, 10, 11, 6, 7, 14, 15);
+  }
+}
+
+// Fills the first `lanes` lanes of four rows from load(lane), which may read the same lane of those rows.
+template <class Load>
+void gather_quads(Row* out, unsigned lanes, Load load) {
+  for (size_t base = 0; base < lanes; base += kChunkLanes) {
+    Chunk chunks[4];
+    for (size_t i = 0; i < 4; ++i)
+      chunks[i] = __builtin_shufflevector(load(base + i), load(base + 4 + i), 0, 1, 2, 3, 4, 5, 6, 7);
+    transpose_quads(chunks);
+    for (size_t word = 0; word < 4; ++word) *reinterpret_cast<Chunk*>(&out[word].lane[base]) = chunks[word];
+  }
+}
+
+// Calls store(lane, quad) for the first `lanes` lanes of four rows, in order.
+template <class Store>
+void scatter_quads(const Row* rows, unsigned lanes, Store store) {
+  for (size_t base = 0; base < lanes; base += kChunkLanes) {
+    Chunk chunks[4];
+    for (size_t word = 0; word < 4; ++word) chunks[word] = *reinterpret_cast<const Chunk*>(&rows[word].lane[base]);
+    transpose_quads(chunks);
+    for (size_t i = 0; i < 4; ++i) store(base + i, __builtin_shufflevector(chunks[i], chunks[i], 0, 1, 2, 3));
+    for (size_t i = 0; i < 4; ++i) store(base + 4 + i, __builtin_shufflevector(chunks[i], chunks[i], 4, 5, 6, 7));
+  }
+}
+
 // Loads `Words` words for each of the first `lanes` lanes, which must all be in bounds. `out` may be `offsets`.
 template <size_t Words>
 void gather(const std::byte* memory, const Row& offsets, Spread::Pattern pattern, unsigned lanes, Row* out) {
   const auto word_at = [=](size_t offset) { return load_unaligned<uint32_t>(memory + offset); };
   if (pattern == Spread::Pattern::scattered) {
+    if constexpr (Words == 4)
+      return gather_quads(out, lanes, [&](size_t lane) {
+        Quad quad;
+        std::memcpy(&quad, memory + offsets.lane[lane], sizeof quad);
+        return quad;
+      });
     for (size_t lane = 0; lane < lanes; ++lane) {
       const size_t offset = offsets.lane[lane];
       for (size_t word = 0; word < Words; ++word) out[word].lane[lane] = word_at(offset + 4 * word);

@@ -1,5 +1,6 @@
 // Global memory is shared with other threads and with the host, so each of its words is loaded with acquire order and
 // stored with release order. That is at least what any fence in the kernel asks for, and costs nothing on x86.
+// An aligned access of 8 or 16 bytes is made in one piece, because kernels publish a flag with its value that way.
 #include "sim/isa/memory/transfer.hpp"
 
 #include <atomic>
@@ -48,7 +49,28 @@ void write(const Access& access, unsigned lane, unsigned byte, T value) {
     for (unsigned i = 0; i < sizeof(T); ++i) write<uint8_t>(access, lane, byte + i, value >> 8 * i);
 }
 
-// An aligned pair of words in global memory is moved at once, because it may be an atomic load or store.
+// x86 processors with AVX move an aligned vector atomically, where the library's routine would add a fence.
+#ifndef AQLET_SIM_LIBATOMIC
+Quad load_quad(std::byte* at) {
+  const Quad quad = *reinterpret_cast<const volatile Quad*>(at);
+  std::atomic_signal_fence(std::memory_order_acquire);
+  return quad;
+}
+void store_quad(std::byte* at, Quad quad) {
+  std::atomic_signal_fence(std::memory_order_release);
+  *reinterpret_cast<volatile Quad*>(at) = quad;
+}
+#else
+Quad load_quad(std::byte* at) { return std::bit_cast<Quad>(shared<__uint128_t>(at).load(std::memory_order_acquire)); }
+void store_quad(std::byte* at, Quad quad) {
+  shared<__uint128_t>(at).store(std::bit_cast<__uint128_t>(quad), std::memory_order_release);
+}
+#endif
+
+bool moves_quad(const Access& access, unsigned lane) {
+  return access.space == Space::global && access.bytes == sizeof(Quad) && is_aligned<Quad>(access.host(lane));
+}
+
 bool moves_pairs(const Access& access, unsigned lane) {
   return access.space == Space::global && access.bytes % 8 == 0 && is_aligned<uint64_t>(access.host(lane));
 }
@@ -57,6 +79,9 @@ void load_lane(const Instruction& in, const Access& access, unsigned lane, Row* 
   if (access.bytes < 4) {
     const uint32_t value = access.bytes == 1 ? read<uint8_t>(access, lane, 0) : read<uint16_t>(access, lane, 0);
     out[0][lane] = place_loaded(in, out[0][lane], value);
+  } else if (moves_quad(access, lane)) {
+    const Quad quad = load_quad(access.host(lane));
+    for (unsigned word = 0; word < 4; ++word) out[word][lane] = quad[word];
   } else if (moves_pairs(access, lane)) {
     for (unsigned byte = 0; byte < access.bytes; byte += 8) {
       const auto pair = read<uint64_t>(access, lane, byte);
@@ -75,6 +100,8 @@ void store_lane(const Operand& data, const Access& access, unsigned lane, const 
     write<uint8_t>(access, lane, 0, in[0][lane] >> data.shift);
   } else if (access.bytes == 2) {
     write<uint16_t>(access, lane, 0, in[0][lane] >> data.shift);
+  } else if (moves_quad(access, lane)) {
+    store_quad(access.host(lane), Quad{in[0][lane], in[1][lane], in[2][lane], in[3][lane]});
   } else if (moves_pairs(access, lane)) {
     for (unsigned byte = 0; byte < access.bytes; byte += 8) write(access, lane, byte, pair_in(&in[byte / 4], lane));
   } else {
@@ -88,11 +115,17 @@ bool is_whole_rows(const Access& access) {
 }
 Row* rows_of(const Access& access) { return reinterpret_cast<Row*>(access.memory) + access.lowest / 4; }
 
-// The commonest accesses, of one aligned word, need none of the distinctions above.
-bool is_single_words(const Access& access) {
-  const auto is_misaligned = [&](size_t lane) { return access.offset.lane[lane] % 4 != 0; };
-  if (access.bytes != 4 || access.space == Space::scratch || !is_aligned<uint32_t>(access.memory)) return false;
+// The commonest accesses, of one aligned word or of four, need none of the distinctions above.
+template <class T>
+bool is_aligned_throughout(const Access& access) {
+  if (access.bytes != sizeof(T) || access.space == Space::scratch) return false;
+  const auto start = static_cast<uint32_t>(address_of(access.memory));
+  const auto is_misaligned = [&](size_t lane) { return (start + access.offset.lane[lane]) % sizeof(T) != 0; };
   return (lanes_where(lanes_to_cover(access.lanes), is_misaligned) & access.lanes) == 0;
+}
+bool is_single_words(const Access& access) { return is_aligned_throughout<uint32_t>(access); }
+bool is_quads(const Access& access) {
+  return access.lanes == low_bits(lanes_to_cover(access.lanes)) && is_aligned_throughout<Quad>(access);
 }
 
 template <class Move>
@@ -114,6 +147,9 @@ void load(Wave& wave, const Instruction& in, const Access& access) {
     for (unsigned word = 0; word < access.bytes / 4; ++word) blend(out[word], rows_of(access)[word], access.lanes);
   else if (is_single_words(access))
     for_each_word(access, [=](size_t lane, auto word) { out->lane[lane] = word.load(std::memory_order_acquire); });
+  else if (is_quads(access))
+    gather_quads(out, lanes_to_cover(access.lanes),
+                 [&](size_t lane) { return load_quad(access.memory + access.offset.lane[lane]); });
   else
     for (const unsigned lane : Lanes(access.lanes)) load_lane(in, access, lane, out);
 }
@@ -128,6 +164,9 @@ void store(Wave& wave, const Instruction& in, const Access& access) {
       std::memcpy(access.host(base), &rows->lane[base], sizeof(Chunk));
   else if (is_single_words(access))
     for_each_word(access, [=](size_t lane, auto word) { word.store(rows->lane[lane], std::memory_order_release); });
+  else if (is_quads(access))
+    scatter_quads(rows, lanes_to_cover(access.lanes),
+                  [&](size_t lane, Quad quad) { store_quad(access.memory + access.offset.lane[lane], quad); });
   else
     for (const unsigned lane : Lanes(access.lanes)) store_lane(data, access, lane, rows);
 }
@@ -193,6 +232,22 @@ void transfer(Wave& wave, const Instruction& instruction, const Access& access) 
   if (around.read_only && op.writes() && access.space != Space::scratch) return;
   if (op.coherent && op.action == Action::load && access.space == Space::global) full_fence();
   kMoves[static_cast<unsigned>(op.action)](wave, instruction, access);
+}
+
+void load_words(uint32_t* out, std::byte* at, size_t words) {
+  for (size_t word = 0; word < words;) {
+    std::byte* const from = at + 4 * word;
+    if (words - word >= 4 && is_aligned<Quad>(from)) {
+      const Quad quad = load_quad(from);
+      std::memcpy(&out[word], &quad, sizeof quad);
+      word += 4;
+    } else if (words - word >= 2 && is_aligned<uint64_t>(from)) {
+      store_unaligned(&out[word], shared<uint64_t>(from).load(std::memory_order_acquire));
+      word += 2;
+    } else {
+      out[word++] = shared<uint32_t>(from).load(std::memory_order_acquire);
+    }
+  }
 }
 
 void return_zeros(Wave& wave, const Instruction& instruction, LaneMask lanes) {

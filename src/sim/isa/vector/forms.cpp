@@ -69,7 +69,8 @@ uint32_t take_control_word(Syntax& syntax, std::string_view name) {
   // The dot products with a 16-bit result use op_sel in the usual way.
   const bool selects = name.starts_with("v_dot2_f32");
   return syntax.bits("neg_lo") << kNegLowShift | syntax.bits("neg_hi") << kNegHighShift |
-         (selects ? syntax.bits("op_sel") : 0) << kSelectLowShift | syntax.bits("op_sel_hi", 7) << kSelectHighShift;
+         (selects ? syntax.bits("op_sel") : 0) << kSelectLowShift | syntax.bits("op_sel_hi", 7) << kSelectHighShift |
+         uint32_t{syntax.isa().has(abi::kFlushesHalfFactors)} << kFlushShift;
 }
 
 // The last entry of op_sel is for the result. The others are for the sources, and only 16-bit operands heed them.
@@ -101,7 +102,7 @@ void take_sdwa(Syntax& syntax, Instruction& out) {
 }
 
 void take_modifiers(Syntax& syntax, Draft& draft) {
-  draft.vector.scale = static_cast<float>(syntax.number("mul", 1)) / static_cast<float>(syntax.number("div", 1));
+  draft.vector.scale = take_output_scale(syntax);
   if (!is_float(draft.dst.type)) draft.vector.scale = 1;
   draft.vector.dpp = decode_dpp(syntax);
   take_half_selectors(syntax, draft);

@@ -159,7 +159,7 @@ void add_bit_fields(VectorTable& table) {
   table.add("v_clz_i32_u32", [](u32 a) { return leading_zeros(a); });
   table.add("v_ctz_i32_b32", [](u32 a) { return trailing_zeros(a); });
   table.add("v_cls_i32", [](i32 a) { return leading_signs(a); });
-  table.add("v_prng_b32", [](u32 a) { return a << 1 ^ (a >> 31 ? 197U : 0U); });
+  table.add("v_prng_b32", [](u32 a) { return next_random(a); });
 }
 
 // `type` is "i" or "u".

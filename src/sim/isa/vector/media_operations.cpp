@@ -4,7 +4,7 @@
 #include <cmath>
 #include <string>
 
-#include "sim/isa/floats.hpp"
+#include "sim/isa/narrow_floats.hpp"
 #include "sim/isa/vector/table.hpp"
 
 namespace aqlet::sim {
@@ -12,23 +12,42 @@ namespace {
 
 bool control_bit(u32 control, unsigned group, unsigned source) { return (control >> (group + source) & 1) != 0; }
 
-template <float (*Widen)(u32)>
+float modified_addend(float sum, u32 control) {
+  if (control_bit(control, kNegHighShift, 2)) sum = std::abs(sum);
+  return control_bit(control, kNegLowShift, 2) ? -sum : sum;
+}
+
+// `Exponent` has the bits of the exponent.
+template <float (*Widen)(u32), u32 Exponent>
 float dot_of_pairs(u32 a, u32 b, float sum, u32 control) {
+  const u32 kept_of_denormal = control_bit(control, kFlushShift, 0) ? 0x8000 : 0xffff;
   const auto product = [&](unsigned select, unsigned neg) {
     const auto element = [&](u32 pair, unsigned source) {
-      const u32 half = control_bit(control, select, source) ? pair >> 16 : pair & 0xffff;
-      return Widen(control_bit(control, neg, source) ? half ^ 0x8000 : half);
+      const u32 half = pair >> (control >> (select + source) & 1) * 16;
+      return Widen((half & (half & Exponent ? 0xffff : kept_of_denormal)) ^ (control >> (neg + source) & 1) << 15);
     };
     return element(a, 0) * element(b, 1);
   };
-  if (control_bit(control, kNegHighShift, 2)) sum = std::abs(sum);
-  if (control_bit(control, kNegLowShift, 2)) sum = -sum;
-  return sum + product(kSelectLowShift, kNegLowShift) + product(kSelectHighShift, kNegHighShift);
+  return modified_addend(sum, control) + product(kSelectLowShift, kNegLowShift) +
+         product(kSelectHighShift, kNegHighShift);
+}
+
+template <const NarrowFloat& A, const NarrowFloat& B>
+void add_dot_of_bytes(VectorTable& table, std::string_view name) {
+  table.add(name, [](u32 a, u32 b, float c, u32 how) {
+    constexpr Widener kLeft(A), kRight(B);
+    float sum = modified_addend(c, how);
+    for (unsigned at = 0; at < 32; at += 8) sum += kLeft(a >> at & 0xff) * kRight(b >> at & 0xff);
+    return sum;
+  });
 }
 
 void add_float_dots(VectorTable& table) {
-  table.add("v_dot2_f32_f16", [](u32 a, u32 b, float c, u32 how) { return dot_of_pairs<from_half>(a, b, c, how); });
-  table.add("v_dot2_f32_bf16", [](u32 a, u32 b, float c, u32 how) { return dot_of_pairs<from_bfloat>(a, b, c, how); });
+  table.add("v_dot2_f32_f16",
+            [](u32 a, u32 b, float c, u32 how) { return dot_of_pairs<from_half, kHalfInfinity>(a, b, c, how); });
+  table.add("v_dot2_f32_bf16", [](u32 a, u32 b, float c, u32 how) {
+    return dot_of_pairs<from_bfloat, kFloatInfinity / 0x1'0000>(a, b, c, how);
+  });
   for (const std::string type : {"f16", "bf16"}) {
     const std::string base = "v_dot2_f32_" + type;
     const Type format = type == "f16" ? Type::f16 : Type::bf16;
@@ -36,14 +55,20 @@ void add_float_dots(VectorTable& table) {
     table.add_like("v_dot2acc_f32_" + type, base).with_raw_sources(2, format).accumulating();
     table.add_like("v_dot2_" + type + "_" + type, base, type + " u32 u32 " + type + " u32").with_raw_sources(2, format);
   }
+  add_dot_of_bytes<kFp8, kFp8>(table, "v_dot4_f32_fp8_fp8");
+  add_dot_of_bytes<kFp8, kBf8>(table, "v_dot4_f32_fp8_bf8");
+  add_dot_of_bytes<kBf8, kFp8>(table, "v_dot4_f32_bf8_fp8");
+  add_dot_of_bytes<kBf8, kBf8>(table, "v_dot4_f32_bf8_bf8");
 }
 
-template <unsigned Width>
+// Only the products of two halves need more than 32 bits, and compilers vectorise the others far better without.
+template <unsigned Width, class Sum = std::conditional_t<Width == 16, i64, i32>>
 i64 dot_of_integers(u32 a, bool a_signed, u32 b, bool b_signed) {
-  const auto element = [](u32 word, bool is_signed, unsigned at) {
-    return is_signed ? i64{sign_extend(word >> at, Width)} : i64{bit_field(word, at, Width)};
+  const auto element = [](u32 word, bool is_signed, unsigned at) -> Sum {
+    const u32 sign = u32{is_signed} << (Width - 1);
+    return static_cast<i32>(((word >> at & ((1U << Width) - 1)) ^ sign) - sign);
   };
-  i64 sum = 0;
+  Sum sum = 0;
   for (unsigned at = 0; at < 32; at += Width) sum += element(a, a_signed, at) * element(b, b_signed, at);
   return sum;
 }

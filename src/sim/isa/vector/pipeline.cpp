@@ -63,40 +63,11 @@ void convert_source(const Operand& operand, Mode mode, const Row* bits, Spare& o
   if (type == Type::bf16) transform(out[0], lanes, [](uint32_t bfloat) { return bfloat << 16; });
 }
 
-// Returns the lanes that are left to run.
-LaneMask permute_source(const Dpp& dpp, const Row* in, unsigned rows, Spare& out, LaneMask exec) {
-  LaneMask running = exec & dpp.enabled;
-  for (unsigned lane = 0; lane < kMaxLanes; ++lane) {
-    const unsigned source = dpp.source[lane];
-    const bool valid = source != Dpp::kNoLane && (dpp.fetch_inactive || has_lane(exec, source));
-    if (!valid && !dpp.zero_fill) running &= ~lane_bit(lane);
-    for (unsigned row = 0; row < rows; ++row) out[row][lane] = valid ? in[row][source] : 0;
-  }
-  return running;
-}
-
-// A NaN clamps to zero.
+// Scaling makes -0 positive, and a NaN clamps to zero.
 template <class T>
 T scale_and_clamp(T value, float scale, bool clamp) {
-  if (scale != 1) value *= scale;
+  if (scale != 1) value = value * scale + 0;
   return !clamp ? value : value > 0 ? std::min<T>(value, 1) : 0;
-}
-
-void apply_output_modifiers(const VectorOp& op, Type type, Mode mode, Row* rows, unsigned lanes) {
-  // Scaling a result is not part of IEEE arithmetic, and hardware leaves it out unless that has been given up.
-  const float scale = mode.is_ieee() || mode.keeps_denormal_results(follows_single_mode(type)) ? 1 : op.scale;
-  if (type == Type::f64) {
-    for (unsigned lane = 0; lane < lanes; ++lane) {
-      const uint64_t bits = bits_of(scale_and_clamp(lane_value<double>(rows, lane), scale, op.clamp));
-      rows[0][lane] = static_cast<uint32_t>(bits);
-      rows[1][lane] = bits >> 32;
-    }
-  } else if (is_float(type)) {
-    transform(rows[0], lanes, [&](uint32_t bits) { return bits_of(scale_and_clamp(as_float(bits), scale, op.clamp)); });
-  } else if (is_16_bit(type)) {
-    const int32_t lowest = type == Type::i16 ? -0x8000 : 0;
-    transform(rows[0], lanes, [=](int32_t value) { return std::clamp(value, lowest, lowest + 0xffff); });
-  }
 }
 
 // Turns the operation's values into the destination's format.
@@ -104,6 +75,11 @@ void convert_result(const Instruction& in, Mode mode, Row* rows, unsigned lanes)
   const Type type = in.dst.type;
   if (in.vector.clamp || in.vector.scale != 1) apply_output_modifiers(in.vector, type, mode, rows, lanes);
   if (type == Type::f16) {
+    if (mode.saturates()) [[unlikely]]
+      transform(rows[0], lanes, [](uint32_t bits) {
+        constexpr float kLargest = 65504;
+        return std::isfinite(as_float(bits)) ? bits_of(std::clamp(as_float(bits), -kLargest, kLargest)) : bits;
+      });
     const Rounding rounding = in.vector.round_toward_zero ? Rounding::zero : mode.rounding(false);
     if (rounding == Rounding::nearest)
       transform(rows[0], lanes, [](uint32_t bits) { return to_half(as_float(bits)); });
@@ -232,6 +208,34 @@ bool is_plain(const Operand& operand) {
 }
 
 }  // namespace
+
+LaneMask permute_source(const Dpp& dpp, const Row* in, unsigned rows, Row* out, LaneMask exec) {
+  LaneMask running = exec & dpp.enabled;
+  for (unsigned lane = 0; lane < kMaxLanes; ++lane) {
+    const unsigned source = dpp.source[lane];
+    const bool valid = source != Dpp::kNoLane && (dpp.fetch_inactive || has_lane(exec, source));
+    if (!valid && !dpp.zero_fill) running &= ~lane_bit(lane);
+    for (unsigned row = 0; row < rows; ++row) out[row][lane] = valid ? in[row][source] : 0;
+  }
+  return running;
+}
+
+void apply_output_modifiers(const VectorOp& op, Type type, Mode mode, Row* rows, unsigned lanes) {
+  // Scaling a result is not part of IEEE arithmetic, and hardware leaves it out unless that has been given up.
+  const float scale = mode.is_ieee() || mode.keeps_denormal_results(follows_single_mode(type)) ? 1 : op.scale;
+  if (type == Type::f64) {
+    for (unsigned lane = 0; lane < lanes; ++lane) {
+      const uint64_t bits = bits_of(scale_and_clamp(lane_value<double>(rows, lane), scale, op.clamp));
+      rows[0][lane] = static_cast<uint32_t>(bits);
+      rows[1][lane] = bits >> 32;
+    }
+  } else if (is_float(type)) {
+    transform(rows[0], lanes, [&](uint32_t bits) { return bits_of(scale_and_clamp(as_float(bits), scale, op.clamp)); });
+  } else if (is_16_bit(type)) {
+    const int32_t lowest = type == Type::i16 ? -0x8000 : 0;
+    transform(rows[0], lanes, [=](int32_t value) { return std::clamp(value, lowest, lowest + 0xffff); });
+  }
+}
 
 void choose_vector_handler(Instruction& instruction) {
   const VectorOp& op = instruction.vector;

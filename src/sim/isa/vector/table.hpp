@@ -103,5 +103,7 @@ void add_media_operations(VectorTable& table);
 
 // The control word of a dot product: a group of four bits for each of its modifiers, with one bit for each source.
 constexpr unsigned kNegLowShift = 0, kNegHighShift = 4, kSelectLowShift = 8, kSelectHighShift = 12;
+// One more bit takes denormal factors for zero.
+constexpr unsigned kFlushShift = 16;
 
 }  // namespace aqlet::sim
