@@ -186,8 +186,7 @@ class GroupBounds final : public Follower {
     finding.count = stray.finding.count + std::popcount(lanes);
     if (stray.finding.count == 0 || item < stray.lowest_item) {
       finding.kind = &kUsedLdsOverrun;
-      finding.actor = {wave.pc, work_item(wave, wave.index, first_lane(lanes)), op.action};
-      stray.finding = finding;
+      stray.finding = reporter().placed(wave, lanes, finding);
       stray.lowest_item = item;
     }
     stray.finding.count = finding.count;
@@ -209,7 +208,7 @@ class GroupBounds final : public Follower {
   void hand_in(const Wave& wave, StrayLoad& stray) const {
     reporter().state<Overruns>().note_lds_end(stray.furthest);
     stray.finding.other = stray.use;
-    reporter().add(wave, stray.finding);
+    reporter().add(wave.around->place.id, stray.finding);
     stray.finding.count = 0;
   }
 
