@@ -4,6 +4,7 @@ project(aqlet VERSION 0.2.0 DESCRIPTION "Fast, checked kernel launches for AMD G
 option(AQLET_BUILD_TOOLS "Build the aqlet command" ${PROJECT_IS_TOP_LEVEL})
 option(AQLET_BUILD_SIM "Build the software GPU (needs LLVM 22)" ON)
 option(AQLET_BUILD_PLUGIN "Build the LLVM plugin for each LLVM that is found" ${PROJECT_IS_TOP_LEVEL})
+option(AQLET_BUILD_PYTHON "Build the Python package (needs nanobind)" OFF)
 option(AQLET_INSTALL "Add the rules for cmake --install and CPack" ${PROJECT_IS_TOP_LEVEL})
 option(AQLET_BUILD_TESTS "Build the tests, examples and benchmarks" OFF)
 option(AQLET_FUZZ "Build the libFuzzer program with the tests (needs clang; see tools/fuzz)" OFF)
@@ -47,6 +48,9 @@ if(AQLET_BUILD_TOOLS)
   add_subdirectory(tools/conform)
   add_subdirectory(tools/diff)
   add_subdirectory(tools/cli)
+endif()
+if(AQLET_BUILD_PYTHON)
+  add_subdirectory(python)
 endif()
 
 # What tools/setup builds: everything that is installed.

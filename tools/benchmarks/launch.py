@@ -88,15 +88,20 @@ def other_releases() -> list[str]:
     return [str(path.resolve()) for path in sorted(BUILD.glob("rocm/*"), reverse=True)]
 
 
+def first_gpu() -> Result:
+    gpus: list[Result] = result_of([AQLET, "doctor", "--json"])["gpus"]
+    if not gpus:
+        raise SystemExit("error: there is no GPU; `aqlet doctor` says why")
+    return gpus[0]
+
+
 def run(on_gpu: bool) -> Result:
     build("aqlet-command", "aqlet-bench-launch")
     if on_gpu:
-        gpus = result_of([AQLET, "doctor", "--json"])["gpus"]
-        if not gpus:
-            raise SystemExit("error: there is no GPU; `aqlet doctor` says why")
+        gpu = first_gpu()
         # A HIP that loads v6 also loads v5, which is what its programs use.
-        version = 5 if gpus[0]["code_object_version"] >= 6 else 4
-        return times(True, kernels(gpus[0]["target"].split(":")[0], version), {})
+        version = 5 if gpu["code_object_version"] >= 6 else 4
+        return times(True, kernels(gpu["target"].split(":")[0], version), {})
     result = on_virtual_device("", 4)
     result["aqlet_instructions_v5"] = instructions("count", kernels("gfx90a", 5), {"ROCM_PATH": ""})["aqlet_instructions"]
     result["other_releases"] = [on_virtual_device(prefix, 5) for prefix in other_releases()]

@@ -7,6 +7,7 @@ from collections.abc import Callable
 import launch
 import load
 import lowering
+import python
 import sim
 from common import Result
 
@@ -28,12 +29,13 @@ def main() -> None:
         "launch": lambda: launch.run(options.gpu),
         "load": load.run,
         "lowering": lowering.run,
+        "python": lambda: python.run(options.gpu),
         "sim": sim.run,
     }
     parser = argparse.ArgumentParser(prog="tools/bench", description=__doc__)
     parser.add_argument("suite", choices=suites)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
-    parser.add_argument("--gpu", action="store_true", help="launch: use the real GPU, and also time end-to-end latency")
+    parser.add_argument("--gpu", action="store_true", help="launch and python: use the real GPU; launch also times latency")
     options = parser.parse_args()
     result = suites[options.suite]()
     if options.json:
