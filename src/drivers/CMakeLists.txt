@@ -11,6 +11,6 @@ target_include_directories(aqlet_hsa_api SYSTEM INTERFACE ${AQLET_HSA_INCLUDE_DI
 
 aqlet_add_room(drivers hsa/agent.cpp hsa/api.cpp hsa/code.cpp hsa/driver.cpp hsa/faults.cpp hsa/memory.cpp hsa/queue.cpp
                hsa/system.cpp hsa/transfers.cpp sim/driver.cpp sim/leak_watch.cpp sim/loans.cpp sim/questions.cpp
-               sim/system.cpp)
+               sim/ones.cpp sim/system.cpp)
 target_link_libraries(aqlet_drivers PUBLIC aqlet_runtime aqlet_hsa_api aqlet_machine_headers
                       PRIVATE aqlet_virtual_device_headers)

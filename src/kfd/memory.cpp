@@ -61,7 +61,8 @@ int Memory::allocate(kfd_ioctl_alloc_memory_of_gpu_args& args, unsigned gpu) {
     buffer.mapping.host = buffer.is_vram ? render_node_.map(next_offset_, size) : pointer_to(args.va_addr);
     if (!buffer.mapping.host) return ENOMEM;
     if (buffer.is_vram) vram_used_[gpu] += size;
-    args.mmap_offset = buffer.file_offset = next_offset_;
+    if (buffer.is_vram) buffer.mapping.file = render_node_.descriptor();
+    args.mmap_offset = buffer.mapping.file_offset = next_offset_;
     next_offset_ += size;
   }
   if (buffer.mapping.host && buffer.mapping.address) machine_.map(buffer.mapping);
@@ -93,7 +94,7 @@ int Memory::release(uint64_t handle) {
   const Buffer& buffer = found.mapped();
   if (buffer.mapping.host && buffer.mapping.address) machine_.unmap(buffer.mapping.address);
   if (buffer.is_shared) machine_.unmap(address_of(buffer.mapping.host));
-  if (buffer.file_offset) render_node_.discard(buffer.file_offset, buffer.mapping.size);
+  if (buffer.mapping.file_offset) render_node_.discard(buffer.mapping.file_offset, buffer.mapping.size);
   if (!buffer.is_vram) return 0;
   munmap(buffer.mapping.host, buffer.mapping.size);
   vram_used_[buffer.gpu] -= buffer.mapping.size;

@@ -22,6 +22,7 @@ class DeviceFile {
 
   int duplicate(int open_flags) const;
   bool is(int descriptor) const;
+  int descriptor() const { return descriptor_; }
   // Null on failure.
   void* map(uint64_t offset, uint64_t size) const;
   void discard(uint64_t offset, uint64_t size) const;
@@ -51,8 +52,6 @@ class Memory {
   struct Buffer {
     sim::Mapping mapping;
     unsigned gpu;
-    // 0 unless the pages are the render node's.
-    uint64_t file_offset = 0;
     bool is_vram = false;
     // Registered memory that the GPU also sees at its host address.
     bool is_shared = false;

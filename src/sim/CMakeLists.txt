@@ -13,6 +13,7 @@ aqlet_add_room(sim ${lane_sources}
                check/missing_instructions.cpp check/polling.cpp check/report.cpp check/source_lines.cpp
                check/hazards.cpp check/pending_loads.cpp check/register_uses.cpp
                checkers/barrier_mismatch.cpp checkers/direct_copies.cpp checkers/missing_nop.cpp checkers/missing_wait.cpp
+               checkers/global_init.cpp
                checkers/bounds.cpp checkers/halts.cpp checkers/red_zones.cpp
                decode/decoder.cpp decode/disassembler.cpp decode/spellings.cpp decode/syntax.cpp
                device/dispatch.cpp device/kernarg.cpp device/packet_processor.cpp device/pm4.cpp device/rota.cpp
@@ -21,7 +22,7 @@ aqlet_add_room(sim ${lane_sources}
                isa/control.cpp isa/counters.cpp isa/registers.cpp isa/scalar_alu.cpp isa/simd.cpp isa/memory/forms.cpp
                isa/matrix/forms.cpp isa/memory/transposition.cpp isa/memory/updates.cpp
                isa/vector/forms.cpp isa/vector/table.cpp
-               memory/address_space.cpp memory/store_gate.cpp memory/view.cpp)
+               memory/address_space.cpp memory/store_gate.cpp memory/unwritten.cpp memory/view.cpp)
 target_link_libraries(aqlet_sim_headers INTERFACE aqlet_abi_headers)
 target_link_libraries(aqlet_sim PUBLIC aqlet_object)
 aqlet_link_llvm(aqlet_sim 22 amdgpudisassembler amdgpudesc amdgpuinfo mcdisassembler debuginfodwarf)

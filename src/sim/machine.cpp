@@ -40,6 +40,13 @@ class SoftwareMachine final : public Machine {
     return describe_leaks(memory_, addresses);
   }
 
+  void note_device_memory(uint64_t address, uint64_t size, Freshness freshness) override {
+    memory_.note_device_memory(address, size, freshness);
+  }
+  void note_transfer(uint64_t destination, uint64_t source, uint64_t size) override {
+    memory_.unwritten().note_transfer(destination, source, size);
+  }
+
   void add_code(uint64_t load_bias, std::span<const std::byte> image) override { code_.add(load_bias, image); }
   void remove_code(uint64_t load_bias) override { code_.remove(load_bias); }
 

@@ -157,6 +157,18 @@ struct Mapping {
   uint64_t size = 0;
   // One bit for each GpuOptions::index that may access it.
   uint64_t gpus = 0;
+  // For checks only: the sparse file that holds device memory, by which untouched pages can be told. It is borrowed.
+  int file = -1;
+  uint64_t file_offset = 0;
+};
+
+// What an allocation of device memory holds when it is handed out.
+enum class Freshness : uint8_t {
+  written,
+  // Nothing has written it, and the host has filled it with 0xff.
+  all_ones,
+  // Nothing has written it, and the machine is to make it dirty. This applies only to a mapping that has a file.
+  to_be_dirtied,
 };
 
 struct MissingInstruction {
@@ -184,6 +196,11 @@ class Machine {
   virtual void forget_allocation(uint64_t address) = 0;
   // The `leak` findings for those of these allocations that have not been freed.
   virtual std::vector<Error> leaks(std::span<const uint64_t> addresses) const = 0;
+
+  // For global-uninitialised. An allocation is followed until it is freed.
+  virtual void note_device_memory(uint64_t address, uint64_t size, Freshness freshness) = 0;
+  // The host has copied, from any memory, or filled, with a source of zero.
+  virtual void note_transfer(uint64_t destination, uint64_t source, uint64_t size) = 0;
 
   // For reports only: the code object `image`, which is copied, has been loaded with `load_bias` added to its
   // addresses. Code needs no such notice to run; ROCr's own copy kernels get none.

@@ -126,7 +126,9 @@ std::chrono::nanoseconds deadline_of(const DeviceOptions& options) {
 class Driver : public runtime::Driver {
  public:
   Driver(const Target& target, const DeviceOptions& options, std::string_view fault)
-      : system_(runtime::shared_instance<System>()), index_(system_->claim_gpu()) {
+      : system_(runtime::shared_instance<System>()),
+        index_(system_->claim_gpu()),
+        follows_contents_(options.checks.has("global-uninitialised")) {
     const std::unique_ptr<System, std::function<void(System*)>> unclaim(system_.get(), [this](System* system) {
       if (!gpu_) system->release_gpu(index_);
     });
@@ -164,7 +166,14 @@ class Driver : public runtime::Driver {
   void* allocate(MemoryKind kind, size_t size, Contents contents) override {
     void* const memory = size <= info_.memory_bytes ? system_->allocate(size, mask()) : nullptr;
     if (!memory) throw runtime::out_of_memory_error(info_, kind, size);
-    if (contents == Contents::undefined) std::memset(memory, 0xff, size);
+    const bool is_undefined = contents == Contents::undefined;
+    if (is_undefined && !system_->ones().fill(memory, size)) {
+      system_->release(memory);
+      throw runtime::out_of_memory_error(info_, kind, size);
+    }
+    if (kind == MemoryKind::device && follows_contents_)
+      system_->machine().note_device_memory(address_of(memory), size,
+                                            is_undefined ? Freshness::all_ones : Freshness::written);
     return memory;
   }
   void release(void* memory) noexcept override { system_->release(memory); }
@@ -181,16 +190,24 @@ class Driver : public runtime::Driver {
     return system_->holds(address) || on_host(address) != address;
   }
   void share(void* memory, const runtime::Driver& peer) override {
-    system_->add_access(memory, static_cast<const Driver&>(peer).mask());
+    const auto& other = static_cast<const Driver&>(peer);
+    system_->add_access(memory, other.mask());
+    // Its kernels would write unseen.
+    if (!other.follows_contents_) note_transfer(memory, nullptr, info_.memory_bytes);
   }
 
-  void write(void* device, const void* host, size_t size) override { std::memmove(on_host(device), host, size); }
+  void write(void* device, const void* host, size_t size) override {
+    std::memmove(on_host(device), host, size);
+    note_transfer(device, nullptr, size);
+  }
   void read(void* host, const void* device, size_t size) override { std::memmove(host, on_host(device), size); }
   void fill(void* device, uint32_t word, size_t words) override {
     std::fill_n(static_cast<uint32_t*>(on_host(device)), words, word);
+    note_transfer(device, nullptr, words * sizeof word);
   }
   void copy(CopyEnd destination, CopyEnd source, size_t size) override {
     std::memmove(on_host(destination.address), on_host(source.address), size);
+    note_transfer(destination.address, source.address, size);
   }
 
   std::unique_ptr<runtime::LoadedCode> load(const CodeObject& code) override {
@@ -220,9 +237,13 @@ class Driver : public runtime::Driver {
  private:
   void* on_host(const void* device) const { return system_->loans().on_host(device); }
   uint64_t mask() const { return uint64_t{1} << index_; }
+  void note_transfer(const void* destination, const void* source, size_t size) const {
+    system_->machine().note_transfer(address_of(destination), address_of(source), size);
+  }
 
   const std::shared_ptr<System> system_;
   const unsigned index_;
+  const bool follows_contents_;
   std::unique_ptr<Gpu> gpu_;
   const abi::Processor* processor_ = nullptr;
   DeviceInfo info_;

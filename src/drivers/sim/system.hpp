@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "drivers/sim/loans.hpp"
+#include "drivers/sim/ones.hpp"
 #include "runtime/process.hpp"
 #include "runtime/signal.hpp"
 #include "sim/machine.hpp"
@@ -24,6 +25,7 @@ class System {
   ~System();
 
   Machine& machine() const { return *machine_; }
+  Ones& ones() { return ones_; }
   Loans& loans() { return loans_; }
 
   // A free bit of the access masks. Throws limit_exceeded.
@@ -53,6 +55,7 @@ class System {
   void unmap(std::byte* mapping) noexcept;
 
   const std::unique_ptr<Machine> machine_;
+  Ones ones_;
   Loans loans_{*machine_};
 
   std::mutex mutex_;

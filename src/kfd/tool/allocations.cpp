@@ -59,6 +59,7 @@ class Allocations {
     if (status != HSA_STATUS_SUCCESS) return status;
     allocations_[*memory] = {.size = padded, .is_programs = is_called_by_program_};
     set_bounds(*memory, size);
+    make_dirty(*memory, size);
     return status;
   }
 
@@ -82,9 +83,10 @@ class Allocations {
     Allocation* const block = find_live(memory);
     if (!block || size > block->size - sim::kGuardBytes) return;
     // Kernels that have yet to run may use the block at its earlier size.
-    const bool is_in_use = std::exchange(block->pool, Pool::taken) == Pool::returning;
+    const Pool before = std::exchange(block->pool, Pool::taken);
     block->is_programs = true;
-    set_bounds(memory, is_in_use ? std::max(size, block->asked) : size);
+    set_bounds(memory, before == Pool::returning ? std::max(size, block->asked) : size);
+    if (before == Pool::returned) make_dirty(memory, size);
   }
 
   size_t return_to_pool(void* memory) {
@@ -135,6 +137,11 @@ class Allocations {
     Allocation& allocation = allocations_.at(memory);
     allocation.asked = size;
     machine_.note_allocation(address_of(memory), size, 0, align_up(allocation.size, 4096) - size);
+  }
+
+  void make_dirty(void* memory, size_t size) {
+    if (settings().options.checks.has("global-uninitialised") && !settings().options.retire_only)
+      machine_.note_device_memory(address_of(memory), size, sim::Freshness::to_be_dirtied);
   }
 
   void give_back(void* memory) {

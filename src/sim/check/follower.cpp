@@ -14,10 +14,19 @@ void Follower::group_started(const Surroundings& /*around*/, unsigned waves) {
 }
 
 void Follower::mark(Wave& wave, const Instruction& load, unsigned lane, uint32_t byte, Shade shade) {
-  const uint32_t bits = uint32_t{shade.bits} << byte % 4 * 8;
-  waves_[wave.index].registers.mark(load.dst, byte / 4, lane,
-                                    load.memory.bytes < 4 ? place_loaded(load, 0, bits) : bits, shade.origin);
+  mark_word(wave, load, lane, byte / 4, uint32_t{shade.bits} << byte % 4 * 8, shade.origin);
+}
+
+void Follower::mark_word(Wave& wave, const Instruction& load, unsigned lane, unsigned word, uint32_t bits,
+                         Origin origin) {
+  registers_of(wave).mark(load.dst, word, lane, load.memory.bytes < 4 ? place_loaded(load, 0, bits) : bits, origin);
   watch(wave, true);
+}
+
+bool Follower::overwrites(const Wave& wave, const Instruction& atomic, unsigned lane) {
+  const uint32_t data = wave.v[atomic.src[MemoryOp::kData].reg][lane];
+  const auto result = [&](uint64_t old) { return atomic.memory.update(old, data, 0); };
+  return result(0) == result(~uint64_t{0}) && result(0) == result(0x7f7f'7f7f'7f7f'7f7f);
 }
 
 void Follower::check_operand(const Wave& wave, const Operand& operand, LaneMask lanes, uint32_t bytes,

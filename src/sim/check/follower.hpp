@@ -45,7 +45,17 @@ class Follower : public GroupChecker {
   // Before a load, marks what one byte of one lane will bring.
   void mark(Wave& wave, const Instruction& load, unsigned lane, uint32_t byte, Shade shade);
 
-  // The same for all that the access brings, by shade_at(lane, byte).
+  // The same for the bits of one word, as they lie in memory.
+  void mark_word(Wave& wave, const Instruction& load, unsigned lane, unsigned word, uint32_t bits, Origin origin);
+
+  UndefinedRegisters& registers_of(const Wave& wave) { return waves_[wave.index].registers; }
+  // Nothing that the wave holds is suspect any more.
+  void forget(const Wave& wave) { waves_[wave.index] = {}; }
+
+  // Whether what an atomic operation leaves in memory is the same whatever was there, as for an exchange.
+  static bool overwrites(const Wave& wave, const Instruction& atomic, unsigned lane);
+
+  // Marks all that the access brings, by shade_at(lane, byte).
   template <class ShadeAt>
   void load(Wave& wave, const Instruction& instruction, const Access& access, ShadeAt shade_at) {
     for (const unsigned lane : Lanes(access.lanes))

@@ -38,6 +38,19 @@ const UndefinedRegisters::Shadow* UndefinedRegisters::find(const Operand& operan
   return found == shadows_.end() ? nullptr : &found->second;
 }
 
+bool UndefinedRegisters::has_any(const Operand& operand) const {
+  for (unsigned word = 0; word < operand.words && !empty(); ++word)
+    if (find(operand, word)) return true;
+  return false;
+}
+
+void UndefinedRegisters::tag(const Operand& operand, LaneMask lanes, Origin bit) {
+  for (unsigned word = 0; operand.is_register() && word < operand.words; ++word)
+    if (const auto found = shadows_.find(id_of(operand, word)); found != shadows_.end())
+      for (const unsigned lane : Lanes(operand.is_vector() ? lanes : ~LaneMask{0}))
+        if (Origin& origin = found->second.origins[lane]) origin |= bit;
+}
+
 void UndefinedRegisters::mark(const Operand& operand, unsigned word, unsigned lane, uint32_t bits, Origin origin) {
   Shadow& shadow = shadows_[id_of(operand, word)];
   shadow.bits[lane] |= bits;

@@ -32,6 +32,9 @@ class UndefinedRegisters {
 
   // Null if the `word`th register of the operand is all defined.
   const Shadow* find(const Operand& operand, unsigned word = 0) const;
+  bool has_any(const Operand& operand) const;
+  // Sets a bit in the origins of these lanes, or for scalar registers of all.
+  void tag(const Operand& operand, LaneMask lanes, Origin bit);
   void mark(const Operand& operand, unsigned word, unsigned lane, uint32_t bits, Origin origin);
   // For a result that is about to be written in these lanes.
   void define(const Operand& operand, LaneMask lanes);

@@ -187,12 +187,8 @@ void GroupShadows::store_lds(const Wave& wave, const Instruction& instruction, c
 void GroupShadows::update_lds(Wave& wave, const Instruction& instruction, const Access& access) {
   if (instruction.dst) load_lds(wave, instruction, access);
   if (is_all_written(access)) return;
-  for (const unsigned lane : Lanes(access.lanes)) {
-    const uint32_t data = wave.v[instruction.src[MemoryOp::kData].reg][lane];
-    const auto result = [&](uint64_t old) { return instruction.memory.update(old, data, 0); };
-    if (result(0) == result(~uint64_t{0}) && result(0) == result(0x7f7f'7f7f'7f7f'7f7f))
-      std::fill_n(&lds_[access.offset[lane]], access.bytes, 0);
-  }
+  for (const unsigned lane : Lanes(access.lanes))
+    if (overwrites(wave, instruction, lane)) std::fill_n(&lds_[access.offset[lane]], access.bytes, 0);
 }
 
 void GroupShadows::accessing(Wave& wave, const Instruction& instruction, const Access& access) {

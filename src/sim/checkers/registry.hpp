@@ -12,7 +12,8 @@ namespace aqlet::sim {
 using CheckerFactory = std::unique_ptr<Checker>();
 CheckerFactory make_halt_checker, make_bounds_checker, make_red_zone_checker, make_variable_checker,
     make_lds_race_checker, make_lds_init_checker;
-CheckerFactory make_barrier_checker, make_missing_wait_checker, make_direct_copy_checker, make_missing_nop_checker;
+CheckerFactory make_barrier_checker, make_missing_wait_checker, make_direct_copy_checker, make_missing_nop_checker,
+    make_global_init_checker;
 
 struct CheckerRow {
   // The check that turns it on. Empty if it is always on.
@@ -33,6 +34,7 @@ inline constexpr CheckerRow kCheckers[] = {
     {"missing-nop", make_missing_nop_checker},
     {"lds-race", make_lds_race_checker},
     {"lds-init", make_lds_init_checker},
+    {"global-uninitialised", make_global_init_checker},
 };
 // clang-format on
 

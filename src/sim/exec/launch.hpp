@@ -48,6 +48,7 @@ struct Launch {
   std::shared_ptr<const LoadedKernel> kernel;
   std::shared_ptr<const LaunchRecord> record;
   LoadedCode* loaded_code = nullptr;
+  UnwrittenMemory* unwritten = nullptr;
   // It runs as under the checks `none`. Checkers see it only to keep track of what it does: their findings are dropped.
   bool is_skipped = false;
   // One of the runtimes' own kernels, for copies and fills.

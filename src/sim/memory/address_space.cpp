@@ -4,6 +4,8 @@
 #include <chrono>
 #include <thread>
 
+#include "support/bits.hpp"
+
 namespace aqlet::sim {
 namespace {
 
@@ -37,6 +39,7 @@ void AddressSpace::unmap(uint64_t address) {
     const auto found = mappings_.find(address);
     if (found == mappings_.end()) return;
     allocations_.erase(allocations_.lower_bound(address), allocations_.lower_bound(address + found->second.size));
+    unwritten_.forget(address, found->second.size);
     mappings_.erase(found);
   }
   wait_for_readers();
@@ -63,6 +66,7 @@ void AddressSpace::note_allocation(uint64_t address, uint64_t size, uint64_t gua
 }
 
 void AddressSpace::note_freed(uint64_t address, std::shared_ptr<const HostStack> where) {
+  unwritten_.forget(address);
   const std::lock_guard lock(mutex_);
   const auto found = allocations_.find(address);
   if (found == allocations_.end() || found->second.freed) return;
@@ -70,7 +74,21 @@ void AddressSpace::note_freed(uint64_t address, std::shared_ptr<const HostStack>
   found->second.freed_at = std::move(where);
 }
 
+void AddressSpace::note_device_memory(uint64_t address, uint64_t size, Freshness freshness) {
+  const std::shared_lock lock(mutex_);
+  const auto found = mapping_at(address);
+  if (found == mappings_.end() || !fits(address - found->first, size, found->second.size)) return;
+  Mapping part = found->second;
+  if (freshness == Freshness::to_be_dirtied && (part.file < 0 || address % 4096 != 0)) return;
+  part.host = static_cast<std::byte*>(part.host) + (address - part.address);
+  part.file_offset += address - part.address;
+  part.address = address;
+  part.size = size;
+  unwritten_.add(part, freshness);
+}
+
 void AddressSpace::forget_allocation(uint64_t address) {
+  unwritten_.forget(address);
   const std::lock_guard lock(mutex_);
   allocations_.erase(address);
 }

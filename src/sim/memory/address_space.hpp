@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "sim/machine.hpp"
+#include "sim/memory/unwritten.hpp"
 
 namespace aqlet::sim {
 
@@ -79,6 +80,9 @@ class AddressSpace {
   void note_freed(uint64_t address, std::shared_ptr<const HostStack> where = {});
   void forget_allocation(uint64_t address);
 
+  void note_device_memory(uint64_t address, uint64_t size, Freshness freshness);
+  UnwrittenMemory& unwritten() { return unwritten_; }
+
   // The window around `address` for this GPU. With `exact`, allocations narrow it.
   Window find(uint64_t address, unsigned gpu, bool exact) const;
   // For an access at `address` that does not fit its window, or has none.
@@ -101,6 +105,7 @@ class AddressSpace {
   mutable std::shared_mutex mutex_;
   Mappings mappings_;
   std::map<uint64_t, Allocation> allocations_;
+  UnwrittenMemory unwritten_;
 
   std::mutex readers_mutex_;
   std::vector<const Reader*> readers_;
