@@ -65,6 +65,7 @@ int Memory::allocate(kfd_ioctl_alloc_memory_of_gpu_args& args, unsigned gpu) {
     args.mmap_offset = buffer.mapping.file_offset = next_offset_;
     next_offset_ += size;
   }
+  buffer.mapping.on_host = !buffer.is_vram;
   if (buffer.mapping.host && buffer.mapping.address) machine_.map(buffer.mapping);
   if (args.flags & KFD_IOC_ALLOC_MEM_FLAGS_USERPTR) share_address(buffer);
   args.handle = next_handle_++;
@@ -84,7 +85,7 @@ void Memory::share_address(Buffer& buffer) {
   if (!settings().has_exceptions() || start == buffer.mapping.address || std::ranges::any_of(buffers_, is_taken))
     return;
   buffer.is_shared = true;
-  machine_.map({start, buffer.mapping.host, size, 0});
+  machine_.map({start, buffer.mapping.host, size, 0, true});
 }
 
 int Memory::release(uint64_t handle) {

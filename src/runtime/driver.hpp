@@ -72,7 +72,12 @@ class HardwareQueue {
   virtual abi::AmdQueue& record() const = 0;
   virtual Port port() = 0;
   virtual Progress progress() const { return {}; }
+  // For a simulated device's checks: the packet `index`, which is not written yet, will wait for this copy.
+  virtual void note_copy(uint64_t /*index*/, void* /*destination*/, const void* /*source*/, size_t /*size*/) {}
 };
+
+// Who has seen a signal fall: one of the program's threads, or the one that runs a queue's steps on the host.
+enum class Watcher : bool { program, host_step };
 
 struct CopyEnd {
   void* address;
@@ -118,6 +123,9 @@ class Driver {
   // A blocking copy whose ends are both memory that the device can reach.
   virtual void copy(CopyEnd destination, CopyEnd source, size_t size) = 0;
 
+  // For a simulated device's checks: a blocking transfer has written this device memory.
+  virtual void note_written(void* /*device*/, size_t /*size*/) {}
+
   virtual std::unique_ptr<LoadedCode> load(const CodeObject& code) = 0;
 
   virtual SignalHandle create_signal(Wakes wakes) = 0;
@@ -126,6 +134,9 @@ class Driver {
   virtual void store_signal(SignalHandle signal, int64_t value) noexcept = 0;
   // For a signal that wakes: sleeps while its value is `seen`, for up to `slice`. It may return early.
   virtual void sleep_on_signal(SignalHandle signal, int64_t seen, std::chrono::nanoseconds slice) noexcept = 0;
+  // The runtime reads signals by itself. Where the host goes on to rely on what it has read, a tool that checks the
+  // order of launches must hear of it.
+  virtual void note_waited(SignalHandle /*signal*/, Watcher /*watcher*/) noexcept {}
   // When the packet that completed this signal ended, on a clock that all devices of a system share.
   virtual std::chrono::nanoseconds completion_time(SignalHandle signal) = 0;
 

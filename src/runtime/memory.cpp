@@ -27,6 +27,7 @@ void wait_for_users(const Memory& memory) {
 }
 
 void note_written(const Memory& memory) {
+  if (!memory.on_host()) Access::state(memory)->owner().driver->note_written(memory.data(), memory.size_bytes());
   for (const auto& user : Access::state(memory)->users()) user->gpu->host_writes.note_write();
 }
 

@@ -106,8 +106,10 @@ void QueueCore::copy(runtime::CopyEnd destination, runtime::CopyEnd source, size
   const auto step = [&driver = *context_->driver, destination, source, size] {
     driver.copy(destination, source, size);
   };
-  submit_barriers(runtime::kPacketsPerHostStep,
-                  [&](uint64_t index) { errors_.add({index + 1, submitter_.host_step(step)}); });
+  submit_barriers(runtime::kPacketsPerHostStep, [&](uint64_t index) {
+    hardware_->note_copy(index + 1, destination.address, source.address, size);
+    errors_.add({index + 1, submitter_.host_step(step)});
+  });
 }
 
 uint64_t QueueCore::mark(const runtime::SharedSignal& signal) {

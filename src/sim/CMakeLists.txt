@@ -4,7 +4,7 @@ set(lane_sources
     isa/vector/division.cpp isa/vector/float_operations.cpp isa/vector/integer_operations.cpp
     isa/vector/media_operations.cpp isa/vector/narrow_conversions.cpp isa/vector/pipeline.cpp
     check/follower.cpp check/undefined_registers.cpp checkers/lds_init.cpp
-    checkers/lds_race.cpp)
+    checkers/global_order.cpp checkers/lds_race.cpp)
 
 aqlet_add_room(sim ${lane_sources}
                check/checker.cpp check/checkers.cpp check/findings.cpp check/loaded_code.cpp
@@ -22,7 +22,9 @@ aqlet_add_room(sim ${lane_sources}
                isa/control.cpp isa/counters.cpp isa/registers.cpp isa/scalar_alu.cpp isa/simd.cpp isa/memory/forms.cpp
                isa/matrix/forms.cpp isa/memory/transposition.cpp isa/memory/updates.cpp
                isa/vector/forms.cpp isa/vector/table.cpp
-               memory/address_space.cpp memory/store_gate.cpp memory/unwritten.cpp memory/view.cpp)
+               memory/address_space.cpp memory/store_gate.cpp memory/unwritten.cpp memory/view.cpp
+               device/faulty_caches.cpp order/conflicts.cpp order/copies.cpp order/group_order.cpp order/handovers.cpp
+               order/history.cpp order/order.cpp order/past.cpp order/shadow.cpp)
 target_link_libraries(aqlet_sim_headers INTERFACE aqlet_abi_headers)
 target_link_libraries(aqlet_sim PUBLIC aqlet_object)
 aqlet_link_llvm(aqlet_sim 22 amdgpudisassembler amdgpudesc amdgpuinfo mcdisassembler debuginfodwarf)
@@ -50,4 +52,5 @@ endif()
 
 add_library(aqlet-sim SHARED machine.cpp)
 target_link_libraries(aqlet-sim PRIVATE aqlet_sim)
+target_include_directories(aqlet-sim SYSTEM PRIVATE ${AQLET_LLVM22_INCLUDEDIR})
 aqlet_seal(aqlet-sim ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -29,12 +29,16 @@ class SoftwareMachine final : public Machine {
  public:
   void map(const Mapping& mapping) override { memory_.map(mapping); }
   void set_access(uint64_t address, uint64_t gpus) override { memory_.set_access(address, gpus); }
-  void unmap(uint64_t address) override { memory_.unmap(address); }
+  void unmap(uint64_t address) override { order_.shadow.reset(address, memory_.unmap(address)); }
 
   void note_allocation(uint64_t address, uint64_t size, uint64_t guard_before, uint64_t guard_after) override {
     memory_.note_allocation(address, size, guard_before, guard_after, std::make_shared<HostStack>());
+    order_.shadow.reset(address, size);
   }
-  void note_freed(uint64_t address) override { memory_.note_freed(address, std::make_shared<HostStack>()); }
+  void note_freed(uint64_t address) override {
+    memory_.note_freed(address, std::make_shared<HostStack>());
+    order_.shadow.reset(address, memory_.buffer_at(address).size);
+  }
   void forget_allocation(uint64_t address) override { memory_.forget_allocation(address); }
   std::vector<Error> leaks(std::span<const uint64_t> addresses) const override {
     return describe_leaks(memory_, addresses);
@@ -47,8 +51,17 @@ class SoftwareMachine final : public Machine {
     memory_.unwritten().note_transfer(destination, source, size);
   }
 
+  void follow_signal(uint64_t signal, int64_t value) override { order_.follow_signal(signal, value); }
+  void forget_signal(uint64_t signal) override { order_.forget_signal(signal); }
+  void note_signal_store(uint64_t signal, int64_t value) override { order_.note_signal_store(signal, value); }
+  void note_signal_seen(uint64_t signal, int64_t value) override { order_.note_signal_seen(signal, value); }
+  void note_host_write(uint64_t address, uint64_t size) override { order_.note_host_write(address, size); }
+
   void add_code(uint64_t load_bias, std::span<const std::byte> image) override { code_.add(load_bias, image); }
-  void remove_code(uint64_t load_bias) override { code_.remove(load_bias); }
+  void remove_code(uint64_t load_bias) override {
+    code_.remove(load_bias);
+    order_.history.forget_code(load_bias);
+  }
 
   std::unique_ptr<Gpu> add_gpu(const GpuOptions& options) override {
     const abi::Processor& processor = simulated_processor(options.processor);
@@ -57,7 +70,9 @@ class SoftwareMachine final : public Machine {
                        {{"index", options.index}});
     GpuOptions settled = options;
     if (settled.threads == 0) settled.threads = usable_cores();
-    return std::make_unique<SoftwareGpu>(settled, processor, fault_named(options.fault), memory_, code_, checkers_);
+    if (needs_order(options.checks) && !options.retire_only) order_.turn_on();
+    return std::make_unique<SoftwareGpu>(settled, processor, fault_named(options.fault), memory_, code_, order_,
+                                         checkers_);
   }
 
   std::vector<MissingInstruction> missing_instructions(std::span<const std::byte> image,
@@ -83,6 +98,7 @@ class SoftwareMachine final : public Machine {
 
   AddressSpace memory_;
   LoadedCode code_;
+  Order order_;
   MachineCheckers checkers_;
 };
 

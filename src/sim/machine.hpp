@@ -51,6 +51,11 @@ class Supervisor {
   virtual void count_checked() = 0;
 };
 
+// Whether one of these checks needs to hear of the host's waits and transfers.
+constexpr bool needs_order(Checks checks) {
+  return checks.has("global-race") || checks.has("stale-read") || checks.has("launch-race");
+}
+
 struct GpuOptions {
   // One of abi::kSimulatedBoards, with or without the settings of a target ID.
   std::string processor = {};
@@ -127,6 +132,11 @@ struct Progress {
   uint64_t groups_done = 0, groups_total = 0;
 };
 
+// A copy that the host makes while the queue stands at the barrier packet `index`.
+struct QueuedCopy {
+  uint64_t index, destination, source, size;
+};
+
 // Destroying a queue abandons what it still holds, and returns once no wave of it runs and no listener call is under
 // way.
 class Queue {
@@ -139,6 +149,8 @@ class Queue {
   virtual Progress progress() const = 0;
   // Whether every packet that has been written is complete, or never will be.
   virtual bool is_idle() const = 0;
+  // For checks only, and before that packet is written.
+  virtual void note_copy(const QueuedCopy& copy) = 0;
 };
 
 class Gpu {
@@ -157,6 +169,8 @@ struct Mapping {
   uint64_t size = 0;
   // One bit for each GpuOptions::index that may access it.
   uint64_t gpus = 0;
+  // For checks only: the host may use these bytes as flags while kernels run.
+  bool on_host = false;
   // For checks only: the sparse file that holds device memory, by which untouched pages can be told. It is borrowed.
   int file = -1;
   uint64_t file_offset = 0;
@@ -202,6 +216,15 @@ class Machine {
   // The host has copied, from any memory, or filled, with a source of zero.
   virtual void note_transfer(uint64_t destination, uint64_t source, uint64_t size) = 0;
 
+  // The host's part in the order of launches, for checks only. Whoever has a signal followed says when the host is
+  // about to store to it, and what the host has read there. Of any other signal, the host is taken to see every change.
+  virtual void follow_signal(uint64_t signal, int64_t value) = 0;
+  virtual void forget_signal(uint64_t signal) = 0;
+  virtual void note_signal_store(uint64_t signal, int64_t value) = 0;
+  virtual void note_signal_seen(uint64_t signal, int64_t value) = 0;
+  // The host has written device memory past the GPUs' caches, after a wait for whatever used it.
+  virtual void note_host_write(uint64_t address, uint64_t size) = 0;
+
   // For reports only: the code object `image`, which is copied, has been loaded with `load_bias` added to its
   // addresses. Code needs no such notice to run; ROCr's own copy kernels get none.
   virtual void add_code(uint64_t load_bias, std::span<const std::byte> image) = 0;
@@ -219,7 +242,7 @@ class Machine {
 };
 
 // The caller owns the result. Null if `interface_version` is not the one that the library was built with.
-constexpr uint32_t kInterfaceVersion = 4;
+constexpr uint32_t kInterfaceVersion = 5;
 extern "C" AQLET_API Machine* aqlet_sim_create_machine(uint32_t interface_version);
 
 }  // namespace aqlet::sim

@@ -56,7 +56,11 @@ int64_t signal_value(uint64_t handle) { return runtime::value_of(handle); }
 
 Signal::Signal(const Device& device, int64_t value)
     : device_(device), signal_(Access::state(device)->context->take_signal(value, runtime::Wakes::yes)) {}
-int64_t Signal::load() const { return runtime::value_of(*signal_); }
+int64_t Signal::load() const {
+  const int64_t value = runtime::value_of(*signal_);
+  Access::state(device_)->context->driver->note_waited(*signal_, runtime::Watcher::program);
+  return value;
+}
 void Signal::store(int64_t value) const { Access::state(device_)->context->driver->store_signal(*signal_, value); }
 
 Memory allocate_kernargs(const Device& device, size_t size) {

@@ -58,6 +58,9 @@ TEST_F(Conform, TheFirstFailureOfEachPlantedFaultSaysWhere) {
       {"early-completion-signal", {{"field", "completion_signal"}, {"packet", 0}}},
       {"repeated-completion-signal", {{"field", "completion_signal"}, {"packet", 0}}},
       {"ignored-barrier-dependency", {{"field", "dep_signal[4]"}, {"packet", 0}}},
+      {"ignored-acquire-fence", {{"field", "header.acquire_fence_scope"}}},
+      {"narrowed-acquire-fence", {{"field", "header.acquire_fence_scope"}}},
+      {"ignored-barrier-release", {{"kernel", "slow_store"}, {"packet", 0}}},
       {"dropped-partial-groups", {{"field", "grid_size_x"}, {"group", {3, 0, 0}}}},
       {"swapped-group-ids", {{"field", "workgroup_id_y"}, {"group", {0, 1, 0}}}},
       {"scratch-shared-between-waves", {{"field", "private"}, {"offset", 0}}},
@@ -67,7 +70,7 @@ TEST_F(Conform, TheFirstFailureOfEachPlantedFaultSaysWhere) {
   for (std::string fault; std::getline(faults, fault); ++count) {
     // Only a full run also shows that no case of another kind fails first, in vaguer words.
     const bool is_of_queues = fault.find("barrier") != std::string::npos || fault.ends_with("signal") ||
-                              fault.ends_with("wrap") || fault.ends_with("limit");
+                              fault.ends_with("fence") || fault.ends_with("wrap") || fault.ends_with("limit");
     const Words chosen = full_run()     ? Words{}
                          : is_of_queues ? Words{"--filter", "[qm]*"}
                                         : Words{"--filter", "[dkl][ied]*/v5"};

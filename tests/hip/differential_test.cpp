@@ -27,7 +27,7 @@ std::string generated_source(unsigned seed) {
       "__shared__ volatile char s[13]; s[item_id() % 13] = 1;",
       "extern __shared__ double d[]; __shared__ volatile char s[5]; s[0] = 1; *out = (u64)d + block_size();",
       "volatile int own[50]; own[item_id() % 50] = 1;",
-      "*out = fall(item_id() % 3);",
+      "if (fall(item_id() % 3) > 3) *out = 1;",
       "asm volatile(\"\" ::\"v\"(__builtin_amdgcn_implicitarg_ptr()));"};
   std::string text = R"(#include "device.h"
       struct Bytes3 { char c[3]; };

@@ -31,7 +31,8 @@ void expect_inside_hip(const std::string& scenarios) { expect_to_pass("inside_hi
 
 TEST(InsideHip, LaunchesGoThroughHipWithOurChecks) { expect_inside_hip("launch,variables,refusals,capture,c"); }
 TEST(InsideHip, TheBridgeKeepsStreamOrderAndNothingElseDoes) {
-  expect_inside_hip("order-by-signals,order-by-callbacks,no-order-without-bridge,batch");
+  expect_inside_hip("order-by-signals,order-by-callbacks,batch");
+  expect_to_pass("inside_hip.hip", "no-order-without-bridge", 1, {"--check", "launch-race"});
 }
 TEST(InsideHip, TheLastErrorAndTheCurrentDeviceStay) { expect_inside_hip("state"); }
 TEST(InsideHip, StartUpAndShutdownWorkInEitherOrder) {

@@ -221,15 +221,14 @@ TEST_F(Steps, DerivedBarriersGiveTheBytesOfAllBarriers) {
   const auto declared = [](const RecordedArg& arg, bool is_written) { return is_written ? writes(arg) : reads(arg); };
   const auto undeclared = [](const Slice<uint32_t>& arg, bool) { return arg; };
   const auto understated = [](const RecordedArg& arg, bool) { return reads(arg); };
-  int caught = 0;
-  for (unsigned seed = 0; seed < (full_run() ? 1000 : 25); ++seed) {
-    const auto expected = run(seed, undeclared);
-    ASSERT_EQ(run(seed, declared), expected) << "seed " << seed;
-    if (seed < 10) caught += run(seed, understated) != expected;
-  }
-  if (device_.info().simulated) {
-    EXPECT_GT(caught, 0) << "a barrier that is missing shows";
-  }
+  for (unsigned seed = 0; seed < (full_run() ? 1000 : 25); ++seed)
+    ASSERT_EQ(run(seed, declared), run(seed, undeclared)) << "seed " << seed;
+  if (!device_.info().name.starts_with("sim:")) return;
+  // A barrier that is missing does show.
+  expect_error(Errc::launch_race, [&] {
+    for (unsigned seed = 0; seed < 10; ++seed) run(seed, understated);
+  });
+  expect_error(Errc::launch_race, [&] { queue_.wait(); });
 }
 
 }  // namespace

@@ -33,6 +33,12 @@ struct Scene {
     run_together(packet);
     return out[index];
   }
+  // What a kernel reads of a word that it has read before, once `change` has made it 7.
+  uint32_t word_read_again(const std::function<void()>& change) {
+    run_together(rig.dispatch(rig.kernel("copy"), out, out + 1));
+    change();
+    return word_after(rig.dispatch(rig.kernel("copy"), out, out + 1));
+  }
 
   Rig rig;
   RawQueue queue{rig, {.slots = 4}};
@@ -86,6 +92,19 @@ const std::map<std::string, Scenario> kScenarios = {
         const uint64_t append = s.rig.kernel("append");
         s.run_together(s.rig.dispatch(append, s.out, 1U), s.rig.dispatch(append, s.out, 2U));
         return s.out[0];
+      }}},
+    {"ignored-acquire-fence",
+     {7, 0,
+      [](Scene& s) -> int64_t {
+        return s.word_read_again([&] { s.run_together(s.rig.dispatch(s.rig.kernel("put"), s.out + 1, 7U)); });
+      }}},
+    {"narrowed-acquire-fence", {7, 0, [](Scene& s) -> int64_t { return s.word_read_again([&] { s.out[1] = 7; }); }}},
+    {"ignored-barrier-release",
+     {7, 0,
+      [](Scene& s) -> int64_t {
+        auto packet = s.rig.dispatch(s.rig.kernel("put"), s.out, 7U);
+        packet.header &= ~(3U << abi::kReleaseShift);
+        return s.word_after(packet);
       }}},
     {"early-completion-signal",
      {1, 0,

@@ -1,33 +1,16 @@
 // What the checkers find, what they say about it, and what they leave alone.
-#include <sstream>
-
 #include "gpu.hpp"
+#include "marks.hpp"
 
 namespace aqlet::test {
 namespace {
 
 using testing::EndsWith;
 using testing::HasSubstr;
-using Numbers = std::vector<std::pair<std::string_view, int64_t>>;
 
 constexpr const char* kFaulty = "test/sim/faulty.hip";
 
-uint64_t line_marked(const std::string& mark) {
-  std::istringstream source(read_file(source_dir() / "kernels" / kFaulty));
-  uint64_t number = 1;
-  for (std::string line; std::getline(source, line) && !line.ends_with("// @" + mark);) ++number;
-  return number;
-}
-
-void expect_numbers(const Error& error, const Numbers& expected) {
-  for (const auto& [field, value] : expected)
-    EXPECT_EQ(error.number(field), static_cast<uint64_t>(value)) << field << " of: " << error.what();
-}
-
-Build with_lines(Build build) {
-  build.flags.emplace_back("-gline-tables-only");
-  return build;
-}
+uint64_t line_marked(const std::string& mark) { return test::line_marked(kFaulty, mark); }
 
 class Findings : public testing::TestWithParam<Build> {
  protected:

@@ -54,6 +54,11 @@ class Gpu {
   Module module;
 };
 
+inline void expect_numbers(const Error& error, const std::vector<std::pair<std::string_view, int64_t>>& expected) {
+  for (const auto& [field, value] : expected)
+    EXPECT_EQ(error.number(field), static_cast<uint64_t>(value)) << field << " of: " << error.what();
+}
+
 inline bool is_cdna(std::string_view target) { return target.starts_with("gfx9"); }
 
 inline Build wave64(Build build) {

@@ -195,12 +195,13 @@ struct Relay {
 };
 
 void add_fences(Suite& suite) {
-  const auto add = [&](const char* name, uint32_t (*pass_on)(const Relay&, uint32_t)) {
-    const auto body = [pass_on](Trial& trial) {
+  constexpr const char *kAcquire = "header.acquire_fence_scope", *kRelease = "header.release_fence_scope";
+  const auto add = [&](const char* name, const char* field, uint32_t (*pass_on)(const Relay&, uint32_t)) {
+    const auto body = [field, pass_on](Trial& trial) {
       const Relay relay(trial);
       for (uint32_t round = 1; round <= 40; ++round)
         expect_equal({.message = fmt::format("the value that passed the header's fence scopes in round {}", round),
-                      .field = "header"},
+                      .field = field},
                      round, pass_on(relay, round));
     };
     suite.add({.name = fmt::format("queue/visibility/{}", name),
@@ -208,25 +209,25 @@ void add_fences(Suite& suite) {
                .run = body,
                .needs_hardware_to_prove = true});
   };
-  add("agent/kernel-to-kernel", [](const Relay& relay, uint32_t value) {
+  add("agent/kernel-to-kernel", kAcquire, [](const Relay& relay, uint32_t value) {
     relay.write(value, Scope::agent);
     return relay.read(relay.first, relay.on_device, Scope::agent);
   });
-  add("system/queue-to-queue", [](const Relay& relay, uint32_t value) {
+  add("system/queue-to-queue", kAcquire, [](const Relay& relay, uint32_t value) {
     relay.write(value, Scope::system);
     relay.second.after(relay.first.mark());
     return relay.read(relay.second, relay.on_device, Scope::system);
   });
-  add("system/host-to-kernel", [](const Relay& relay, uint32_t value) {
+  add("system/host-to-kernel", kAcquire, [](const Relay& relay, uint32_t value) {
     *relay.on_host.at(0) = value;
     return relay.read(relay.first, relay.on_host, Scope::system);
   });
-  add("system/copy-to-kernel", [](const Relay& relay, uint32_t value) {
+  add("system/copy-to-kernel", kAcquire, [](const Relay& relay, uint32_t value) {
     relay.on_device.buffer.upload(std::array{value});
     return relay.read(relay.first, relay.on_device, Scope::system);
   });
   // With no release of its own, the kernel's write relies on the barrier packet of the wait.
-  add("none/kernel-to-barrier-to-host", [](const Relay& relay, uint32_t value) {
+  add("none/kernel-to-barrier-to-host", kRelease, [](const Relay& relay, uint32_t value) {
     relay.write(value, Scope::none);
     return relay.trial.read(relay.on_device)[0];
   });

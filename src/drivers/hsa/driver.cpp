@@ -32,6 +32,11 @@ void Driver::store_signal(SignalHandle signal, int64_t value) noexcept {
   api.hsa_signal_store_screlease({signal}, value);
 }
 
+// A tool sees only what goes through ROCr.
+void Driver::note_waited(SignalHandle signal, runtime::Watcher /*watcher*/) noexcept {
+  api.hsa_signal_load_scacquire({signal});
+}
+
 // Before KFD 1.14, ROCr lets only one thread sleep on a signal, and makes the others spin. So they wait for that one.
 void Driver::sleep_on_signal(SignalHandle signal, int64_t seen, std::chrono::nanoseconds slice) noexcept {
   std::unique_lock lock(sleep_mutex_);

@@ -40,6 +40,7 @@ class Driver : public runtime::Driver {
 
   runtime::SignalHandle create_signal(runtime::Wakes wakes) override;
   void destroy_signal(runtime::SignalHandle signal) noexcept override;
+  void note_waited(runtime::SignalHandle signal, runtime::Watcher watcher) noexcept override;
   void store_signal(runtime::SignalHandle signal, int64_t value) noexcept override;
   void sleep_on_signal(runtime::SignalHandle signal, int64_t seen, std::chrono::nanoseconds slice) noexcept override;
   std::chrono::nanoseconds completion_time(runtime::SignalHandle signal) override;

@@ -27,7 +27,7 @@ void Driver::copy(CopyEnd destination, CopyEnd source, size_t size) {
     refuse_if_lost();
     runtime::sleep_until(*this, {*done, 0}, never);
   }
-  if (runtime::value_of(*done) < 0) check(HSA_STATUS_ERROR, "a copy engine");
+  if (api.hsa_signal_load_scacquire({*done}) < 0) check(HSA_STATUS_ERROR, "a copy engine");
 }
 
 // Ordinary host memory goes through a pinned buffer. Pinning it in place is slower for small transfers, and fails for

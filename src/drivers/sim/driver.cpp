@@ -87,6 +87,9 @@ class SimQueue : public runtime::HardwareQueue, private QueueListener, public Li
     const Progress seen = queue_->progress();
     return {seen.groups_done, seen.groups_total};
   }
+  void note_copy(uint64_t index, void* destination, const void* source, size_t size) override {
+    queue_->note_copy({index, address_of(destination), address_of(source), size});
+  }
 
  private:
   void interrupt(uint32_t) override { system_.interrupt(); }
@@ -164,7 +167,8 @@ class Driver : public runtime::Driver {
   }
 
   void* allocate(MemoryKind kind, size_t size, Contents contents) override {
-    void* const memory = size <= info_.memory_bytes ? system_->allocate(size, mask()) : nullptr;
+    void* const memory =
+        size <= info_.memory_bytes ? system_->allocate(size, mask(), kind != MemoryKind::device) : nullptr;
     if (!memory) throw runtime::out_of_memory_error(info_, kind, size);
     const bool is_undefined = contents == Contents::undefined;
     if (is_undefined && !system_->ones().fill(memory, size)) {
@@ -209,6 +213,9 @@ class Driver : public runtime::Driver {
     std::memmove(on_host(destination.address), on_host(source.address), size);
     note_transfer(destination.address, source.address, size);
   }
+  void note_written(void* device, size_t size) override {
+    system_->machine().note_host_write(address_of(device), size);
+  }
 
   std::unique_ptr<runtime::LoadedCode> load(const CodeObject& code) override {
     return std::make_unique<Code>(*this, system_->machine(), code);
@@ -219,8 +226,13 @@ class Driver : public runtime::Driver {
     system_->destroy_signal(pointer_to<abi::AmdSignal>(signal));
   }
   void store_signal(SignalHandle signal, int64_t value) noexcept override {
+    system_->machine().note_signal_store(signal, value);
     std::atomic_ref(pointer_to<abi::AmdSignal>(signal)->value).store(value, std::memory_order_release);
     if (runtime::interrupts(signal)) system_->interrupt();
+  }
+  // A step is its queue's business, and tells the program nothing.
+  void note_waited(SignalHandle signal, runtime::Watcher watcher) noexcept override {
+    if (watcher == runtime::Watcher::program) system_->machine().note_signal_seen(signal, runtime::value_of(signal));
   }
   void sleep_on_signal(SignalHandle signal, int64_t seen, std::chrono::nanoseconds slice) noexcept override {
     system_->sleep(signal, seen, slice);

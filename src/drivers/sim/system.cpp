@@ -36,7 +36,7 @@ void System::release_gpu(unsigned index) {
   gpus_ &= ~(uint64_t{1} << index);
 }
 
-void* System::allocate(size_t size, uint64_t gpus) {
+void* System::allocate(size_t size, uint64_t gpus, bool on_host) {
   const size_t mapped = align_up(size, kPage) + 2 * kGuardBytes;
   const auto map = [&] { return mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); };
   const std::lock_guard lock(mutex_);
@@ -45,7 +45,7 @@ void* System::allocate(size_t size, uint64_t gpus) {
   if (mapping == MAP_FAILED) return nullptr;
   std::byte* const memory = static_cast<std::byte*>(mapping) + kGuardBytes;
   blocks_.emplace(mapping_of(memory), Block{mapped, gpus});
-  machine_->map({address_of(mapping), mapping, mapped, gpus});
+  machine_->map({address_of(mapping), mapping, mapped, gpus, on_host});
   machine_->note_allocation(address_of(memory), size, kGuardBytes, mapped - kGuardBytes - size);
   return memory;
 }
@@ -83,7 +83,8 @@ abi::AmdSignal* System::create_signal(runtime::Wakes wakes) {
   std::unique_lock lock(mutex_);
   if (free_signals_.empty()) {
     lock.unlock();
-    auto* const block = static_cast<abi::AmdSignal*>(allocate(kSignalsPerBlock * sizeof(abi::AmdSignal), UINT64_MAX));
+    auto* const block =
+        static_cast<abi::AmdSignal*>(allocate(kSignalsPerBlock * sizeof(abi::AmdSignal), UINT64_MAX, true));
     if (!block) throw std::bad_alloc();
     lock.lock();
     for (size_t i = 0; i < kSignalsPerBlock; ++i) free_signals_.push_back(block + i);
@@ -93,10 +94,12 @@ abi::AmdSignal* System::create_signal(runtime::Wakes wakes) {
   // Device code stores the event to the mailbox before it sends its interrupt; a spare word serves.
   const uint64_t mailbox = wakes == runtime::Wakes::yes ? address_of(&signal->reserved1[1]) : 0;
   *signal = {abi::AmdSignal::kUser, 0, mailbox, 1, 0, 0, 0, {}};
+  machine_->follow_signal(address_of(signal), 0);
   return signal;
 }
 
 void System::destroy_signal(abi::AmdSignal* signal) noexcept {
+  machine_->forget_signal(address_of(signal));
   const std::lock_guard lock(mutex_);
   free_signals_.push_back(signal);
 }

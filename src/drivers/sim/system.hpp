@@ -33,7 +33,7 @@ class System {
   void release_gpu(unsigned index);
 
   // Zeros between guard zones. Null if there is not enough.
-  void* allocate(size_t size, uint64_t gpus);
+  void* allocate(size_t size, uint64_t gpus, bool on_host);
   void release(void* memory) noexcept;
   void add_access(void* memory, uint64_t gpus);
   // Whether the address is in a live allocation or its guards.

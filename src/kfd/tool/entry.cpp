@@ -11,6 +11,8 @@ extern "C" AQLET_API bool OnLoad(HsaApiTable* table, uint64_t, uint64_t, const c
   let_waits_sleep(*table);
   watch_code(*table, device->machine());
   if (settings().options.checks != Checks::none) watch_allocations(*table, device->machine());
+  if (sim::needs_order(settings().options.checks) && !settings().options.retire_only)
+    watch_signals(*table, device->machine());
   return true;
 }
 

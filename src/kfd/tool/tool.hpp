@@ -1,4 +1,5 @@
-// Observes HSA's allocation and code-load calls, as a tool that ROCr loads. Thread-safe, between its start and its end.
+// Observes HSA's calls for memory, code and signals, as a tool that ROCr loads. Thread-safe, between its start and its
+// end.
 //
 // ROCr carves small allocations out of large ones, and copies code objects without their symbols, so the driver alone
 // knows neither exact bounds nor kernel names. Replacing entries of ROCr's function table sees every caller, also one
@@ -15,6 +16,7 @@ namespace aqlet::kfd {
 // ROCr's tables only ever grow at their ends, so the prefixes that our headers know hold for every release.
 void watch_allocations(HsaApiTable& table, sim::Machine& machine);
 void watch_code(HsaApiTable& table, sim::Machine& machine);
+void watch_signals(HsaApiTable& table, sim::Machine& machine);
 
 void let_waits_sleep(HsaApiTable& table);
 

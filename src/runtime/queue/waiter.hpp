@@ -35,6 +35,7 @@ class Waiter {
     const auto is_done = [&] { return fence.milestone.reached(); };
     const WaitEnd end = wait(deadline, is_done, [&] { return fence.milestone; });
     if (end != WaitEnd::done) return end;
+    driver_.note_waited(fence.milestone.signal, Watcher::program);
     errors_.retire();
     submitter_.checkpoints.retire_up_to(fence.end);
     // The host may now use the results, and write memory.

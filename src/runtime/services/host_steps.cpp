@@ -36,6 +36,7 @@ void HostSteps::serve() {
 bool HostSteps::run(const Step& step) const try {
   for (const Deadline never; !step.reached.reached() && !health_.failed() && may_clean_up();)
     sleep_until(driver_, step.reached, never);
+  driver_.note_waited(step.reached.signal, Watcher::host_step);
   bool has_run = false;
   if (!health_.failed())
     before_exit([&] {

@@ -7,10 +7,6 @@
 
 namespace aqlet::sim {
 
-std::string_view verb_of(MemoryOp::Action action) {
-  return action == MemoryOp::Action::store ? "writes" : action == MemoryOp::Action::atomic ? "updates" : "reads";
-}
-
 std::string name_of(const LdsVariable& variable) { return object::spellings_of(variable.name).brief; }
 
 Report::Report(const Finding& finding, const MemoryView& memory)
@@ -79,23 +75,12 @@ void Report::say_other() {
 }
 
 void Report::say_global_bytes() {
-  const BufferInfo buffer = memory_.buffer_at(finding_.first_byte);
-  say_bytes("global", "", static_cast<int64_t>(finding_.first_byte - buffer.address), buffer.size);
-  say("", {{"address", finding_.first_byte}});
-  if (buffer)
-    say(" of a buffer of {available} bytes at {buffer:x}", {{"buffer", buffer.address}});
-  else
-    say(" of global memory");
+  Statement::say_global_bytes(finding_.actor.action, finding_.first_byte, finding_.last_byte,
+                              memory_.buffer_at(finding_.first_byte));
 }
 
 void Report::say_bytes(std::string_view space, std::string_view label, int64_t first, uint64_t available) {
-  const int64_t last = first + static_cast<int64_t>(finding_.last_byte - finding_.first_byte);
-  say(fmt::format(" {{access}} {}bytes {{first_byte}}{}{{last_byte}}", label, first < 0 ? " to " : "-"),
-      {{"access", verb_of(finding_.actor.action)},
-       {"space", space},
-       {"first_byte", first},
-       {"last_byte", last},
-       {"available", available}});
+  say_range(finding_.actor.action, space, label, first, finding_.last_byte - finding_.first_byte + 1, available);
 }
 
 void Report::say_lds_bytes() { say_bytes("lds", "LDS ", static_cast<int32_t>(finding_.first_byte), launch_.lds_size); }

@@ -44,8 +44,6 @@ class Report : public Statement {
   const MemoryView& memory_;
 };
 
-// "reads", "writes" or "updates".
-std::string_view verb_of(MemoryOp::Action action);
 // As the source spells it.
 std::string name_of(const LdsVariable& variable);
 

@@ -10,6 +10,10 @@
 
 namespace aqlet::sim {
 
+std::string_view verb_of(MemoryOp::Action action) {
+  return action == MemoryOp::Action::store ? "writes" : action == MemoryOp::Action::atomic ? "updates" : "reads";
+}
+
 void Statement::say(std::string_view more, const std::vector<Field>& facts) {
   pattern_ += more;
   fields_.insert(fields_.end(), facts.begin(), facts.end());
@@ -18,6 +22,25 @@ void Statement::say(std::string_view more, const std::vector<Field>& facts) {
 void Statement::say_triple(const std::string& name, const Triple& triple) {
   say(fmt::format("({{{0}_x}}, {{{0}_y}}, {{{0}_z}})", name),
       {{name + "_x", triple[0]}, {name + "_y", triple[1]}, {name + "_z", triple[2]}});
+}
+
+void Statement::say_range(MemoryOp::Action action, std::string_view space, std::string_view label, int64_t first,
+                          uint64_t size, uint64_t available) {
+  say(fmt::format(" {{access}} {}bytes {{first_byte}}{}{{last_byte}}", label, first < 0 ? " to " : "-"),
+      {{"access", verb_of(action)},
+       {"space", space},
+       {"first_byte", first},
+       {"last_byte", first + static_cast<int64_t>(size - 1)},
+       {"available", available}});
+}
+
+void Statement::say_global_bytes(MemoryOp::Action action, uint64_t first, uint64_t last, const BufferInfo& buffer) {
+  say_range(action, "global", "", static_cast<int64_t>(first - buffer.address), last - first + 1, buffer.size);
+  say("", {{"address", first}});
+  if (buffer)
+    say(" of a buffer of {available} bytes at {buffer:x}", {{"buffer", buffer.address}});
+  else
+    say(" of global memory");
 }
 
 void Statement::say_kernel(const std::string& prefix, const LaunchRecord& launch) {

@@ -23,6 +23,8 @@ class Statement {
   void say_launch(const std::string& prefix, const LaunchRecord& launch);
   // "scale.hip:6 `ds_write_b32 v1, v4` (offset 10332)", for an instruction of the launch's own code object.
   void say_where(const std::string& prefix, const LaunchRecord& launch, uint64_t pc);
+  // " writes bytes 4-7 of a buffer of 64 bytes at 0x7f0000001000", for these addresses. `buffer` may be empty.
+  void say_global_bytes(MemoryOp::Action action, uint64_t first, uint64_t last, const BufferInfo& buffer);
   // "; the buffer was allocated at main.cpp:12", and where it was freed. Nothing if that is not known.
   void say_history(const BufferInfo& buffer);
   // `lead` and "at main.cpp:12" or "in 'main'", with the fields `file`, `line` and `function`. False if neither is
@@ -36,6 +38,10 @@ class Statement {
   Error finish(Errc code);
 
  protected:
+  // " writes LDS bytes 4-7", with " to " after a first byte that is negative.
+  void say_range(MemoryOp::Action action, std::string_view space, std::string_view label, int64_t first, uint64_t size,
+                 uint64_t available);
+
   struct Place {
     // In the code object's own address space.
     uint64_t offset = 0;
@@ -52,5 +58,8 @@ class Statement {
   std::string pattern_;
   std::vector<Field> fields_;
 };
+
+// "reads", "writes" or "updates".
+std::string_view verb_of(MemoryOp::Action action);
 
 }  // namespace aqlet::sim

@@ -14,9 +14,10 @@ CheckerFactory make_halt_checker, make_bounds_checker, make_red_zone_checker, ma
     make_lds_race_checker, make_lds_init_checker;
 CheckerFactory make_barrier_checker, make_missing_wait_checker, make_direct_copy_checker, make_missing_nop_checker,
     make_global_init_checker;
+CheckerFactory make_global_order_checker, make_faulty_caches;
 
 struct CheckerRow {
-  // The check that turns it on. Empty if it is always on.
+  // The check that turns it on. Empty if it is always on, or decides that by itself.
   std::string_view check;
   CheckerFactory* make;
 };
@@ -35,6 +36,9 @@ inline constexpr CheckerRow kCheckers[] = {
     {"lds-race", make_lds_race_checker},
     {"lds-init", make_lds_init_checker},
     {"global-uninitialised", make_global_init_checker},
+    // It holds locks until the access is made, so no checker that may take lanes out of one comes after it.
+    {"", make_global_order_checker},
+    {"", make_faulty_caches},
 };
 // clang-format on
 

@@ -99,6 +99,7 @@ std::optional<abi::QueueStatus> prepare_launch(Launch& launch, Hardware& hardwar
                               : ceil_div(packet.grid[axis], packet.workgroup[axis]);
   launch.loaded_code = &hardware.code;
   launch.unwritten = &hardware.memory.unwritten();
+  launch.checks = hardware.options.checks;
   launch.record = std::make_shared<const LaunchRecord>(launch, memory);
   return std::nullopt;
 }

@@ -13,6 +13,8 @@
 
 namespace aqlet::sim {
 
+class Order;
+
 struct Hardware {
   // A GPU leaves `running` once, and never returns.
   enum class State : uint8_t { running, stopped, reset };
@@ -32,6 +34,7 @@ struct Hardware {
   const Fault fault;
   AddressSpace& memory;
   LoadedCode& code;
+  Order& order;
   const ChosenCheckers checkers;
   // Only the bounds checker can explain what exact bounds stop.
   const bool exact_bounds = options.checks.has("bounds");

@@ -4,6 +4,7 @@
 
 #include "sim/check/report.hpp"
 #include "sim/device/pm4.hpp"
+#include "sim/order/copies.hpp"
 #include "support/error.hpp"
 
 namespace aqlet::sim {
@@ -46,7 +47,8 @@ PacketProcessor::PacketProcessor(Hardware& hardware, const QueueOptions& options
       ring_(pointer_to<abi::PacketSlot>(options.queue->ring)),
       slots_(options.queue->slots),
       recruit_(std::move(recruit)),
-      read_index_(std::atomic_ref(options.queue->read_index).load()) {}
+      read_index_(std::atomic_ref(options.queue->read_index).load()),
+      timeline_(hardware.order, hardware.options.index, *options.queue) {}
 
 Activity PacketProcessor::serve(Core& core) {
   Activity activity;
@@ -138,9 +140,12 @@ PacketProcessor::Outcome PacketProcessor::refuse(QueueStatus status, const std::
 PacketProcessor::Outcome PacketProcessor::retire(const abi::PacketSlot& slot, Core& core) {
   const auto packet = view_as<abi::DispatchPacket>(slot);
   const uint64_t index = read_index_;
+  std::shared_ptr<PacketPlace> place = timeline_.start(index, packet.header);
+  if (stands_at_copy()) check_copy(place.get(), core);
   free_slot();
-  if (packet.completion_signal == 0 && !options_.record) return Outcome::taken;
+  if (packet.completion_signal == 0 && !options_.record && !place) return Outcome::taken;
   Launch launch;
+  launch.place = std::move(place);
   launch.packet = packet;
   launch.packet_index = index;
   if (abi::type_of(packet.header) == PacketType::dispatch) {
@@ -149,6 +154,19 @@ PacketProcessor::Outcome PacketProcessor::retire(const abi::PacketSlot& slot, Co
   }
   complete(launch, device_time(), core);
   return Outcome::taken;
+}
+
+void PacketProcessor::note_copy(const QueuedCopy& copy) {
+  const std::lock_guard lock(mutex_);
+  if (needs_order(hardware_.options.checks)) copies_.push_back(copy);
+}
+
+void PacketProcessor::check_copy(const PacketPlace* place, Core& core) {
+  const QueuedCopy copy = copies_.front();
+  copies_.pop_front();
+  const std::optional<Conflict> conflict = place ? enter_copy(copy, *place) : std::nullopt;
+  if (conflict && hardware_.options.checks.has(to_string(code_of(conflict->lack))))
+    listener_.finding(describe_copy(*conflict, options_.queue->id, copy.index, hardware_.order, core.memory));
 }
 
 const std::shared_ptr<const LoadedKernel>& PacketProcessor::kernel_at(uint64_t address) {
@@ -167,8 +185,10 @@ PacketProcessor::Outcome PacketProcessor::take_dispatch(const abi::PacketSlot& s
     return Outcome::taken;
   }
   const bool wraps = read_index_ != 0 && (read_index_ & (slots_ - 1)) == 0;
-  if ((kernel && hardware_.options.retire_only) || (wraps && fault == Fault::skipped_packet_at_ring_wrap))
-    return retire(slot, core);
+  const bool is_lost =
+      (wraps && fault == Fault::skipped_packet_at_ring_wrap) ||
+      (fault == Fault::ignored_barrier_release && abi::release_of(slot.header_and_setup) == abi::FenceScope::none);
+  if ((kernel && hardware_.options.retire_only) || is_lost) return retire(slot, core);
 
   Launch launch;
   launch.packet = view_as<abi::DispatchPacket>(slot);
@@ -186,6 +206,7 @@ PacketProcessor::Outcome PacketProcessor::take_dispatch(const abi::PacketSlot& s
   const uint32_t private_size = launch.packet.private_segment_size;
   if (private_size != 0 && !listener_.scratch_ready(private_size, launch.isa().lanes)) return Outcome::blocked;
 
+  launch.place = timeline_.start(read_index_, launch.packet.header);
   free_slot();
   Dispatch& dispatch = **running_.insert(running_.begin(), std::make_unique<Dispatch>(std::move(launch), hardware_));
   if (fault == Fault::none) return Outcome::taken;
@@ -208,7 +229,10 @@ PacketProcessor::Outcome PacketProcessor::take_barrier(const abi::PacketSlot& sl
   for (size_t i = 0; i < count && !stopped_; ++i) {
     const uint64_t dependency = packet.dependencies[i];
     if (has_lane(satisfied_, i)) continue;
-    if (dependency == 0 ? needs_all : value_of_signal(dependency, core) == 0) satisfied_ |= 1U << i;
+    if (dependency == 0 ? !needs_all : value_of_signal(dependency, core) != 0) continue;
+    satisfied_ |= 1U << i;
+    // A copy stands in for an engine's, and follows nothing else that the host knows.
+    if (dependency != 0 && !stands_at_copy()) timeline_.depend_on(dependency, 0);
   }
   if (stopped_) return Outcome::refused;
   const bool is_open = needs_all ? satisfied_ == low_bits(count) : satisfied_ != 0;
@@ -225,7 +249,9 @@ PacketProcessor::Outcome PacketProcessor::take_vendor(const abi::PacketSlot& slo
   if (packet.signal == 0 || hardware_.fault == Fault::ignored_barrier_dependency) return retire(slot, core);
   const std::optional<int64_t> value = value_of_signal(packet.signal, core);
   if (!value) return Outcome::refused;
-  return meets(packet.condition, *value & packet.mask, packet.value) ? retire(slot, core) : Outcome::blocked;
+  if (!meets(packet.condition, *value & packet.mask, packet.value)) return Outcome::blocked;
+  timeline_.depend_on(packet.signal, *value);
+  return retire(slot, core);
 }
 
 void PacketProcessor::run_turn(std::unique_lock<std::mutex>& lock, Core& core, Activity& activity) {
@@ -328,6 +354,7 @@ void PacketProcessor::complete(const Launch& launch, nanoseconds start_time, Cor
                          .start_time = static_cast<uint64_t>(start_time.count()),
                          .end_time = static_cast<uint64_t>(device_time().count())});
   }
+  if (launch.place) timeline_.finish(*launch.place, launch.packet.header, launch.packet.completion_signal);
   if (launch.packet.completion_signal == 0 || launch.fault == Fault::early_completion_signal) return;
   signal(launch.packet.completion_signal, start_time, core, launch.fault == Fault::repeated_completion_signal ? 2 : 1);
 }
@@ -373,6 +400,7 @@ void PacketProcessor::stop(const Halt& cause) {
 // Dispatches stay for as long as a thread may be running them.
 void PacketProcessor::abandon() {
   stopped_ = true;
+  timeline_.close();
   if (turns_ == 0) running_.clear();
   pool_ = {};
   publish_progress();

@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <deque>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -13,6 +14,7 @@
 
 #include "sim/device/dispatch.hpp"
 #include "sim/device/kernarg.hpp"
+#include "sim/order/order.hpp"
 
 namespace aqlet::sim {
 
@@ -39,6 +41,7 @@ class PacketProcessor {
   void suspend(bool suspended) { suspended_ = suspended; }
   Progress progress() const;
   bool is_idle();
+  void note_copy(const QueuedCopy& copy);
   // Returns once the queue's memory and its listener will not be touched again.
   void close();
 
@@ -55,6 +58,8 @@ class PacketProcessor {
   Outcome retire(const abi::PacketSlot& slot, Core& core);
   Outcome refuse(abi::QueueStatus status, const std::optional<Error>& finding = std::nullopt);
   void free_slot();
+  bool stands_at_copy() const { return !copies_.empty() && copies_.front().index == read_index_; }
+  void check_copy(const PacketPlace* place, Core& core);
   const std::shared_ptr<const LoadedKernel>& kernel_at(uint64_t address);
 
   void run_turn(std::unique_lock<std::mutex>& lock, Core& core, Activity& activity);
@@ -88,6 +93,8 @@ class PacketProcessor {
   bool is_awake_ = false;
   // The dependencies of the present barrier packet that have been seen at zero.
   unsigned satisfied_ = 0;
+  Timeline timeline_;
+  std::deque<QueuedCopy> copies_;
 
   // In the order in which they are offered a turn.
   std::vector<std::unique_ptr<Dispatch>> running_;

@@ -60,6 +60,7 @@ class SoftwareGpu::QueueHandle final : public Queue {
   }
   Progress progress() const override { return processor_->progress(); }
   bool is_idle() const override { return processor_->is_idle(); }
+  void note_copy(const QueuedCopy& copy) override { processor_->note_copy(copy); }
 
  private:
   SoftwareGpu& gpu_;
@@ -158,8 +159,8 @@ class SoftwareGpu::Worker {
 };
 
 SoftwareGpu::SoftwareGpu(const GpuOptions& options, const abi::Processor& processor, Fault fault, AddressSpace& memory,
-                         LoadedCode& code, const MachineCheckers& checkers)
-    : hardware_{options, processor, fault, memory, code, checkers.choose(options.checks)} {}
+                         LoadedCode& code, Order& order, const MachineCheckers& checkers)
+    : hardware_{options, processor, fault, memory, code, order, checkers.choose(options.checks)} {}
 
 SoftwareGpu::~SoftwareGpu() {
   {

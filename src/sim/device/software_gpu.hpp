@@ -19,7 +19,7 @@ class SoftwareGpu final : public Gpu {
  public:
   // `options.threads` is not zero.
   SoftwareGpu(const GpuOptions& options, const abi::Processor& processor, Fault fault, AddressSpace& memory,
-              LoadedCode& code, const MachineCheckers& checkers);
+              LoadedCode& code, Order& order, const MachineCheckers& checkers);
   ~SoftwareGpu() override;
 
   std::unique_ptr<Queue> add_queue(const QueueOptions& options) override;

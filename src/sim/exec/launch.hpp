@@ -16,11 +16,24 @@ namespace aqlet::sim {
 class LoadedCode;
 struct LaunchRecord;
 struct LoadedKernel;
+struct PacketPlace;
+
+// The last group of an axis may be smaller than the others.
+inline Triple group_shape(const abi::DispatchPacket& packet, const Triple& id) {
+  Triple shape{};
+  for (unsigned axis = 0; axis < 3; ++axis)
+    shape[axis] = std::min<uint32_t>(packet.workgroup[axis], packet.grid[axis] - id[axis] * packet.workgroup[axis]);
+  return shape;
+}
 
 struct Launch {
   const Isa& isa() const { return code.decoder->isa(); }
   uint32_t waves_per_group() const {
     return ceil_div(uint64_t{packet.workgroup[0]} * packet.workgroup[1] * packet.workgroup[2], isa().lanes);
+  }
+  // Whether the address is in its arguments or its packet, which no kernel writes.
+  bool is_own(uint64_t address) const {
+    return address - kernarg < memory.kernarg_size || memory.packet.holds(address);
   }
 
   // The device's own copy, which is the one that the kernel reads.
@@ -49,6 +62,9 @@ struct Launch {
   std::shared_ptr<const LaunchRecord> record;
   LoadedCode* loaded_code = nullptr;
   UnwrittenMemory* unwritten = nullptr;
+  Checks checks = Checks::none;
+  // Null unless a GPU of the machine has a check that needs the order of packets.
+  std::shared_ptr<PacketPlace> place;
   // It runs as under the checks `none`. Checkers see it only to keep track of what it does: their findings are dropped.
   bool is_skipped = false;
   // One of the runtimes' own kernels, for copies and fills.

@@ -54,10 +54,7 @@ void WorkGroup::start(uint64_t index, Core& core) {
   const Launch& launch = *launch_;
   GroupPlace& place = around_.place;
   place.id = coordinates(index, launch.groups);
-  for (unsigned axis = 0; axis < 3; ++axis) {
-    const uint32_t full = launch.packet.workgroup[axis];
-    place.shape[axis] = std::min(full, launch.packet.grid[axis] - place.id[axis] * full);
-  }
+  place.shape = group_shape(launch.packet, place.id);
   waves_ = std::span(storage_).first(ceil_div(place.shape[0] * place.shape[1] * place.shape[2], launch.isa().lanes));
   turn_ = 0;
   round_awake_ = false;

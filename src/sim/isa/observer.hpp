@@ -66,6 +66,7 @@ enum class Event : uint8_t {
   private_access,
   global_access,
   scalar_load,
+  global_accessed,
   outside,
   entering,
   executing,
@@ -102,6 +103,8 @@ class Observer {
   // Event::scalar_load: before a scalar load that is in bounds.
   virtual void loading_scalars(Wave& /*wave*/, const Instruction& /*instruction*/, uint64_t /*address*/,
                                uint32_t /*bytes*/) {}
+  // Event::global_accessed: after either of those in global memory, also if it has thrown or was never announced.
+  virtual void accessed(Wave& /*wave*/) noexcept {}
   // In place of an access that is out of bounds. `addresses` has an entry for each lane.
   virtual void outside(Wave& /*wave*/, const Instruction& /*instruction*/, Space /*space*/, LaneMask /*lanes*/,
                        const uint64_t* /*addresses*/) {}
@@ -154,6 +157,22 @@ class Subscribers {
   std::array<uint8_t, kEventKinds> counts_{};
   unsigned observers_ = 0;
   std::array<std::array<Observer*, kMost>, kEventKinds> lists_{};
+};
+
+// Spans an access to `space`, from before it is announced.
+class AccessScope {
+ public:
+  AccessScope(Wave& wave, Space space) : wave_(wave), is_global_(space == Space::global) {}
+  AccessScope(const AccessScope&) = delete;
+  AccessScope& operator=(const AccessScope&) = delete;
+  ~AccessScope() {
+    if (is_global_)
+      for (Observer* observer : wave_.around->subscribers->to(Event::global_accessed)) observer->accessed(wave_);
+  }
+
+ private:
+  Wave& wave_;
+  const bool is_global_;
 };
 
 }  // namespace aqlet::sim

@@ -33,16 +33,19 @@ void AddressSpace::set_access(uint64_t address, uint64_t gpus) {
   if (const auto found = mappings_.find(address); found != mappings_.end()) found->second.gpus = gpus;
 }
 
-void AddressSpace::unmap(uint64_t address) {
+uint64_t AddressSpace::unmap(uint64_t address) {
+  uint64_t size = 0;
   {
     const std::lock_guard lock(mutex_);
     const auto found = mappings_.find(address);
-    if (found == mappings_.end()) return;
-    allocations_.erase(allocations_.lower_bound(address), allocations_.lower_bound(address + found->second.size));
-    unwritten_.forget(address, found->second.size);
+    if (found == mappings_.end()) return 0;
+    size = found->second.size;
+    allocations_.erase(allocations_.lower_bound(address), allocations_.lower_bound(address + size));
+    unwritten_.forget(address, size);
     mappings_.erase(found);
   }
   wait_for_readers();
+  return size;
 }
 
 // A reader that found the mapping pinned itself before it took the lock, so its pin is visible here.
@@ -104,7 +107,8 @@ Window AddressSpace::find(uint64_t address, unsigned gpu, bool exact) const {
   const std::shared_lock lock(mutex_);
   auto found = mapping_at(address);
   if (found == mappings_.end() || !allows(found->second, gpu)) return {};
-  Window window{found->first, found->first + found->second.size, static_cast<std::byte*>(found->second.host)};
+  Window window{found->first, found->first + found->second.size, static_cast<std::byte*>(found->second.host),
+                found->second.on_host};
   // An access may straddle two mappings that continue each other.
   ++found;
   if (found != mappings_.end() && found->first == window.end && found->second.host == window.at(window.end) &&

@@ -26,11 +26,13 @@ struct Window {
   Window within(uint64_t first, uint64_t last) const {
     first = std::max(first, begin);
     last = std::min(last, end);
-    return first < last ? Window{first, last, at(first)} : Window{};
+    return first < last ? Window{first, last, at(first), on_host} : Window{};
   }
 
   uint64_t begin = 0, end = 0;
   std::byte* host = nullptr;
+  // As in Mapping.
+  bool on_host = false;
 };
 
 // Why an address cannot be accessed, and the buffer that was probably meant.
@@ -73,7 +75,8 @@ class AddressSpace {
 
   void map(const Mapping& mapping);
   void set_access(uint64_t address, uint64_t gpus);
-  void unmap(uint64_t address);
+  // Returns the size of the mapping.
+  uint64_t unmap(uint64_t address);
 
   void note_allocation(uint64_t address, uint64_t size, uint64_t guard_before, uint64_t guard_after,
                        std::shared_ptr<const HostStack> where = {});

@@ -313,6 +313,7 @@ void load_scalars(Wave& wave, const Instruction& in, uint64_t address, uint32_t 
     return load_what_is_inside(wave, in, window, address, bytes);
   }
 
+  const AccessScope scope(wave, Space::global);
   for (Observer* observer : wave.around->subscribers->to(Event::scalar_load))
     observer->loading_scalars(wave, in, address, bytes);
   if (wave.stray_lanes != 0) [[unlikely]] {

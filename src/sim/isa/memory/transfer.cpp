@@ -224,6 +224,7 @@ void transfer(Wave& wave, const Instruction& instruction, const Access& access) 
   static const Move kMoves[] = {nullptr, tuned<load>(), tuned<store>(), update};
   const MemoryOp& op = instruction.memory;
   const Surroundings& around = *wave.around;
+  const AccessScope scope(wave, access.space);
   for (Observer* observer : around.subscribers->to(access_to(access.space))) {
     observer->accessing(wave, instruction, access);
     if (wave.stray_lanes != 0) [[unlikely]]
