@@ -56,6 +56,39 @@ TEST(Registers, OneThatTheDescriptorLacksIsNamed) {
   }
 }
 
+TEST(Registers, ThosePastTheOffsetServeAsEitherKindButNotAsBoth) {
+  const auto gpu_with = [](std::string_view code) {
+    constexpr std::string_view kSource = R"(
+.amdgcn_target "amdgcn-amd-amdhsa--gfx942"
+.globl k
+.p2align 8
+.type k,@function
+k: {}
+  s_endpgm
+.rodata
+.p2align 6
+.amdhsa_kernel k
+  .amdhsa_next_free_vgpr 16
+  .amdhsa_accum_offset 8
+  .amdhsa_next_free_sgpr 4
+.end_amdhsa_kernel
+.amdgpu_metadata
+amdhsa.version: [1, 2]
+amdhsa.kernels:
+  - {{.name: k, .symbol: k.kd, .kernarg_segment_size: 0, .kernarg_segment_align: 4, .group_segment_fixed_size: 0,
+     .private_segment_fixed_size: 0, .wavefront_size: 64, .sgpr_count: 4, .vgpr_count: 16, .max_flat_workgroup_size: 64}}
+.end_amdgpu_metadata
+)";
+    return Gpu("gfx942", compile_text(fmt::format(kSource, code), ".s", {.target = "gfx942"}));
+  };
+  gpu_with("v_mov_b32 v15, 1").run("k", kOneWave);
+  gpu_with("v_accvgpr_write_b32 a7, 1").run("k", kOneWave);
+  for (const auto& [code, named] : {std::pair("v_mov_b32 v16, 1", "v16"),
+                                    {"v_mov_b32 v8, 1\nv_accvgpr_write_b32 a0, 1", "v8"},
+                                    {"v_mov_b32 v8, 1\ns_branch 0\nv_accvgpr_write_b32 a0, 1", "a0"}})
+    EXPECT_EQ(gpu_with(code).finding(Errc::register_out_of_bounds, "k", kOneWave).text("register"), named);
+}
+
 TEST(Registers, WithoutBoundsTheyAreRoundedUpAsOnHardware) {
   Gpu("gfx1100", kernel_with({"gfx1100", R"("v7")", "v_mov_b32 v23, 1", ""}), Checks::none).run("k", kOneWave);
   Gpu("gfx1100", kernel_with({"gfx1100", R"("v7")", "v_mov_b32 v24, 1", ""}), Checks::none)

@@ -31,6 +31,10 @@ void describe_missing_register(Report& report, const Finding& finding) {
   if (named.agprs > granted.agprs)
     return say('a', named.agprs, granted.agprs, "accumulation",
                ".amdhsa_next_free_vgpr further above .amdhsa_accum_offset");
+  if (granted.covers(named))
+    return report.say(
+        " uses {register} after vector registers past .amdhsa_accum_offset, which are the same ones; raise that offset",
+        {{"register", "a" + std::to_string(named.agprs - 1)}, {"available", 0}, {"kind", "accumulation"}});
   const bool has_offset = report.launch().isa().has(abi::kUnifiedAgprs);
   say('v', named.vgprs, granted.vgprs, "vector",
       has_offset ? ".amdhsa_accum_offset and .amdhsa_next_free_vgpr" : ".amdhsa_next_free_vgpr");

@@ -24,6 +24,14 @@ bool fits_in_registers(const Launch& launch, const abi::Processor& processor) {
   return launch.waves_per_group() <= simds * per_simd;
 }
 
+// Some of AMD's hand-written kernels have no accumulation registers, and run on past an offset that is too low.
+uint32_t aliased_vgprs(const Launch& launch, const abi::Processor& processor) {
+  if (!processor.has(abi::kUnifiedAgprs) || !launch.kernel || launch.kernel->info.agpr_count != 0) return 0;
+  const RegisterCounts& granted = launch.code.registers;
+  return std::clamp(launch.kernel->info.vgpr_count, granted.vgprs, std::min(granted.vgprs + granted.agprs, kVgprs)) -
+         granted.vgprs;
+}
+
 void set_segment_sizes(Launch& launch, const abi::Processor& processor) {
   const abi::DispatchPacket& packet = launch.packet;
   launch.lds_size =
@@ -87,6 +95,7 @@ std::optional<abi::QueueStatus> prepare_launch(Launch& launch, Hardware& hardwar
   choose_treatment(launch, hardware);
   launch.code = {&hardware.decoder_for(wave_size, launch.kernel.get()), ++hardware.dispatches,
                  hardware.code.generation(), granted_registers(launch.descriptor, processor, launch.exact_bounds)};
+  launch.code.aliased_vgprs = aliased_vgprs(launch, processor);
   if (!fits_in_registers(launch, processor)) return Status::too_many_registers;
   // ROCr calls this status an invalid allocation.
   if (packet.private_segment_size > processor.per_lane(processor.max_private, wave_size)) return Status::bad_lds_size;

@@ -145,9 +145,23 @@ const Interpreter::Block& Interpreter::look_up(Wave& wave, const CodeContext& co
   if (!unchanged) build(block, memory, *code.decoder, notices);
   block.pc = wave.next_pc;
   block.checked = code;
-  block.lacks_registers = !code.registers.covers(block.registers);
+  if (code.aliased_vgprs != 0) settle_aliases(block);
+  block.lacks_registers = !block.checked.registers.covers(block.registers);
   block.needs_care = block.lacks_registers || block.has_relative;
   return block;
+}
+
+// The two kinds have rows of their own here, so the kind that is named second is withheld.
+void Interpreter::settle_aliases(Block& block) {
+  RegisterCounts& granted = block.checked.registers;
+  if (named_.serial != block.checked.serial) named_ = {block.checked.serial};
+  if (named_.has_aliases)
+    granted.agprs = 0;
+  else
+    named_.has_agprs |= block.registers.agprs != 0;
+  if (named_.has_agprs) return;
+  named_.has_aliases |= block.registers.vgprs > granted.vgprs;
+  granted.vgprs += block.checked.aliased_vgprs;
 }
 
 void Interpreter::build(Block& block, std::span<const std::byte> memory, Decoder& decoder, unsigned notices) {

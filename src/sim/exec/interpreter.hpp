@@ -27,6 +27,8 @@ struct CodeContext {
   uint64_t generation = 0;
   // What each wave has.
   RegisterCounts registers = {};
+  // Further vector registers, which are its first accumulation registers too. A kernel may use either name, not both.
+  uint32_t aliased_vgprs = 0;
 };
 
 class Interpreter {
@@ -58,6 +60,7 @@ class Interpreter {
 
   const Block& block_at(Wave& wave, const CodeContext& code);
   const Block& look_up(Wave& wave, const CodeContext& code);
+  void settle_aliases(Block& block);
   static void run_carefully(Wave& wave, const Block& block, const Step& step);
   static void run_steps(Wave& wave, const Block& block, const Step*& step);
   static void build(Block& block, std::span<const std::byte> memory, Decoder& decoder, unsigned notices);
@@ -65,6 +68,11 @@ class Interpreter {
   // By address, with the Notices in its low bits.
   std::unordered_map<uint64_t, Block> blocks_;
   std::array<const Block*, 2048> recent_{};
+  // What the blocks of the latest dispatch have named so far.
+  struct {
+    uint64_t serial = 0;
+    bool has_agprs = false, has_aliases = false;
+  } named_;
 };
 
 }  // namespace aqlet::sim

@@ -22,7 +22,8 @@ void WorkGroup::assign(const Launch& launch, const Subscribers& subscribers) {
   launch_ = &launch;
   const uint32_t waves = launch.waves_per_group();
   // Registers that no kernel has asked for stay untouched, and so take no memory.
-  const uint32_t registers = std::max(launch.code.registers.vgprs, launch.code.registers.agprs);
+  const uint32_t registers =
+      std::max(launch.code.registers.vgprs + launch.code.aliased_vgprs, launch.code.registers.agprs);
   const bool grows = storage_.size() < waves || poisoned_registers_ < registers;
   poisoned_registers_ = std::max(poisoned_registers_, registers);
   while (storage_.size() < waves) storage_.push_back(std::make_unique_for_overwrite<Wave>());
