@@ -40,6 +40,16 @@ TEST(InsideHip, StartUpAndShutdownWorkInEitherOrder) {
   expect_inside_hip("last");
 }
 
+TEST(Streams, WhatHipOrdersIsNoRace) { expect_to_pass("streams.hip", "ordered,null-stream,graph"); }
+TEST(Streams, AKernelRacesWithAnotherStreamsKernelCopyOrFill) {
+  for (const Rocm& rocm : rocm_releases())
+    for (const char* writer : {"kernel", "copy", "fill"}) {
+      const Outcome outcome = run_scenarios(rocm, "streams.hip", writer);
+      EXPECT_EQ(outcome.status, 1) << rocm.name() << ", " << writer << "\n" << outcome;
+      EXPECT_THAT(outcome.err, AllOf(HasSubstr("error[launch-race]"), HasSubstr("; 1 finding")));
+    }
+}
+
 TEST(Porting, AFunctionKeepsItsTypesAndAGraphBecomesARecording) { expect_to_pass("porting.hip", "function,graph"); }
 TEST(Porting, WhatIsRememberedSurvivesADeviceReset) { expect_to_pass("porting.hip", "reset"); }
 
