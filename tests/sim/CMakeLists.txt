@@ -7,7 +7,7 @@ aqlet_add_tests(sim_decoder LABELS sim SOURCES decoder_test.cpp narrow_floats_te
                 LIBRARIES aqlet_sim)
 target_include_directories(sim_decoder_tests SYSTEM PRIVATE ${AQLET_LLVM22_INCLUDEDIR})
 
-aqlet_add_tests(sim_waves LABELS sim SOURCES mutation_test.cpp unwritten_test.cpp waits_test.cpp waves_test.cpp
+aqlet_add_tests(sim_waves LABELS sim SOURCES fence_mutation_test.cpp mutation_test.cpp unwritten_test.cpp waits_test.cpp waves_test.cpp
                 LIBRARIES aqlet aqlet_abi_headers)
 add_dependencies(sim_waves_tests aqlet-sim)
 
