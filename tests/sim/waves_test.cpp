@@ -1,4 +1,6 @@
 // missing-wait and barrier-mismatch, on compiled kernels of several waves.
+#include <fmt/format.h>
+
 #include "gpu.hpp"
 #include "marks.hpp"
 
@@ -41,7 +43,9 @@ TEST_P(Waves, ABarrierThatSomeWavesSkipIsFound) {
     EXPECT_EQ(error.number("barriers"), 2 * rounds);
     EXPECT_EQ(error.number("count"), 3U);
   }
-  finding(Errc::barrier_mismatch, "uneven_loops", 0);
+  EXPECT_THAT(finding(Errc::barrier_mismatch, "uneven_loops", 0).what(),
+              testing::ContainsRegex(fmt::format("called from .*waves.hip:{} and .*waves.hip:{};",
+                                                 line_marked(kSource, "inside"), line_marked(kSource, "after"))));
 }
 
 TEST_P(Waves, MayReturnEarlyOrMeetAtDifferentBarriersOnPurpose) {

@@ -42,10 +42,10 @@ KERNEL uneven_loops(u32* out, const u32*, u32) {
   u32 sum = 0;
   for (u32 round = team(); round < 4; ++round) {
     STEP(1);
-    sync_group();
+    sync_group();  // @inside
   }
   STEP(2);
-  sync_group();
+  sync_group();  // @after
   out[item_id()] = sum;
 }
 

@@ -213,11 +213,13 @@ unsigned reach_of(Rules rules, const Facts& facts) {
   return writes([](const RegisterUse& use) { return use == RegisterRange::scalar(kM0); });
 }
 
-// Shipped kernels count on instructions that take longer than one wait state to cover the end of a product.
+// Shipped kernels count on what takes longer than one wait state. Packed floats cannot run beside an MFMA.
 unsigned credit_for(const Facts& between, const Facts& earlier) {
-  if (earlier.is_mfma()) return between.is_any({"v_mul_lo_u32", "v_mul_hi_"}) ? 3 : 0;
-  return earlier.is("v_dot") && between.is_any({"s_branch", "s_cbranch"}) ? 2 : 0;
+  if (!earlier.is_mfma()) return earlier.is("v_permlane") && between.is("v_permlane");
+  if (between.is("v_pk_") && between.name.ends_with("_f32")) return earlier.passes - 1;
+  return between.is_any({"v_mul_lo_u32", "v_mul_hi_"}) ? 3 : 0;
 }
+unsigned credit_for_jump(const Facts& earlier) { return earlier.is_mfma() || earlier.is("v_dot") ? 10 : 0; }
 
 // From then on it is the later one's result that matters.
 bool supersedes(const Facts& later, const Facts& earlier) {
@@ -246,25 +248,35 @@ RecentInstructions::Effect RecentInstructions::advance(std::vector<Entry>& recen
   const auto remember = [&](const Entry& entry, Facts facts) {
     if (const unsigned reach = reach_of(rules_, facts)) window.push_back({entry, std::move(facts), reach});
   };
-  for (const Entry& entry : recent) remember(entry, Facts(*entry.instruction, rules_));
+  // A state ends with an entry that has no instruction, and says where the code goes on unless it jumps.
+  const bool has_jumped = !recent.empty() && recent.back().pc != block.pc;
+  for (Entry entry : recent) {
+    if (!entry.instruction) continue;
+    Facts facts(*entry.instruction, rules_);
+    if (has_jumped) entry.age += credit_for_jump(facts);
+    remember(entry, std::move(facts));
+  }
 
   Effect hazards;
   uint64_t pc = block.pc;
   for (const Instruction* in : block.instructions) {
     Facts later(*in, rules_);
-    // An MFMA stalls until the one before it is through, and AMD's own kernels count on that.
-    unsigned stalled = 0;
+    // An MFMA stalls until the one before it is through, which that one's own rules already allow for.
+    const auto older = window | std::views::reverse;
+    const auto previous = std::ranges::find_if(older, [](const Earlier& one) { return one.facts.is_mfma(); });
+    const bool stalls = later.is_mfma() && previous != older.end() && previous->entry.age + 1U < previous->facts.passes;
+    const unsigned stall = stalls ? previous->facts.passes - 1 - previous->entry.age : 0;
     Hazard worst{};
-    for (const auto& [entry, facts, reach] : window | std::views::reverse) {
-      const Need need = need_between(rules_, facts, later);
-      if (const unsigned found = entry.age + stalled; need.wait_states > found + worst.needed - worst.found)
-        worst = {pc, entry.pc, need.reg, need.wait_states, found};
-      if (later.is_mfma() && facts.is_mfma()) stalled += facts.passes - 1;
+    for (auto earlier = older.begin(); earlier != older.end(); ++earlier) {
+      const Need need = need_between(rules_, earlier->facts, later);
+      const unsigned found = earlier->entry.age + (earlier > previous ? stall : 0);
+      if (need.wait_states > found + worst.needed - worst.found)
+        worst = {pc, earlier->entry.pc, need.reg, need.wait_states, found};
     }
     if (worst.needed != 0) hazards.push_back(worst);
 
     // As if the gap had been filled, so that one that is missing is one finding.
-    const unsigned elapsed = wait_states_of(rules_, later) + worst.needed - worst.found;
+    const unsigned elapsed = wait_states_of(rules_, later) + stall + worst.needed - worst.found;
     for (Earlier& earlier : window) earlier.entry.age += elapsed + credit_for(later, earlier.facts);
     std::erase_if(window, [&](const Earlier& earlier) {
       return earlier.entry.age >= earlier.reach || supersedes(later, earlier.facts);
@@ -274,6 +286,7 @@ RecentInstructions::Effect RecentInstructions::advance(std::vector<Entry>& recen
   }
   recent.clear();
   for (const Earlier& earlier : window) recent.push_back(earlier.entry);
+  if (!recent.empty()) recent.push_back({pc, nullptr, 0});
   return hazards;
 }
 

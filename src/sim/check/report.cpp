@@ -62,6 +62,17 @@ void Report::say_other_place() {
     say_where(prefix, *finding_.other_launch, finding_.other.pc);
   else
     say_own_place(prefix, finding_.other.pc, {});
+  if (number("line") && number("line") == number(prefix + "line")) say_callers(prefix);
+}
+
+// Two instructions of one inlined line, such as a barrier in a helper, differ in where that was called.
+void Report::say_callers(const std::string& prefix) {
+  for (uint64_t own = number("frames").value_or(0), other = number(prefix + "frames").value_or(0); own-- && other--;) {
+    const std::string first = fmt::format("frame_{}_", own), second = fmt::format("{}frame_{}_", prefix, other);
+    const auto line = number(first + "line"), other_line = number(second + "line");
+    if (line && other_line && line != other_line)
+      return say(fmt::format(", called from {{{0}file}}:{{{0}line}} and {{{1}file}}:{{{1}line}}", first, second));
+  }
 }
 
 void Report::say_other() {

@@ -38,6 +38,7 @@ class Report : public Statement {
   std::span<const LdsVariable> lds_variables() const;
   void say_own_place(const std::string& prefix, uint64_t pc, const CallStack& calls);
   void say_other_place();
+  void say_callers(const std::string& prefix);
 
   const Finding& finding_;
   const Launch& launch_;

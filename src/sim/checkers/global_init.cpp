@@ -174,8 +174,7 @@ void GroupUnwritten::mark_loaded(Wave& wave, const Instruction& in, unsigned lan
 void GroupUnwritten::loading_scalars(Wave& wave, const Instruction& instruction, uint64_t address, uint32_t bytes) {
   UnwrittenBytes* const found = bytes_at(address);
   // Arguments have gaps, which are loaded with them.
-  const bool is_argument = address - reporter().launch().kernarg < reporter().launch().memory.kernarg_size;
-  if (found && found->prepare(address, bytes) && !is_argument)
+  if (found && found->prepare(address, bytes) && !reporter().launch().is_own(address))
     mark_loaded(wave, instruction, 0, address, found->unwritten(address, bytes));
 }
 
