@@ -210,7 +210,8 @@ BufferObject borrow_array(const Device& device, nb::handle array) {
       0)
     refuse_array(array, "its elements are misaligned");
 
-  const Layout layout({imported.shape_ptr(), imported.shape_ptr() + imported.ndim()}, nb::str(type->name.data()));
+  const Layout layout({imported.shape_ptr(), imported.shape_ptr() + imported.ndim()},
+                      nb::str(type->name.data(), type->name.size()));
   const nb::capsule owner(new nb::ndarray<>(imported),
                           [](void* kept) noexcept { delete static_cast<nb::ndarray<>*>(kept); });
   const Memory memory = device.borrow(imported.data(), layout.size_bytes(), keep_for_device(owner));

@@ -20,7 +20,7 @@ using Clock = std::chrono::steady_clock;
 constexpr Duration kStep = 20ms;
 
 nb::object decoded(std::string_view text) {
-  return checked(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
+  return checked(PyUnicode_DecodeUTF8(text.data(), text.size(), "backslashreplace"));
 }
 
 class Mailbox {

@@ -39,7 +39,8 @@ PyObject* guarded(const Body& body) noexcept {
 // Such a function, with its positional arguments and then the values of `keywords`, a tuple or null.
 using FastCall = PyObject*(PyObject* self, PyObject* const* args, Py_ssize_t count, PyObject* keywords);
 inline PyMethodDef fast_method(const char* name, FastCall* function, const char* doc = nullptr) {
-  return {name, reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(function)), METH_FASTCALL | METH_KEYWORDS, doc};
+  return {name, reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(function)), METH_FASTCALL | METH_KEYWORDS,
+          doc};
 }
 inline Py_ssize_t count_of(PyObject* keywords) { return keywords ? PyTuple_GET_SIZE(keywords) : 0; }
 
