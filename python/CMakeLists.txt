@@ -16,7 +16,8 @@ set_source_files_properties(${others} PROPERTIES COMPILE_OPTIONS -O1)
 target_compile_options(nanobind-static PRIVATE -w -O2)
 
 set(site ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/python)
-set_target_properties(aqlet-python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${site}/aqlet INSTALL_RPATH $ORIGIN)
+# By this name the software GPU knows that a buffer was not allocated in the user's own code.
+set_target_properties(aqlet-python PROPERTIES OUTPUT_NAME _aqlet LIBRARY_OUTPUT_DIRECTORY ${site}/aqlet INSTALL_RPATH $ORIGIN)
 
 if(SKBUILD)
   if(NOT TARGET aqlet-sim)

@@ -15,8 +15,8 @@ import sys
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from . import _core
-from ._core import (
+from . import _aqlet
+from ._aqlet import (
     ArgInfo,
     Buffer,
     CodeObject,
@@ -80,7 +80,7 @@ __all__ = [
     "simulated_targets",
     "writes",
 ]
-__version__: str = _core.version
+__version__: str = _aqlet.version
 
 if TYPE_CHECKING:
     from . import triton as triton
@@ -95,12 +95,12 @@ else:
 
 @atexit.register
 def _at_exit() -> None:
-    _core.triton_stop()
-    _core.deliver()
+    _aqlet.triton_stop()
+    _aqlet.deliver()
     # Kernels that are still running print straight to the process's streams, which must come after Python's text.
     for stream in (sys.stdout, sys.stderr):
         try:
             stream.flush()
         except (AttributeError, OSError, ValueError):
             continue
-    _core.close_mailbox()
+    _aqlet.close_mailbox()

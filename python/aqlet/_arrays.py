@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ._error import Error
 
 if TYPE_CHECKING:
-    from ._core import Buffer
+    from ._aqlet import Buffer
 
 # A buffer's dtype is one of these names where NumPy has no such type. Their bits are kept in these integers.
 BITS_OF = {"bfloat16": "uint16", **{f"float8_{kind}": "uint8" for kind in ("e4m3fn", "e4m3fnuz", "e5m2", "e5m2fnuz")}}

@@ -6,8 +6,8 @@ import importlib.util
 import os
 from pathlib import Path
 
-from . import _core
-from ._core import Device, DeviceInfo
+from . import _aqlet
+from ._aqlet import Device, DeviceInfo
 from ._error import Error
 
 # The GPUs that were opened through HIP, by name, which stay open. Their buffers are ordered against HIP's streams too.
@@ -52,10 +52,10 @@ def open(
     if name.startswith("gpu:"):
         refuse_simulator_options(name, checks=checks, threads=threads, kernel_deadline=kernel_deadline)
         prefer_rocr_of_pytorch()
-    return through_hip.get(name) or _core.open(name, checks, threads or 0, kernel_deadline)
+    return through_hip.get(name) or _aqlet.open(name, checks, threads or 0, kernel_deadline)
 
 
 def gpus() -> list[DeviceInfo]:
     """The GPUs that the job was given, numbered as HIP numbers them. There are none without ROCm."""
     prefer_rocr_of_pytorch()
-    return _core.gpus()
+    return _aqlet.gpus()

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 from typing import Any
 from unittest import mock
 
-from ._core import DeviceInfo
+from ._aqlet import DeviceInfo
 
 
 def start(info: DeviceInfo) -> Callable[[], None]:

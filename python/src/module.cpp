@@ -1,4 +1,4 @@
-// aqlet._core, and its devices.
+// aqlet._aqlet, and its devices.
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -79,4 +79,4 @@ void bind(nb::module_& module) {
 }  // namespace
 }  // namespace aqlet::python
 
-NB_MODULE(_core, module) { aqlet::python::bind(module); }
+NB_MODULE(_aqlet, module) { aqlet::python::bind(module); }

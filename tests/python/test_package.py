@@ -35,11 +35,11 @@ def test_the_stubs_have_the_names_of_the_module():
     def defined(body):
         return {node.name: node for node in body if isinstance(node, ast.ClassDef | ast.FunctionDef)}
 
-    stubs = defined(ast.parse((ROOT / "python/aqlet/_core.pyi").read_text()).body)
-    assert public(stubs) == public(vars(aqlet._core)) - {"version"}
+    stubs = defined(ast.parse((ROOT / "python/aqlet/_aqlet.pyi").read_text()).body)
+    assert public(stubs) == public(vars(aqlet._aqlet)) - {"version"}
     for name in public(stubs):
         if isinstance(stubs[name], ast.ClassDef):
-            assert public(defined(stubs[name].body)) == public(vars(getattr(aqlet._core, name))), name
+            assert public(defined(stubs[name].body)) == public(vars(getattr(aqlet._aqlet, name))), name
     assert all(getattr(aqlet, name).__doc__ for name in aqlet.__all__)
 
 

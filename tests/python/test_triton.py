@@ -88,6 +88,7 @@ def test_a_wrong_mask_is_raised_with_its_line():
         with refused("global-out-of-bounds", "passed as out") as caught:
             wrong_mask[(1,)](out, 10)
         assert (caught.value.file, caught.value.line) == (__file__, first + len(source) - 1)
+        assert "allocated" not in str(caught.value)
     wrong_mask[(1,)](out, 9)
     assert out.tolist() == [1] * 10
 

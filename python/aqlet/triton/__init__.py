@@ -11,8 +11,8 @@ from collections.abc import Callable
 import triton
 from triton.runtime import driver as drivers
 
-from .. import _core, _devices
-from .._core import Device, Queue
+from .. import _aqlet, _devices
+from .._aqlet import Device, Queue
 from .._error import Error
 from . import _patches
 from ._driver import Driver, stream_of_pytorch
@@ -45,10 +45,10 @@ def use(
     if isinstance(device, Device) or name.startswith("gpu:"):
         _devices.refuse_simulator_options(name, checks=checks, threads=threads, kernel_deadline=kernel_deadline)
     # Without `bounds`, a kernel that strays from an array that is used in place could damage the interpreter's memory.
-    borrows = name.startswith("sim:") and not isinstance(device, Device) and _core.has_check(checks or "all", "bounds")
+    borrows = name.startswith("sim:") and not isinstance(device, Device) and _aqlet.has_check(checks or "all", "bounds")
 
     if name.startswith("gpu:") and name[4:].isdecimal() and (stream := stream or stream_of_pytorch(int(name[4:]))):
-        device = _devices.through_hip.setdefault(name, _core.open_through_hip(int(name[4:])))
+        device = _devices.through_hip.setdefault(name, _aqlet.open_through_hip(int(name[4:])))
     elif stream:
         raise Error("invalid-argument", f"{name} has no HIP streams; leave `stream` out")
     elif not isinstance(device, Device):
@@ -60,7 +60,7 @@ def use(
         _displaced.append(drivers._active)
         _patches.apply()
     driver = Driver(device, stream)
-    _core.triton_start(device, driver, driver.get_current_device(), stream, borrows)
+    _aqlet.triton_start(device, driver, driver.get_current_device(), stream, borrows)
     drivers.set_active(driver)
     return device
 
@@ -73,7 +73,7 @@ def reset() -> None:
         synchronize()
     finally:
         _patches.undo()
-        _core.triton_stop()
+        _aqlet.triton_stop()
         earlier = _displaced.pop()
         if isinstance(drivers._active, Driver):
             drivers.set_active(earlier)
@@ -81,9 +81,9 @@ def reset() -> None:
 
 def synchronize() -> None:
     """Waits for Triton's launches, and raises what went wrong in them."""
-    _core.triton_wait()
+    _aqlet.triton_wait()
 
 
 def queue() -> Queue:
     """The queue that Triton's launches go to, unless they go to a stream. After an error it is a new one."""
-    return _core.triton_queue()
+    return _aqlet.triton_queue()

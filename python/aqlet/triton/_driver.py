@@ -12,8 +12,8 @@ from triton.backends.amd.driver import ty_to_cpp
 from triton.backends.compiler import GPUTarget
 from triton.backends.driver import DriverBase
 
-from .. import _core
-from .._core import Device, Recording
+from .. import _aqlet
+from .._aqlet import Device, Recording
 from .._error import Error
 from ._signature import slots_of
 
@@ -49,7 +49,7 @@ def stream_of_pytorch(ordinal: int) -> Callable[[], int] | None:
     return functools.partial(torch._C._cuda_getCurrentRawStream, ordinal) if torch else None
 
 
-def make_launcher(source: Any, metadata: Any) -> _core.TritonLauncher:
+def make_launcher(source: Any, metadata: Any) -> _aqlet.TritonLauncher:
     for is_needed, what in (
         (metadata.launch_cooperative_grid, "a cooperative launch"),
         (metadata.num_ctas > 1, "clusters of work-groups"),
@@ -58,19 +58,19 @@ def make_launcher(source: Any, metadata: Any) -> _core.TritonLauncher:
         if is_needed:
             message = f"kernel '{metadata.name}' needs {what}, which aqlet does not offer"
             raise Error("unsupported", message, {"kernel": metadata.name})
-    return _core.TritonLauncher(slots_of(source), metadata.num_warps * metadata.warp_size, metadata.shared)
+    return _aqlet.TritonLauncher(slots_of(source), metadata.num_warps * metadata.warp_size, metadata.shared)
 
 
 class Event:
     """As much of torch.cuda.Event as triton.testing.do_bench uses."""
 
     def __init__(self, enable_timing: bool = False) -> None:
-        self._mark: _core.Event | None = None
+        self._mark: _aqlet.Event | None = None
 
     def record(self) -> None:
         if triton.runtime.driver.active.stream:
-            _core.triton_wait()
-        self._mark = _core.triton_queue().mark()
+            _aqlet.triton_wait()
+        self._mark = _aqlet.triton_queue().mark()
 
     def elapsed_time(self, end: "Event") -> float:
         """In milliseconds."""
@@ -83,14 +83,14 @@ class DeviceInterface:
     """As much of torch.cuda."""
 
     Event = Event
-    synchronize = staticmethod(_core.triton_wait)
+    synchronize = staticmethod(_aqlet.triton_wait)
 
 
 def run_once(call: Callable[[], object], quantiles: Sequence[float] | None = None, **_: object) -> float | list[float]:
     """The autotuner's benchmark on the software GPU. Its time says little of a GPU's, but each run is checked."""
-    before = _core.triton_time_waited()
+    before = _aqlet.triton_time_waited()
     call()
-    milliseconds = 1000 * (_core.triton_time_waited() - before)
+    milliseconds = 1000 * (_aqlet.triton_time_waited() - before)
     return [milliseconds] * len(quantiles) if quantiles else milliseconds
 
 
@@ -148,21 +148,21 @@ class Driver(DriverBase):  # type: ignore[misc]
         """A fill of more memory than any cache holds. The software GPU has none to empty."""
         if self.info.simulated:
             return None
-        device = _core.triton_queue().device
+        device = _aqlet.triton_queue().device
         recorder = device.recorder()
         recorder.fill(device.empty(64 << 20, numpy.uint32), 0)
         return recorder.finish()
 
     def clear_cache(self, cache: Recording | None) -> None:
         if cache is not None:
-            queue = _core.triton_queue()
+            queue = _aqlet.triton_queue()
             queue.submit(cache)
             if self.stream:
                 queue.wait()
 
     def load_binary(self, name: str, code: bytes, shared: int, device: int) -> tuple[object, object, int, int, int]:
         """The module, the function, its registers, its words of private memory, and its largest block."""
-        program = _core.TritonProgram(name, code)
+        program = _aqlet.TritonProgram(name, code)
         info = program.load()
         return program, program, info.vgpr_count, info.private_size // 4, info.max_block_size
 

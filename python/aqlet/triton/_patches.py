@@ -14,8 +14,8 @@ from triton.backends.amd.compiler import HIPBackend
 from triton.compiler import ASTSource, CompiledKernel
 from triton.runtime import Autotuner, JITFunction, jit
 
-from .. import _core
-from .._core import Buffer
+from .. import _aqlet
+from .._aqlet import Buffer
 from .._error import Error
 from ._driver import Driver
 
@@ -81,7 +81,7 @@ def stand_in(value: Any) -> Any:
     if not isinstance(value, Buffer | numpy.ndarray):
         return value
     try:
-        facts = (value.data_ptr(), value.nbytes <= SMALL_BYTES) if isinstance(value, Buffer) else _core.triton_array_facts(value)
+        facts = (value.data_ptr(), value.nbytes <= SMALL_BYTES) if isinstance(value, Buffer) else _aqlet.triton_array_facts(value)
     except Error as error:
         raise Error(error.code, f"an argument {error.message}") from None
     if str(value.dtype) not in jit.type_canonicalisation_dict:
@@ -173,7 +173,7 @@ def wrap(owner: object, name: str, wrapper: Callable[..., object]) -> None:
 
 
 def apply() -> None:
-    run, bind_function, bind_kernel = _core.triton_methods(
+    run, bind_function, bind_kernel = _aqlet.triton_methods(
         JITFunction,
         CompiledKernel,
         knobs=triton.knobs,
