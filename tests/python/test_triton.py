@@ -104,6 +104,18 @@ def test_a_finding_names_its_own_file_where_another_has_the_same_kernel(tmp_path
         assert caught.value.file == str(path)
 
 
+def test_an_update_in_place_races_only_if_it_reads_a_neighbour():
+    @triton.jit(do_not_specialize=["distance"])
+    def smooth(x, distance, BLOCK: tl.constexpr):
+        at = tl.arange(0, BLOCK)
+        tl.store(x + at, tl.load(x + at) + tl.load(x + at + distance))
+
+    for block in (32, 256):
+        smooth[(1,)](numbers(512), 0, block)
+    with refused("global-race"):
+        smooth[(1,)](numbers(512), 1, 256)
+
+
 def test_each_thread_gets_its_own_findings():
     def launch(n):
         try:

@@ -20,7 +20,7 @@ void* Loans::add(void* host, size_t size, uint64_t gpus) {
   void* const reserved = mmap(nullptr, mapped + 2 * kGuardBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (reserved == MAP_FAILED) throw std::bad_alloc();
   const uint64_t first_page = address_of(reserved) + kGuardBytes, device = first_page + offset;
-  machine_.map({first_page, static_cast<std::byte*>(host) - offset, mapped, gpus});
+  machine_.map({first_page, static_cast<std::byte*>(host) - offset, mapped, gpus, true});
   machine_.note_allocation(device, size, offset, mapped - offset - size);
   const std::lock_guard lock(mutex_);
   loans_.emplace(device, Loan{static_cast<std::byte*>(host), size});
