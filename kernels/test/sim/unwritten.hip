@@ -1,6 +1,6 @@
 // Kernels that read device memory of which a part may be unwritten. Each takes `out`, `in` and a number. A line that a
 // finding must name ends with a mark.
-#include "device.h"
+#include "../../device.h"
 
 KERNEL doubles(float* out, const float* in, u32) {
   const float value = in[global_id()];  // @load

@@ -1,6 +1,6 @@
 // Kernels whose waves differ in their waits and barriers. Each takes `out` and `in`, of 1,024 words, and a number, and
 // runs as 256 work-items. A line that a finding must name ends with a mark.
-#include "device.h"
+#include "../../device.h"
 
 // All the waves of 64 work-items are one team, at either wave size.
 DEVICE_INLINE u32 team() { return __builtin_amdgcn_readfirstlane(item_id()) / 64; }

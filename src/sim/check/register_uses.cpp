@@ -22,7 +22,7 @@ void add(std::vector<RegisterUse>& uses, const Operand& operand, uint8_t source,
 void add_all(std::vector<RegisterUse>& uses, const Instruction& in) {
   using Relative = Instruction::Relative;
   const bool is_relative = in.relative != Relative::none;
-  for (uint8_t i = is_relative && in.relative != Relative::destination; i < in.src.size(); ++i) {
+  for (size_t i = is_relative && in.relative != Relative::destination; i < in.src.size(); ++i) {
     const bool is_short_store = i == MemoryOp::kData && in.memory.writes() && in.memory.bytes <= 2;
     add(uses, in.src[i], i, in.src[i].width <= 16 || is_short_store);
   }
