@@ -19,6 +19,39 @@ TEST(Exec, ReturnsTheProgramsStatus) {
   expect_failure(3, "no-such-device", {"exec", "--target", "gfx803", "--", "true"});
 }
 
+TEST(Exec, ARunWithNoKernelSaysSoAndFailsIfAReportWasAskedFor) {
+  const TempDir dir;
+  EXPECT_THAT(expect_status(0, {"exec", "true"}).err, HasSubstr("no kernel was checked"));
+  expect_status(1, {"exec", "--report", dir / "report", "true"});
+  EXPECT_EQ(Json::parse(read_file(dir / "report"))["dispatches"], 0);
+  expect_status(5, {"exec", "--junit", dir / "junit", "--error-exitcode", "9", "--", "sh", "-c", "exit 5"});
+  EXPECT_THAT(read_file(dir / "junit"), HasSubstr("<failure message=\"no kernel was checked"));
+}
+
+TEST(Exec, BadOptionsAreRefusedBeforeTheProgramRuns) {
+  const TempDir dir;
+  const auto refusal = [&](const std::string& code, const Words& options) {
+    return expect_failure(2, code, Words{"exec"} + options + Words{"--", "touch", dir / "ran"});
+  };
+  const Words rules = {"--suppress", dir / "rules"};
+  refusal("bad-file", rules);
+  for (const char* line : {"lds-race", "lds-race k<int, 1> k.hip", "lds-rice k"}) {
+    write_file(dir / "rules", std::string("# known\r\n* *\r\n") + line);
+    EXPECT_THAT(refusal("bad-file", rules), HasSubstr(std::string("line 3: '") + line + "'"));
+  }
+  write_file(dir / "rules", "* *");
+  refusal("invalid-argument", rules + Words{"--report", dir / "rules"});
+  refusal("invalid-argument", {"--report", dir / "both", "--junit", dir / "both"});
+  refusal("io-error", {"--report", dir / "no/folder"});
+  refusal("invalid-argument", {"--error-exitcode", "256"});
+  EXPECT_FALSE(fs::exists(dir / "ran"));
+}
+
+TEST(Exec, AProgramThatLooksForHipFindsNone) {
+  const char* const script = "import ctypes; print(hasattr(ctypes.CDLL(None), 'hipMalloc'))";
+  EXPECT_EQ(expect_status(0, {"exec", "--", "python3", "-c", script}).out, "False\n");
+}
+
 TEST(Exec, KeepsTheStatusWhereChildrenAreIgnored) {
   EXPECT_EQ(run(Words{"env", "--ignore-signal=CHLD", aqlet_command()} + shell("exit 7")).status, 7);
 }

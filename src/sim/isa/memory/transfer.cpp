@@ -210,8 +210,9 @@ void full_fence() {
 #endif
 }
 
-[[gnu::cold, gnu::noinline]] void transfer_without_strays(Wave& wave, const Instruction& instruction, Access access) {
+[[gnu::cold, gnu::noinline]] void transfer_without_strays(Wave& wave, const Instruction& instruction, const Access& all) {
   const LaneMask strays = std::exchange(wave.stray_lanes, 0);
+  Access access = all;
   access.lanes &= ~strays;
   if (access.lanes != 0) transfer(wave, instruction, access);
   return_zeros(wave, instruction, strays);
