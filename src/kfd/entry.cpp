@@ -58,6 +58,13 @@ constexpr Entry kEntry = {
           });
         },
     .family = drm_family,
+    .hip_refused_module =
+        [](const char* path) {
+          guarded([&] {
+            report_refused_module(path);
+            return 0;
+          });
+        },
     .hip_allocated = note_programs_allocation,
     .hip_took_from_pool = note_taken_from_pool,
     .hip_returns_to_pool = note_returning_to_pool,

@@ -27,6 +27,7 @@ struct Entry {
   int (*ioctl)(unsigned long request, void* argument);
   // What libdrm calls the GPU's family.
   unsigned (*family)();
+  void (*hip_refused_module)(const char* path);
   // As in tool/hip_calls.hpp.
   void (*hip_allocated)(void* memory);
   void (*hip_took_from_pool)(void* memory, size_t size);

@@ -1,5 +1,5 @@
 // The part of the preload that watches HIP, for what ROCr is never told: which allocations are the program's and not
-// HIP's own, and how much of a pool's block the program asked for.
+// HIP's own, how much of a pool's block the program asked for, and which files HIP has refused.
 //
 // Each function replaces only HIP's version of its symbol, and has no default version. So programs that were linked
 // with HIP call it, and one that asks dlsym whether HIP is there is not misled.
@@ -113,4 +113,9 @@ AQLET_REPLACE(hipFree, "hip_4.2")(void* memory) {
 }
 AQLET_REPLACE(hipFreeAsync, "hip_5.1")(void* memory, void* stream) {
   return freeing(runs_now(stream) ? memory : nullptr, [&] { return HIP_CALL(hipFreeAsync, memory, stream); });
+}
+AQLET_REPLACE(hipModuleLoad, "hip_4.2")(void** module, const char* path) {
+  const int status = HIP_CALL(hipModuleLoad, module, path);
+  if (const Entry* const entry = loaded_entry(); entry && status != kSuccess && path) entry->hip_refused_module(path);
+  return status;
 }

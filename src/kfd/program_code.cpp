@@ -39,15 +39,15 @@ std::vector<Target> simulated_gpus() {
 
 // ROCm's libraries are large and have code for most GPUs, so they are read only for want of anything else.
 ProgramCode::ProgramCode() {
-  for (const std::filesystem::path& path : loaded_libraries()) {
-    if (!files_.empty() && is_system_library(path)) continue;
-    try {
-      if (path.is_absolute()) files_.push_back(File::open(path));
-    } catch (const Error&) {
-      // Most have no device code.
-      continue;
-    }
-  }
+  for (const std::filesystem::path& path : loaded_libraries())
+    if (path.is_absolute() && (files_.empty() || !is_system_library(path))) add(path);
+}
+
+void ProgramCode::add(const std::filesystem::path& path) try {
+  files_.push_back(File::open(path));
+} catch (const Error&) {
+  // Most have no device code.
+  return;
 }
 
 Target ProgramCode::best_target() const {
@@ -63,7 +63,7 @@ Target ProgramCode::best_target() const {
   return best;
 }
 
-std::vector<Error> ProgramCode::mismatches(const Target& device, bool was_asked_for) const {
+std::vector<Error> ProgramCode::mismatches(const Target& device, std::string_view other_remedy) const {
   std::vector<Error> errors;
   for (const File& file : files_) {
     if (runs(device, file)) continue;
@@ -74,7 +74,7 @@ std::vector<Error> ProgramCode::mismatches(const Target& device, bool was_asked_
         Errc::no_matching_target,
         fmt::format("{{program}} has no code for the simulated {{target}}, only for {{available}}; {}rebuild it with "
                     "--offload-arch={{target}}",
-                    was_asked_for && has_other ? "leave out --target, or " : ""),
+                    has_other ? other_remedy : ""),
         {{"program", file.name()},
          {"target", device.id()},
          {"available", fmt::to_string(fmt::join(available, ", "))}}));

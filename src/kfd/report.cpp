@@ -13,6 +13,7 @@
 #include <set>
 
 #include "kfd/finding_record.hpp"
+#include "kfd/program_code.hpp"
 #include "kfd/settings.hpp"
 #include "kfd/supervisor.hpp"
 #include "support/error.hpp"
@@ -94,6 +95,13 @@ void start_reporting() { tally(); }
 
 void report_mismatches() {
   for (const Error& mismatch : settings().mismatches) (settings().has_no_code ? report_finding : warn_once)(mismatch);
+}
+
+void report_refused_module(const char* path) {
+  // A pipe has been read already.
+  if (std::error_code absent; !std::filesystem::is_regular_file(path, absent)) return;
+  for (const Error& mismatch : ProgramCode(path).mismatches(settings().target, "give --target, or "))
+    warn_once(mismatch);
 }
 
 void report_finding(const Error& error) {

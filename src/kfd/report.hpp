@@ -12,6 +12,8 @@ namespace aqlet::kfd {
 void start_reporting();
 // For the program's files that have no code for the GPU: an error if that is all of them, and otherwise a warning.
 void report_mismatches();
+// HIP has refused to load this file. A warning says if it has code only for other GPUs.
+void report_refused_module(const char* path);
 // Each distinct one is printed once, unless it is suppressed. `aqlet exec` hears of every one.
 void report_finding(const Error& error);
 // Counts a dispatch as checked.

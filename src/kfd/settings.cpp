@@ -13,7 +13,7 @@ Settings read_settings() {
   const virtual_device::Settings asked = virtual_device::read_settings(folder);
   const ProgramCode code;
   const Target target = asked.target.empty() ? code.best_target() : Target::parse(asked.target);
-  const std::vector<Error> mismatches = code.mismatches(target, !asked.target.empty());
+  const std::vector<Error> mismatches = code.mismatches(target, asked.target.empty() ? "" : "leave out --target, or ");
   return {.folder = folder,
           .target = target,
           .processor = &abi::processor_of(target),

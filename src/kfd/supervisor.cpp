@@ -24,10 +24,8 @@ bool file_matches(const std::string& glob, std::string_view path) {
   return fnmatch(glob.c_str(), whole.c_str() + 1, 0) == 0 || fnmatch(("*/" + glob).c_str(), whole.c_str(), 0) == 0;
 }
 
-// `side` is the prefix of the fields of one of a finding's two instructions.
 bool side_matches(const Rule& rule, const Error& finding, const std::string& side) {
-  const std::string_view own_kernel = finding.text(side + "kernel");
-  if (!object::kernel_matches(rule.kernel, own_kernel.empty() ? finding.text("kernel") : own_kernel)) return false;
+  if (!object::kernel_matches(rule.kernel, kernel_of(finding, side))) return false;
   const auto has_file = [&](const Field& field) {
     return field.name.starts_with(side + "frame_") && field.name.ends_with("_file") &&
            file_matches(rule.file, field.text);
@@ -82,6 +80,15 @@ sim::Supervisor& supervisor() {
   return *instance;
 }
 
+std::string leading_side(const Error& finding) {
+  return !finding.number("line") && finding.number("other_line") ? "other_" : "";
+}
+
+std::string_view kernel_of(const Error& finding, const std::string& side, const std::string& field) {
+  const std::string_view own = finding.text(side + field);
+  return own.empty() ? finding.text(field) : own;
+}
+
 // Which side of a race is found first depends on timing, so a rule may name either.
 std::vector<size_t> rules_matching(const Error& finding) {
   std::vector<size_t> places;
@@ -96,11 +103,12 @@ std::vector<size_t> rules_matching(const Error& finding) {
 
 std::string rule_for(const Error& finding) {
   if (!virtual_device::can_suppress(finding.code())) return "";
-  std::string name = object::spellings_of(object::without_suffix(finding.text("kernel"))).brief;
+  const std::string side = leading_side(finding);
+  std::string name = object::spellings_of(object::without_suffix(kernel_of(finding, side))).brief;
   std::erase(name, ' ');
   // The runtime's nameless kernels go by an address, which changes from run to run.
   const bool is_named = !name.empty() && !name.starts_with("0x");
-  const std::string file = std::filesystem::path(finding.text("file")).filename();
+  const std::string file = std::filesystem::path(finding.text(side + "file")).filename();
   return std::string(
       trim(fmt::format("{} {} {}", to_string(finding.code()), is_named ? glob_for(name) : "*", glob_for(file))));
 }

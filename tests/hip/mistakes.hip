@@ -10,10 +10,10 @@
 #include <utility>
 #include <vector>
 
-#define HIP(call)                                                                   \
-  if (const hipError_t status = (call); status != hipSuccess) {                     \
-    std::fprintf(stderr, "line %d: %s\n", __LINE__, hipGetErrorString(status));     \
-    std::exit(9);                                                                   \
+#define HIP(call)                                                               \
+  if (const hipError_t status = (call); status != hipSuccess) {                 \
+    std::fprintf(stderr, "line %d: %s\n", __LINE__, hipGetErrorString(status)); \
+    std::exit(9);                                                               \
   }
 
 constexpr int kCount = 256;
@@ -143,7 +143,8 @@ __global__ void two_stages(int* out, int* staging, int* arrived) {
   if (!is_last) return;
   if (Right) __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent");
   int sum = 0;
-  for (unsigned group = 0; group < gridDim.x; ++group) sum += staging[group * 64 + threadIdx.x];  // @no-fence stale-read
+  for (unsigned group = 0; group < gridDim.x; ++group)
+    sum += staging[group * 64 + threadIdx.x];  // @no-fence stale-read
   out[threadIdx.x] = sum;
 }
 
@@ -243,11 +244,11 @@ __global__ void insist(int value) {
 int main(int count, char** words) {
   using Step = std::pair<std::string_view, void (*)()>;
   const std::vector<Step> tests = {
-      {"overrun", overrun},         {"small-lds", small_lds},       {"no-barrier", no_barrier},
+      {"overrun", overrun},         {"small-lds", small_lds},         {"no-barrier", no_barrier},
       {"no-wait", no_wait},         {"unwritten-lds", unwritten_lds}, {"no-nop", no_nop},
-      {"some-waves", some_waves},   {"no-atomic", no_atomic},       {"no-fence", no_fence},
-      {"two-streams", two_streams}, {"fresh-memory", fresh_memory}, {"device-array", device_array},
-      {"pool-block", pool_block},   {"after-free", after_free},     {"leak", leak}};
+      {"some-waves", some_waves},   {"no-atomic", no_atomic},         {"no-fence", no_fence},
+      {"two-streams", two_streams}, {"fresh-memory", fresh_memory},   {"device-array", device_array},
+      {"pool-block", pool_block},   {"after-free", after_free},       {"leak", leak}};
   std::vector<Step> steps = {{"one-queue", [] { setenv("GPU_MAX_HW_QUEUES", "1", 1); }},
                              {"assert", [] { insist<<<1, 1>>>(2); }},
                              {"wait", [] { HIP(hipDeviceSynchronize()); }},

@@ -31,7 +31,8 @@ std::set<std::string> marks(const std::string& pattern) {
   int number = 1;
   const std::regex mark("// " + pattern + "$");
   for (std::string line; std::getline(source, line); ++number)
-    if (std::smatch match; std::regex_search(line, match, mark)) found.insert(fmt::format("{}:{}", match.str(1), number));
+    if (std::smatch match; std::regex_search(line, match, mark))
+      found.insert(fmt::format("{}:{}", match.str(1), number));
   return found;
 }
 
@@ -74,7 +75,9 @@ TEST_F(Sanitizer, OneRunNamesEveryMistakeAtItsLineAndTheCorrectedProgramIsClean)
     for (const Json& finding : report["findings"]) {
       EXPECT_THAT(finding["file"], EndsWith(kSource));
       // A finding with two instructions may lead with either.
-      const auto place = [&](const Json& line) { return fmt::format("{}:{}", std::string(finding["code"]), line.dump()); };
+      const auto place = [&](const Json& line) {
+        return fmt::format("{}:{}", std::string(finding["code"]), line.dump());
+      };
       const std::string own = place(finding["line"]), other = place(finding["fields"].value("other_line", Json()));
       EXPECT_TRUE(planted.contains(own) || planted.contains(other)) << finding["message"];
       missing.erase(own);
@@ -101,6 +104,7 @@ TEST_F(Sanitizer, AFindingHasTheUsersLineTheLaunchAndTheBuffer) {
   EXPECT_EQ(frames[0]["function"], "atomicAdd");
   EXPECT_EQ(frames[1]["line"], finding["line"]);
   EXPECT_EQ(frames[2]["function"], finding["kernel"]);
+  EXPECT_EQ(finding["allocated_frames"][1]["function"], "overrun");
   EXPECT_THAT(finding["message"],
               AllOf(HasSubstr("a buffer of 64 bytes"), HasSubstr("(1, 1, 1) groups of (20, 1, 1)"), HasSubstr("16)"),
                     HasSubstr(fmt::format("mistakes.hip:{};", line_of("allocates Ints")))));
@@ -152,9 +156,10 @@ TEST_F(Sanitizer, ASkippedKernelRunsUnchecked) {
 
 TEST_F(Sanitizer, StreamsGetQueuesOfTheirOwnWhateverTheProgramAsksFor) {
   for (const Rocm& rocm : rocm_releases())
-    EXPECT_THAT(codes_of(check(1, {}, {"env", "GPU_MAX_HW_QUEUES=1", mistakes(rocm), "wrong", "one-queue", "two-streams"},
-                               rocm)["findings"]),
-                testing::Contains("launch-race"));
+    EXPECT_THAT(
+        codes_of(check(1, {}, {"env", "GPU_MAX_HW_QUEUES=1", mistakes(rocm), "wrong", "one-queue", "two-streams"},
+                       rocm)["findings"]),
+        testing::Contains("launch-race"));
 }
 
 TEST_F(Sanitizer, AFindingThatCannotBeRecordedFailsTheRun) {

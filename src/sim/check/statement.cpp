@@ -112,8 +112,9 @@ bool Statement::say_host_place(std::string_view lead, const std::string& prefix,
 }
 
 void Statement::say_history(const BufferInfo& buffer) {
-  const bool has_start =
-      buffer.allocated && say_host_place("; the buffer was allocated", "allocated_", buffer.allocated->frames());
+  const Frames frames = buffer.allocated ? buffer.allocated->frames() : Frames();
+  const bool has_start = say_host_place("; the buffer was allocated", "allocated_", frames);
+  if (has_start) add_frames("allocated_", frames);
   if (buffer.freed)
     say_host_place(has_start ? " and freed" : "; the buffer was freed", "freed_", buffer.freed->frames());
 }

@@ -65,10 +65,12 @@ void describe_global_overrun(Report& report, const Finding& finding) {
   };
   switch (cause) {
     case Cause::unmapped: return say("unmapped", " of global memory, which are not mapped");
-    case Cause::no_access: return say("no-access", " of memory at {buffer} that this GPU has not been given access to");
-    case Cause::freed: return say("use-after-free", " of a buffer of {available} bytes at {buffer}: a use after free");
+    case Cause::no_access:
+      return say("no-access", " of memory at {buffer:x} that this GPU has not been given access to");
+    case Cause::freed:
+      return say("use-after-free", " of a buffer of {available} bytes at {buffer:x}: a use after free");
     case Cause::past_kernarg: return say("overrun", " of the kernarg segment, which has {available} bytes");
-    default: return say(first < 0 ? "underrun" : "overrun", " of a buffer of {available} bytes at {buffer}");
+    default: return say(first < 0 ? "underrun" : "overrun", " of a buffer of {available} bytes at {buffer:x}");
   }
 }
 

@@ -210,7 +210,8 @@ void full_fence() {
 #endif
 }
 
-[[gnu::cold, gnu::noinline]] void transfer_without_strays(Wave& wave, const Instruction& instruction, const Access& all) {
+[[gnu::cold, gnu::noinline]] void transfer_without_strays(Wave& wave, const Instruction& instruction,
+                                                          const Access& all) {
   const LaneMask strays = std::exchange(wave.stray_lanes, 0);
   Access access = all;
   access.lanes &= ~strays;
