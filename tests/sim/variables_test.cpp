@@ -49,8 +49,8 @@ TEST_P(Variables, AFindingNamesItsLaunchAndWhoAllocatedItsBuffer) {
   const Error error = gpu.finding(Errc::global_out_of_bounds, "load", {.groups = 1, .block = 4}, out.slice(126, 2), 5);
   EXPECT_EQ(error.number("launch"), 0);
   EXPECT_THAT(error.what(), HasSubstr("with (1, 1, 1) groups of (4, 1, 1)"));
-  EXPECT_THAT(std::string(error.text("arguments")), testing::MatchesRegex("0x[0-9a-f]+, first=5"));
-  EXPECT_THAT(error.text("allocated_function"), testing::AnyOf(HasSubstr("zeros"), HasSubstr("Variables")));
+  EXPECT_THAT(std::string(error.text("arguments")), testing::MatchesRegex("out=0x[0-9a-f]+, first=5"));
+  EXPECT_THAT(error.text("allocated_function"), HasSubstr("Variables"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Targets, Variables, testing::ValuesIn(every_target()), testing::PrintToStringParamName());

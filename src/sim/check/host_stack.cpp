@@ -69,7 +69,8 @@ Frames HostStack::frames() const {
   Frames frames;
   for (void* const return_address : returns_)
     for (Frame& frame : frames_of_call(return_address))
-      if (frame.function != "_start") frames.push_back(std::move(frame));
+      // The allocating templates of aqlet's headers are compiled into the program.
+      if (frame.function != "_start" && !frame.function.starts_with("aqlet::Device::")) frames.push_back(std::move(frame));
   return frames;
 }
 
