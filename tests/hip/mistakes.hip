@@ -257,6 +257,7 @@ int main(int count, char** words) {
   steps.insert(steps.end(), tests.begin(), tests.end());
 
   if (count < 2) return 2;
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
   g_right = std::string_view(words[1]) == "right";
   for (const auto& [name, run] : count == 2 ? tests : std::vector<Step>()) run();
   for (int i = 2; i < count; ++i)

@@ -70,7 +70,11 @@ Frames HostStack::frames() const {
   for (void* const return_address : returns_)
     for (Frame& frame : frames_of_call(return_address))
       // The allocating templates of aqlet's headers are compiled into the program.
-      if (frame.function != "_start" && !frame.function.starts_with("aqlet::Device::")) frames.push_back(std::move(frame));
+      if (frame.function != "_start" && !frame.function.starts_with("aqlet::Device::"))
+        frames.push_back(std::move(frame));
+  // So are those of HIP's.
+  if (const Frame* const own = headline_of(frames))
+    frames.erase(frames.begin(), frames.begin() + (own - frames.data()));
   return frames;
 }
 
