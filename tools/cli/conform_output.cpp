@@ -46,7 +46,9 @@ std::string rocm_variables(bool is_virtual) {
 }
 
 std::string exec_command(const virtual_device::Settings& settings) {
-  std::string line = fmt::format("aqlet exec --target {} --check {}", quoted(settings.target), quoted(settings.checks));
+  // The command has no device code of its own to choose a target by.
+  const std::string target = settings.target.empty() ? std::string(abi::kDefaultSimulated) : settings.target;
+  std::string line = fmt::format("aqlet exec --target {} --check {}", quoted(target), quoted(settings.checks));
   if (settings.gpus != 1) line += fmt::format(" --gpus {}", settings.gpus);
   if (!settings.fault.empty()) line += " --inject " + quoted(settings.fault);
   if (settings.deadline_nanoseconds != 0)

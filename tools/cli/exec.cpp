@@ -129,8 +129,9 @@ void set_environment(const virtual_device::Settings& settings, const fs::path& f
   extend_variable("LD_PRELOAD", ':', listable_library(virtual_device::kPreloadLibrary, folder));
   extend_variable("HSA_TOOLS_LIB", ' ', listable_library(virtual_device::kLibrary, folder));
   offer_cxx_library(folder);
+  const std::string own = settings.gpus == 1 ? "GPU of the program's target" : "GPUs of the program's target";
   notice(fmt::format("Device: {} simulated {} behind a virtual driver{}", settings.gpus,
-                     settings.target.empty() ? "GPU of the program's own target," : settings.target,
+                     settings.target.empty() ? own : settings.target,
                      settings.retire_only ? ", which retires kernels without running them" : ""));
 }
 
