@@ -61,7 +61,7 @@ std::string side_of(const Error& finding, const std::string& side) {
   // The runtime's nameless kernels have another address in each process.
   const std::string_view kernel = kernel_of(finding, side);
   if (kernel.starts_with("0x")) return "";
-  return fmt::format("{} {} {}:{}", kernel, finding.text(side + "access"), finding.text(side + "file"),
+  return fmt::format("{} {}:{}", kernel, finding.text(side + "file"),
                      finding.text(side + (finding.number(side + "line") ? "line" : "pc")));
 }
 
@@ -75,7 +75,10 @@ uint64_t identity_of(const Error& finding, std::span<const size_t> rules) {
   if (!has_place) return std::hash<std::string>()(facts + finding.what());
   // Which side of a race is found first depends on timing.
   const std::set<std::string> sides = {side_of(finding, ""), side_of(finding, "other_")};
-  return std::hash<std::string>()(fmt::format("{}{}\n{}", facts, finding.text("cause"), fmt::join(sides, "\n")));
+  // A line may overrun one buffer as it reads and another as it writes, but its race with another line is one mistake.
+  const std::string_view access = finding.number("other_pc") ? "" : finding.text("access");
+  return std::hash<std::string>()(
+      fmt::format("{}{} {}\n{}", facts, access, finding.text("cause"), fmt::join(sides, "\n")));
 }
 
 std::string text_of(const Error& finding) {

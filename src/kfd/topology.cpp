@@ -173,7 +173,9 @@ void write_sysfs(const fs::path& sys) {
 
 // Several processes may come at once, so each writes a tree of its own, and the first to finish gives it its name.
 fs::path make_root() try {
-  const fs::path root = settings().folder / "root", draft = settings().folder / fmt::format("root-{}", gettid());
+  // The processes of one run may have different targets.
+  const fs::path root = settings().folder / settings().target.id(),
+                 draft = settings().folder / fmt::format("root-{}", gettid());
   if (fs::exists(root)) return root;
   write_sysfs(draft / "sys");
   if (std::rename(draft.c_str(), root.c_str()) != 0) fs::remove_all(draft);

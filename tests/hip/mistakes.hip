@@ -205,7 +205,7 @@ __global__ void clear_block(int* block) {
   block[threadIdx.x] = 0;  // @pool-block global-out-of-bounds
 }
 
-// The pool gives the larger block out again.
+// The pool gives the larger block out again. HIP 5.2 would hang in destroying the stream, and takes no null stream.
 void pool_block() {
   hipStream_t stream = nullptr;
   HIP(hipStreamCreate(&stream));
@@ -216,7 +216,6 @@ void pool_block() {
     HIP(hipFreeAsync(block, stream));
   }
   HIP(hipStreamSynchronize(stream));
-  HIP(hipStreamDestroy(stream));
 }
 
 __global__ void copy_plus_one(int* out, const int* in) {

@@ -83,6 +83,7 @@ TEST_F(Sanitizer, OneRunNamesEveryMistakeAtItsLineAndTheCorrectedProgramIsClean)
       missing.erase(own);
       missing.erase(other);
     }
+    EXPECT_EQ(report["findings"].size(), planted.size());
     EXPECT_THAT(missing, IsEmpty()) << rocm.name() << "\n" << outcome;
 
     const Json clean = check(0, options, {mistakes(rocm), "right"}, rocm);
