@@ -9,9 +9,10 @@ target_link_libraries(aqlet-bench-load PRIVATE aqlet)
 add_executable(aqlet-bench-load-comgr EXCLUDE_FROM_ALL load_comgr.cpp)
 target_link_libraries(aqlet-bench-load-comgr PRIVATE amd_comgr)
 
-if(TARGET aqlet-sim)
+# Its native loop is written for AVX2.
+if(TARGET aqlet-sim AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   find_package(OpenCL REQUIRED)
-  add_executable(aqlet-bench-sim EXCLUDE_FROM_ALL sim.cpp sim_opencl.cpp)
+  add_executable(aqlet-bench-sim EXCLUDE_FROM_ALL sim.cpp sim_gemm.cpp sim_opencl.cpp)
   target_link_libraries(aqlet-bench-sim PRIVATE aqlet aqlet_harness OpenCL::OpenCL nlohmann_json::nlohmann_json)
   add_dependencies(aqlet-bench-sim aqlet-sim)
 endif()

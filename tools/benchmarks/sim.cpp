@@ -1,8 +1,10 @@
-// Times a tiled matrix multiply on the software GPU, and the same source on PoCL and Oclgrind. Every result is checked.
+// Times a tiled matrix multiply on the software GPU, and the same source on PoCL and Oclgrind. It also times a product
+// of halves on matrix instructions, beside a tuned loop on the host. Every result is checked.
 //
-//   aqlet-bench-sim CODE_OBJECT SOURCE
+//   aqlet-bench-sim CODE_OBJECT SOURCE GEMM_CODE_OBJECT
 //
-// Oclgrind and the memory figures need a process of their own, for which the program starts itself with a third word.
+// Oclgrind and the memory figures need a process of their own, for which the program starts itself with a fourth word.
+// With `gemm` as that word, it times only the product of halves.
 #include <algorithm>
 #include <chrono>
 #include <cstdlib>
@@ -14,6 +16,7 @@
 #include "aqlet/aqlet.hpp"
 #include "harness/process.hpp"
 #include "load.hpp"
+#include "sim_gemm.hpp"
 #include "sim_opencl.hpp"
 
 namespace aqlet::bench {
@@ -60,7 +63,7 @@ class Race {
  public:
   // The first run, which compiles or decodes, is only checked.
   template <class Engine>
-  void enter(const std::string& name, const Engine& engine, const Matrices& matrices) {
+  void enter(const std::string& name, const Engine& engine, const auto& matrices) {
     engine.run();
     if (engine.result() != matrices.product) throw std::runtime_error(name + ": the product is wrong");
     runners_.emplace_back(name, [&engine] { engine.run(); });
@@ -89,6 +92,18 @@ Json time_oclgrind(const std::string& source) {
   Race race;
   race.enter("ms", oclgrind, matrices);
   return race.medians(1)["ms"];
+}
+
+Json time_gemm(const File& file) {
+  const HalfMatrices matrices;
+  const NativeGemm native(matrices);
+  const SimGemm sim(file, {.checks = Checks::bounds, .threads = 1}, matrices),
+      checked(file, {.checks = Checks::all, .threads = 1}, matrices);
+  Race race;
+  race.enter("gemm_native_ms", native, matrices);
+  race.enter("gemm_sim_ms", sim, matrices);
+  race.enter("gemm_sim_checked_ms", checked, matrices);
+  return race.medians(kRounds);
 }
 
 // What running the kernel adds to the peak, once the matrices are in place.
@@ -121,6 +136,7 @@ Json compare(const File& file, const std::string& source, const test::Words& sel
   const auto child = [&](const test::Words& launcher, const std::string& job) {
     return Json::parse(test::output_of(launcher + self + test::Words{job}));
   };
+  result.update(child({}, "gemm"));
   const test::Words oclgrind = {"oclgrind", "--num-threads", "1"};
   result["oclgrind_n64_ms"] = child(oclgrind, "oclgrind");
   result["oclgrind_checked_n64_ms"] = child(oclgrind + test::Words{"--data-races", "--uninitialized"}, "oclgrind");
@@ -130,11 +146,13 @@ Json compare(const File& file, const std::string& source, const test::Words& sel
 }
 
 Json run(const test::Words& words) {
-  if (words.size() != 3 && words.size() != 4) throw std::runtime_error("usage: aqlet-bench-sim CODE_OBJECT SOURCE");
+  if (words.size() != 4 && words.size() != 5)
+    throw std::runtime_error("usage: aqlet-bench-sim CODE_OBJECT SOURCE GEMM_CODE_OBJECT");
   const File file = File::open(words[1]);
   const std::string source = test::read_file(words[2]);
-  if (words.size() == 3) return compare(file, source, words);
-  return words[3] == "oclgrind" ? time_oclgrind(source) : measure_memory(file, std::stoul(words[3]));
+  if (words.size() == 4) return compare(file, source, words);
+  if (words[4] == "gemm") return time_gemm(File::open(words[3]));
+  return words[4] == "oclgrind" ? time_oclgrind(source) : measure_memory(file, std::stoul(words[4]));
 }
 
 }  // namespace

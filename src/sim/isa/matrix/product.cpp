@@ -1,5 +1,9 @@
 #include "sim/isa/matrix/product.hpp"
 
+#ifdef AQLET_SIM_AVX2
+#include <immintrin.h>
+#endif
+
 #include <algorithm>
 #include <cmath>
 
@@ -24,6 +28,26 @@ void unpack_items(Row* out, unsigned lanes, const Matrix& matrix, const Row* row
                [&](uint32_t bits) { return bits_of(float{convert(bits)}); });
 }
 
+#ifdef AQLET_SIM_AVX2
+// Compilers do not find the host's own conversion, which every processor with AVX2 has. Without it, unpacking halves
+// takes nearly as long as multiplying them.
+[[gnu::target("avx2,f16c"), gnu::noinline]] void unpack_halves(Row* out, unsigned lanes, const Matrix& matrix,
+                                                               const Row* rows) {
+  using Halves = int16_t __attribute__((vector_size(sizeof(Chunk)), may_alias));
+  const auto kept = static_cast<int16_t>(matrix.flushes_denormals ? 0x8000 : 0xffff);
+  for (size_t word = 0, words = matrix.items / 2; word < words; ++word) {
+    for (size_t base = 0; base < lanes; base += kChunkLanes) {
+      Halves halves = *reinterpret_cast<const Halves*>(&rows[word].lane[base]);
+      halves &= ((halves & int16_t{kHalfInfinity}) != 0) | kept;
+      const auto sorted = reinterpret_cast<__m256i>(
+          __builtin_shufflevector(halves, halves, 0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15));
+      _mm256_store_ps(floats(&out[2 * word]) + base, _mm256_cvtph_ps(_mm256_castsi256_si128(sorted)));
+      _mm256_store_ps(floats(&out[2 * word + 1]) + base, _mm256_cvtph_ps(_mm256_extracti128_si256(sorted, 1)));
+    }
+  }
+}
+#endif
+
 // Integer factors become floats too: their products, and the sums of 128 of those, are exact.
 void unpack_values(Row* out, unsigned lanes, const Matrix& matrix, const Row* rows) {
   const auto unpack = [&](auto convert) { unpack_items(out, lanes, matrix, rows, convert); };
@@ -31,6 +55,9 @@ void unpack_values(Row* out, unsigned lanes, const Matrix& matrix, const Row* ro
   switch (matrix.format) {
     case Format::xf32: return unpack([](uint32_t bits) { return as_float(bits & ~0x1fffU); });
     case Format::f16:
+#ifdef AQLET_SIM_AVX2
+      if (uses_avx2()) return unpack_halves(out, lanes, matrix, rows);
+#endif
       if (matrix.flushes_denormals) return unpack([](uint32_t bits) { return from_half_or_zero(bits); });
       return unpack([](uint32_t bits) { return from_half(bits); });
     case Format::bf16:
@@ -103,12 +130,16 @@ void add_by_tiles(const MatrixOp& op, const Factors& factors, size_t first, size
   const size_t columns = op.n;
   for (const MatrixOp::RowPlaces *rows = op.rows.data(), *last = rows + op.rows.size(); rows != last;
        rows += kTileRows) {
+    size_t places[kTileRows];
+    for (size_t i = 0; i < kTileRows; ++i) places[i] = rows[i].c;
     for (size_t column = 0; column < columns; column += kTileColumns) {
-      const Float *const a = floats(factors.a) + rows->a, *const b = floats(factors.b) + rows->b + column;
+      const Float *a = floats(factors.a) + rows->a, *b = floats(factors.b) + rows->b + column;
+      // Otherwise the compiler forms these addresses anew for each k.
+      asm("" : "+r"(a), "+r"(b));
       Floats sums[kTileRows][kTileChunks];
       for (size_t i = 0; i < kTileRows; ++i)
         for (size_t j = 0; j < kTileChunks; ++j)
-          sums[i][j] = reinterpret_cast<const Floats*>(floats(c) + rows[i].c + column)[j];
+          sums[i][j] = reinterpret_cast<const Floats*>(floats(c) + column + places[i])[j];
       for (size_t k = first; k < end; ++k) {
         const Float* const left = a + a_by_k[k];
         const auto* const right = reinterpret_cast<const Floats*>(b + b_by_k[k]);
@@ -117,7 +148,7 @@ void add_by_tiles(const MatrixOp& op, const Factors& factors, size_t first, size
       }
       for (size_t i = 0; i < kTileRows; ++i)
         for (size_t j = 0; j < kTileChunks; ++j)
-          reinterpret_cast<Floats*>(floats(d) + rows[i].c + column)[j] = sums[i][j];
+          reinterpret_cast<Floats*>(floats(d) + column + places[i])[j] = sums[i][j];
     }
   }
 }
