@@ -4,6 +4,8 @@
 #include <atomic>
 #include <cerrno>
 #include <span>
+#include <utility>
+#include <vector>
 
 #include "kfd/settings.hpp"
 #include "support/bits.hpp"
@@ -13,6 +15,7 @@ namespace {
 
 constexpr uint64_t kEmptyMailbox = ~uint64_t{0};
 constexpr uint32_t kFirstWithoutMailbox = 1U << 30, kForever = UINT32_MAX;
+constexpr std::chrono::milliseconds kStaleNewsDelay{1};
 
 // From 1.14 on, a signal event's data starts with the age that the waiter last saw, or with 0 if it keeps no ages.
 uint64_t known_age(uint32_t type, const kfd_event_data& data) {
@@ -80,10 +83,13 @@ int Events::wait(kfd_ioctl_wait_events_args& args) {
     return EINVAL;
 
   Waiter waiter;
+  // The events that have fired since the age that the waiter knows, with their present ages.
+  std::vector<std::pair<uint32_t, uint64_t>> missed;
   for (const kfd_event_data& data : wanted) {
     Event& event = events_.at(data.event_id);
-    const uint64_t age = known_age(event.type, data);
-    waiter.fired[data.event_id] |= event.signalled || (age != 0 && age != event.age);
+    if (const uint64_t age = known_age(event.type, data); age != 0 && age != event.age)
+      missed.emplace_back(data.event_id, event.age);
+    waiter.fired[data.event_id] |= event.signalled;
     event.signalled &= !event.auto_reset;
     event.waiters.push_back(&waiter);
   }
@@ -92,6 +98,14 @@ int Events::wait(kfd_ioctl_wait_events_args& args) {
         std::count_if(waiter.fired.begin(), waiter.fired.end(), [](auto& entry) { return entry.second; });
     return waiter.lost_an_event || (args.wait_for_all ? count == waiter.fired.size() : count > 0);
   };
+  // ROCr 6.4 forgets the ages that it is told, and so spins on a core. News that a thread has had before can wait.
+  thread_local uint64_t last_news = 0;
+  uint64_t news = 0;
+  for (const auto& [id, age] : missed) news = (news * KFD_SIGNAL_EVENT_LIMIT + id) * 0x9e37'79b9'7f4a'7c15 + age;
+  if (!missed.empty() && std::exchange(last_news, news) == news && args.timeout != 0)
+    waiter.woken.wait_for(lock, kStaleNewsDelay, is_over);
+  for (const auto& [id, age] : missed) waiter.fired[id] = true;
+
   if (args.timeout == kForever)
     waiter.woken.wait(lock, is_over);
   else

@@ -40,7 +40,7 @@ constexpr size_t kSide = HalfMatrices::kSide, kRows = 6, kColumns = 16, kLanes =
 }  // namespace
 
 HalfMatrices::HalfMatrices() {
-  std::minstd_rand random;
+  std::minstd_rand random;  // NOLINT(bugprone-random-generator-seed): every run is to be the same
   std::vector<int16_t> numbers[2];
   for (std::vector<uint16_t>* halves : {&a, &b}) {
     for (size_t i = 0; i < size_t{kSide} * kSide; ++i) {
