@@ -124,6 +124,7 @@ constexpr Case kNops[] = {
     {"gfx942", "v_mfma_f32_16x16x16f16 a[0:3], v[8:9], v[8:9], 0; s_cbranch_execz 0; <s_nop 5>; v_accvgpr_read_b32 v8, a2", "a2"},
     {kCdna3On, "v_mfma_f32_16x16x16f16 a[0:3], v[2:3], v[2:3], 0; v_pk_add_f32 v[8:9], v[2:3], v[2:3]; "
                "v_pk_add_f32 v[8:9], v[2:3], v[2:3]; v_accvgpr_read_b32 v8, a2"},
+    {kCdna2On, "v_dot4_i32_i8 v8, v1, v1, v8; ds_bpermute_b32 v9, v0, v8; s_waitcnt lgkmcnt(0); v_add_u32 v8, v8, v9"},
     {kCdna2On, FOUR("v_mfma_f32_16x16x4f32 a[0:3], v1, v1, a[0:3]; ")},
     {kCdna2On, "v_mfma_f32_16x16x4f32 a[0:3], v1, v1, a[0:3]; <s_nop 7>; v_mfma_f32_16x16x4f32 a[4:7], v1, v1, a[2:5]", "a2"},
     {"gfx90a", "v_mfma_f32_16x16x16f16 v[12:15], v[2:3], v[2:3], v[8:11]; <s_nop 6>; v_mov_b32 v8, 0", "v8"},

@@ -215,6 +215,7 @@ unsigned reach_of(Rules rules, const Facts& facts) {
 
 // Shipped kernels count on what takes longer than one wait state. Packed floats cannot run beside an MFMA.
 unsigned credit_for(const Facts& between, const Facts& earlier) {
+  if (earlier.is("v_dot")) return between.is_memory() ? 2 : 0;
   if (!earlier.is_mfma()) return earlier.is("v_permlane") && between.is("v_permlane");
   if (between.is("v_pk_") && between.name.ends_with("_f32")) return earlier.passes - 1;
   return between.is_any({"v_mul_lo_u32", "v_mul_hi_"}) ? 3 : 0;
