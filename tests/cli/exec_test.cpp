@@ -75,7 +75,8 @@ TEST(Exec, ShowsWhatRocmSmiReads) {
   const std::string script =
       "readlink /sys/class/drm/card113; cat /sys/class/drm/card113/device/vendor; echo "
       "/sys/class/drm/card113/device/drm/r* | cut -d/ -f8;"
-      "test -f /sys/class/kfd/kfd/topology/nodes/2/name && grep hive_id /sys/class/kfd/kfd/topology/nodes/2/properties;"
+      "test -f /sys/class/kfd/kfd/topology/nodes/2/name && grep hive_id "
+      "</sys/class/kfd/kfd/topology/nodes/2/properties;"
       "(echo 1 >/sys/class/drm/card113/device/vendor) 2>/dev/null || echo read-only";
   EXPECT_EQ(expect_status(0, {"exec", "--gpus", "2", "--", "sh", "-c", script}).out,
             "../../devices/pci0000:00/0000:04:00.0/drm/card113\n0x1002\nrenderD241\nhive_id 0\nread-only\n");

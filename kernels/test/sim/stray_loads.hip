@@ -1,5 +1,5 @@
 // Loads from just past the end of LDS, as a compiler makes them when it hoists one above the test of its index.
-#include "device.h"
+#include "../../device.h"
 
 #define ENTRY(name) KERNEL name(u32* out, u32 n)
 

@@ -1,5 +1,5 @@
 // Accesses of 2 and of 16 bytes, for gfx9.
-#include "device.h"
+#include "../../device.h"
 
 using Record = u32 __attribute__((ext_vector_type(4)));
 
