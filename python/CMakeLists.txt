@@ -10,7 +10,7 @@ nanobind_add_module(aqlet-python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS NB_DOMAI
 target_link_libraries(aqlet-python PRIVATE aqlet)
 # A RUNPATH would hide the interpreter's own path, and load the system's older C++ library where PyTorch needs conda's.
 target_link_options(aqlet-python PRIVATE LINKER:--disable-new-dtags)
-target_compile_options(aqlet-python PRIVATE -O2)
+target_compile_options(aqlet-python PRIVATE -O2 -fno-plt)
 set_source_files_properties(${others} PROPERTIES COMPILE_OPTIONS -O1)
 # nanobind's own sources are not ours to hold to our warnings.
 target_compile_options(nanobind-static PRIVATE -w -O2)

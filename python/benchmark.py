@@ -15,7 +15,7 @@ from triton.backends.amd.driver import HIPDriver
 
 import aqlet
 
-LAUNCHES, SAMPLES, ROUNDS = 256, 15, 9
+LAUNCHES, SAMPLES, ROUNDS = 2048, 3, 9
 COUNT = 1024
 
 

@@ -238,8 +238,14 @@ void check_count(const KernelObject& kernel, size_t count) {
 void add_arguments(Arguments& list, const KernelObject& kernel, std::span<PyObject* const> values) {
   check_count(kernel, values.size());
   Purpose purpose{&kernel.kernel.info()};
-  for (; purpose.index < values.size(); ++purpose.index)
-    list.items.push_back(to_argument(values[purpose.index], kernel.parameters[purpose.index], purpose, kernel.device));
+  for (; purpose.index < values.size(); ++purpose.index) {
+    const ParameterType& parameter = kernel.parameters[purpose.index];
+    const auto* const buffer = object_if<BufferObject>(values[purpose.index]);
+    if (buffer && parameter.form == Form::pointer && parameter.type == buffer->type)
+      list.items.push_back(buffer->as_borrowed_arg());
+    else
+      list.items.push_back(to_argument(values[purpose.index], parameter, purpose, kernel.device));
+  }
 }
 
 uint64_t to_size(nb::handle value, std::string_view what) {

@@ -7,9 +7,8 @@
 
 #include <nanobind/nanobind.h>
 
-#include <array>
 #include <functional>
-#include <memory_resource>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -71,12 +70,27 @@ class Name {
 // A vector whose first N elements need no allocation.
 template <class T, size_t N>
 class Scratch {
-  alignas(T) std::array<std::byte, N * sizeof(T)> bytes_;
-  std::pmr::monotonic_buffer_resource resource_{bytes_.data(), bytes_.size()};
+  // After reserve(N), a vector only ever asks for more.
+  template <class Item>
+  struct Allocator {
+    using value_type = Item;
+    Item* allocate(size_t count) { return count == N ? place : std::allocator<Item>().allocate(count); }
+    void deallocate(Item* memory, size_t count) {
+      if (memory != place) std::allocator<Item>().deallocate(memory, count);
+    }
+    bool operator==(const Allocator&) const = default;
+
+    Item* place;
+  };
+
+  alignas(T) std::byte bytes_[N * sizeof(T)];
 
  public:
-  Scratch() { items.reserve(N); }
-  std::pmr::vector<T> items = std::pmr::vector<T>(&resource_);
+  Scratch() : items(Allocator<T>{reinterpret_cast<T*>(bytes_)}) { items.reserve(N); }
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+
+  std::vector<T, Allocator<T>> items;
 };
 
 // The result is never freed.

@@ -32,6 +32,11 @@ struct BufferObject {
   std::byte* on_host;
 
   Arg as_arg() const { return memory.as_arg(type ? type->element : ElementType::unknown); }
+  // For a call during which the caller holds this object. It counts no reference, unless the size must be checked too.
+  Arg as_borrowed_arg() const {
+    return memory.size_bytes() > INT32_MAX ? as_arg()
+                                           : Arg::pointer(memory.data(), type ? type->element : ElementType::unknown);
+  }
 };
 
 // What is known of one parameter of a kernel or a recording.

@@ -65,7 +65,10 @@ class Key {
   // These return false for a value that has no key.
   bool add_constant(nb::handle value) {
     if (PyTuple_Check(value.ptr())) return add_tuple(value, [&](nb::handle member) { return add_constant(member); });
-    // The type keeps 1, 1.0 and True apart.
+    if (value.is_none() || PyBool_Check(value.ptr()))
+      return mark(value.is_none() ? kNone : kBoolean) && mark(value.is(Py_True));
+    mark(kConstant);
+    // The type keeps 1 and 1.0 apart.
     add(value.type());
     add(value);
     return Py_TYPE(value.ptr())->tp_hash != PyObject_HashNotImplemented;
@@ -98,7 +101,7 @@ class Key {
     }
     const bool is_torchs = is_tensor(value);
     if (!is_torchs && !nb::hasattr(value, kDataPtr.get()))
-      return nb::isinstance(value, g_triton.constant_types) && mark(kConstant) && add_constant(value);
+      return nb::isinstance(value, g_triton.constant_types) && add_constant(value);
     const bool is_small = nb::hasattr(value, kPtrRange.get()) ? is_at_most_int32(kPtrRange.call_on(value))
                                                               : is_torchs && storage_size_of(value) <= INT32_MAX;
     // The launch must see for itself where a tensor is.

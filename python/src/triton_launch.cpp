@@ -174,13 +174,13 @@ class Call {
       const nb::tuple members(slot.expand.is_none() ? nb::borrow(value) : slot.expand(value));
       return add_all(slot.members, items_of(members));
     }
-    const Arg arg = slot.form == Slot::Form::number ? number(slot, value) : pointer(slot, value);
+    Arg arg = slot.form == Slot::Form::number ? number(slot, value) : pointer(slot, value);
     if (slot.low_bits != 0) {
-      uint64_t bits = 0;
-      std::memcpy(&bits, arg.data(), arg.size());
-      if ((bits & slot.low_bits) != 0) break_promise(slot, "is no multiple of " + std::to_string(slot.low_bits + 1));
+      // Triton's specialisation promises no more than 16, so the lowest byte tells.
+      if ((*static_cast<const uint8_t*>(arg.data()) & slot.low_bits) != 0)
+        break_promise(slot, "is no multiple of " + std::to_string(slot.low_bits + 1));
     }
-    args_.items.push_back(arg);
+    args_.items.push_back(std::move(arg));
     slots_.items.push_back(&slot);
   }
 
@@ -217,7 +217,7 @@ class Call {
     if (PyLong_CheckExact(value.ptr())) return address(value);
     if (value.is_none()) return nullptr;
     if (is_numpy_array(value)) {
-      const Arg result = host_pointer(slot, describe_numpy_array, value);
+      Arg result = host_pointer(slot, describe_numpy_array, value);
       if (!is_recast) check_elements(slot, find_numpy_dtype(kDtype.of(value)));
       return result;
     }
@@ -265,7 +265,7 @@ class Call {
       buffer.memory.share_with(session_.device);
       has_foreign_buffer_ = true;
     }
-    return buffer.memory.as_arg(ElementType::unknown);
+    return static_cast<const void*>(buffer.memory.data());
   }
 
   // The result has the low bits of the address that run_and_wait() puts in its place.
@@ -285,7 +285,10 @@ class Call {
     const Args args = std::span<const Arg>(args_.items);
     if (stream) return stream->launch(kernel_, config, args);
     try {
-      launch(session_.device, *session_.queue(), kernel_, config, args);
+      if (session_.current_queue && session_.current_queue->try_launch(kernel_, config, args))
+        ++g_submissions;
+      else
+        launch(session_.device, *session_.queue(), kernel_, config, args);
     } catch (const Error&) {
       session_.forget_failed_queue();
       throw;
@@ -387,7 +390,8 @@ bool launch_compiled(nb::handle compiled, nb::handle grid, nb::handle stream, st
   const auto* const launcher = object_if<Launcher>(run_object);
   const auto* const program = object_if<Program>(function);
   if (!launcher || !program) return false;
-  run(*launcher, *program, to_dim3(nb::tuple(grid), "the grid"), stream, args);
+  const nb::object sizes = PyTuple_CheckExact(grid.ptr()) ? nb::borrow(grid) : nb::tuple(grid);
+  run(*launcher, *program, to_dim3(sizes, "the grid"), stream, args);
   return true;
 }
 
