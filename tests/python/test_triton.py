@@ -116,6 +116,16 @@ def test_an_update_in_place_races_only_if_it_reads_a_neighbour():
         smooth[(1,)](numbers(512), 1, 256)
 
 
+def test_an_atomic_that_becomes_a_loop_is_no_race():
+    @triton.jit
+    def most(out):
+        tl.atomic_max(out, tl.program_id(0))
+
+    aqlet.triton.use("sim:gfx1100")
+    out = numpy.zeros(1, numpy.int32)
+    assert "cmpswap" in most[(8,)](out).asm["amdgcn"] and out == 7
+
+
 def test_each_thread_gets_its_own_findings():
     def launch(n):
         try:

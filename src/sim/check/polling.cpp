@@ -35,6 +35,11 @@ class Rehearsal final : public Observer {
     }
   }
 
+  // Only as the access in question, and it keeps its true value.
+  void loading_scalars(Wave& /*wave*/, const Instruction& /*in*/, uint64_t /*address*/, uint32_t /*bytes*/) override {
+    if (visits == 0) began_with_load_ = true, ++visits;
+  }
+
   void executing(Wave& wave, const Instruction& /*next*/) override {
     const Instruction* const in = std::exchange(visitor_, nullptr);
     for (const unsigned lane : Lanes(in ? visiting_lanes_ : 0)) {
@@ -87,7 +92,7 @@ Role PollDetector::run_ahead(Interpreter& interpreter, const Wave& wave, const A
                              uint64_t made_up) {
   Rehearsal rehearsal(access, made_up);
   Subscribers subscribers;
-  subscribers.add(rehearsal, {Event::lds_access, Event::global_access, Event::executing});
+  subscribers.add(rehearsal, {Event::lds_access, Event::global_access, Event::scalar_load, Event::executing});
   Surroundings around = *wave.around;
   around.subscribers = &subscribers;
   around.exact_bounds = false;

@@ -151,6 +151,16 @@ void GroupAccesses::accessing(Wave& wave, const Instruction& instruction, const 
 
 void GroupAccesses::loading_scalars(Wave& wave, const Instruction& instruction, uint64_t address, uint32_t bytes) {
   if (launch().is_own(address)) return;
+  // The first guess of a compare-and-swap loop on a uniform address is part of that operation.
+  if (bytes <= 8 && wave.exec() != 0) {
+    Access access;
+    access.space = Space::global;
+    access.lanes = lane_bit(first_lane(wave.exec()));
+    access.origin = address;
+    access.bytes = bytes;
+    access.offset.lane[first_lane(access.lanes)] = 0;
+    if (polls_.role_of(wave, instruction, access, launch().code) == Role::prepares_atomic) return;
+  }
   pieces_.clear();
   cut_run(address, bytes, first_lane(wave.exec()), 1, 0, pieces_);
   touch_pieces(wave, instruction, nullptr, bytes, Role::ordinary);
