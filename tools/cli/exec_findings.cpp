@@ -52,8 +52,8 @@ class Merger {
     for (auto& [identity, one] : merged_)
       (one.is_suppressed ? run_.suppressed : run_.findings).push_back(std::move(one.finding));
     for (std::vector<RunFinding>* list : {&run_.findings, &run_.suppressed})
-      std::ranges::stable_sort(*list, {}, [](const RunFinding& one) {
-        return std::tie(one.entry["file"], one.entry["line"], one.entry["kernel"], one.code);
+      std::ranges::sort(*list, {}, [](const RunFinding& one) {
+        return std::tie(one.entry["file"], one.entry["line"], one.entry["kernel"], one.code, one.text);
       });
     for (size_t place = 0; place < suppressions.size(); ++place)
       if (!is_used_[place]) run_.unused.push_back(suppressions[place]);

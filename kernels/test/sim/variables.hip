@@ -1,5 +1,5 @@
 // Device variables that lie side by side. A comment that starts with @ marks a line that a finding has to name.
-#include "device.h"
+#include "../../device.h"
 
 __device__ u32 before[64], middle[64], after[64];
 __device__ u8 three[3];
