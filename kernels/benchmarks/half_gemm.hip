@@ -1,6 +1,6 @@
 // C = A * B' for square matrices of halves, with sums in floats, on the matrix instructions of CDNA. A work-group of
 // four waves takes a tile of 128 by 128 through LDS. `n` is a multiple of 128.
-#include "device.h"
+#include "../device.h"
 
 using Half4 = _Float16 __attribute__((ext_vector_type(4)));
 using Half8 = _Float16 __attribute__((ext_vector_type(8)));
