@@ -18,18 +18,18 @@ namespace {
 
 using detail::Access;
 
-struct Copy {
+struct KernelCopy {
   CodeObject code;
   uint64_t bias;
 };
 
 // Identical code objects differ only in the file and the place that HIP has mapped them from.
-std::optional<Copy> pick_copy(const Driver& driver, std::string_view name, const Registration& registration) {
+std::optional<KernelCopy> pick_copy(const Driver& driver, std::string_view name, const Registration& registration) {
   if (registration.code_objects.empty()) return std::nullopt;
   const CodeObject& code = registration.code_objects[registration.chosen];
   std::vector<LoadedObject> copies = loaded_objects(driver, name);
   std::erase_if(copies, [&](const LoadedObject& loaded) { return !is_copy_of(driver, loaded, code); });
-  if (copies.size() == 1) return Copy{code, copies[0].bias};
+  if (copies.size() == 1) return KernelCopy{code, copies[0].bias};
 
   std::erase_if(copies, [&](const LoadedObject& loaded) {
     std::error_code gone;
@@ -42,16 +42,16 @@ std::optional<Copy> pick_copy(const Driver& driver, std::string_view name, const
   const auto rank = static_cast<size_t>(std::ranges::count_if(all.first(registration.chosen), is_twin));
   if (rank >= copies.size() || std::cmp_greater(copies.size(), std::ranges::count_if(all, is_twin)))
     return std::nullopt;
-  return Copy{code, copies[rank].bias};
+  return KernelCopy{code, copies[rank].bias};
 }
 
-Copy find_copy(const Driver& driver, const void* function, const std::string& name) {
+KernelCopy find_copy(const Driver& driver, const void* function, const std::string& name) {
   const std::vector<LoadedObject> candidates = loaded_objects(driver, name);
   // A lone candidate is HIP's, and HIP keeps its storage. So it need not be in the program's file: HIP may have taken
   // it from an archive, or compiled it from SPIR-V.
   if (candidates.size() == 1)
     return {File::borrow(candidates[0].storage, file_holding(function).native()).code_objects()[0], candidates[0].bias};
-  if (std::optional<Copy> copy = pick_copy(driver, name, registration_of(function, name, driver.info().target)))
+  if (std::optional<KernelCopy> copy = pick_copy(driver, name, registration_of(function, name, driver.info().target)))
     return *copy;
   throw make_error(
       Errc::no_such_kernel,
@@ -68,7 +68,7 @@ void set_up_managed_variables(const void* function, const CodeObject& code) {
   api().hipLaunchKernel(function, {0, 0, 0}, {0, 0, 0}, no_arguments, 0, nullptr);
 }
 
-Kernel kernel_in(const Device& device, const Copy& copy, const void* host_function, std::string_view name) {
+Kernel kernel_in(const Device& device, const KernelCopy& copy, const void* host_function, std::string_view name) {
   auto loaded = std::make_unique<HipCode>(Driver::of(device).ordinal(), copy.code, nullptr, host_function, copy.bias);
   return Access::make<Module>(
              runtime::make_guarded<detail::ModuleState>(Access::state(device), File(copy.code), std::move(loaded)))
@@ -78,7 +78,7 @@ Kernel kernel_in(const Device& device, const Copy& copy, const void* host_functi
 Kernel look_up(const Device& device, const void* function) {
   const Driver& driver = Driver::of(device);
   std::string name;
-  std::optional<Copy> copy;
+  std::optional<KernelCopy> copy;
   on_device(driver.ordinal(), [&] {
     const Status status = load_function(function);
     const char* const registered = status == 0 ? api().hipKernelNameRefByPtr(function, nullptr) : nullptr;

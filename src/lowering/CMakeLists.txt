@@ -49,7 +49,7 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   return()
 endif()
 
-# Each file on its own. Nothing links this: it gives editors and clang-tidy their compile commands.
+# Nothing links this: it gives editors and clang-tidy their compile commands.
 aqlet_add_room(lowering ${sources})
 set_target_properties(aqlet_lowering PROPERTIES EXCLUDE_FROM_ALL ON)
 aqlet_compile_against_llvm(aqlet_lowering ${AQLET_LLVM${AQLET_LLVM}_INCLUDEDIR})

@@ -87,7 +87,7 @@ void require_unchanged(const Bytes& bytes) {
 void release_pages(const Bytes& bytes) {
   if (!bytes.mapping) return;
   const uint64_t start = address_of(bytes.data.data()), first_page = align_down(start, sysconf(_SC_PAGESIZE));
-  madvise(pointer_to(first_page), start + bytes.size() - first_page, MADV_DONTNEED);
+  madvise(aqlet::pointer_to(first_page), start + bytes.size() - first_page, MADV_DONTNEED);
 }
 
 Bytes detached(const Bytes& bytes) {

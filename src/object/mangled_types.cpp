@@ -41,9 +41,9 @@ uint64_t number_in(const Node* node) {
   return llvm::StringRef(digits).getAsInteger(10, number) ? 0 : number;
 }
 
-class TypeReader {
+class MangledTypeReader {
  public:
-  TypeReader(std::string_view name, const NameParser& parser, const itanium::FunctionEncoding& function)
+  MangledTypeReader(std::string_view name, const NameParser& parser, const itanium::FunctionEncoding& function)
       : name_(name), parser_(parser), arguments_(arguments_of(as<itanium::NameWithTemplateArgs>(function.getName()))) {}
 
   // The size of the pack that `pattern` expands, if that lies where read() looks.
@@ -85,8 +85,8 @@ class TypeReader {
 
   // A `concrete` node depends on no template parameter. An `outer` one is the parameter's own type.
   SourceType read(const Node* node, bool concrete, bool outer = false) {
-    constexpr unsigned kDeepest = 64;
-    if (!node || ++depth_ > kDeepest) return {};
+    constexpr unsigned kDeepestNode = 64;
+    if (!node || ++depth_ > kDeepestNode) return {};
     if (parser_.marks.contains(node)) return concrete ? SourceType() : read(argument_for(node), true, outer);
     if (const auto* const type = as<itanium::QualType>(node)) {
       SourceType inner = read(type->getChild(), concrete, outer);
@@ -169,7 +169,7 @@ std::vector<Parameter> mangled_parameters(std::string_view name, std::span<const
   const auto* const function = parser.is_printable() ? as<itanium::FunctionEncoding>(parser.unsuffixed()) : nullptr;
   if (!function) return {};
 
-  TypeReader reader(name, parser, *function);
+  MangledTypeReader reader(name, parser, *function);
   const itanium::NodeArray declared = function->getParams();
   const auto packs = std::count_if(declared.begin(), declared.end(), as<itanium::ParameterPackExpansion>);
   if (declared.size() - packs > sizes.size()) return {};

@@ -29,13 +29,14 @@ target_link_libraries(aqlet_sim_headers INTERFACE aqlet_abi_headers)
 target_link_libraries(aqlet_sim PUBLIC aqlet_object)
 aqlet_link_llvm(aqlet_sim 22 amdgpudisassembler amdgpudesc amdgpuinfo mcdisassembler debuginfodwarf)
 
+# The system's <elf.h> defines as macros what LLVM's declares.
+set_source_files_properties(check/host_stack.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 # A product must round before it is added to, and neither errno nor the exception flags are ever read.
 target_compile_options(aqlet_sim PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)
 if(AQLET_SANITIZE)
-  # Instrumented loops are not vectorised anyway, and then most of the time goes into the standard headers.
+  # Instrumented loops are not vectorised anyway.
   target_compile_options(aqlet_sim PRIVATE -O1)
-  target_precompile_headers(aqlet_sim PRIVATE <algorithm> <atomic> <chrono> <cmath> <condition_variable> <filesystem>
-                            <functional> <map> <memory> <shared_mutex> <span> <unordered_map>)
 elseif(NOT CMAKE_BUILD_TYPE STREQUAL Debug)
   target_compile_options(aqlet_sim PRIVATE -O2)
   set_source_files_properties(${lane_sources} PROPERTIES COMPILE_OPTIONS -O3)

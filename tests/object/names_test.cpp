@@ -8,7 +8,7 @@ namespace {
 using testing::AllOf;
 using testing::HasSubstr;
 
-const Target kGfx90a{"gfx90a"};
+const Target kNamedTarget{"gfx90a"};
 
 // A bundle whose kernels have these symbols.
 std::string unit(const Words& symbols) {
@@ -23,15 +23,15 @@ TEST(KernelNames, EverySpellingResolves) {
   for (const char* name : {"_Z4fillIfEvPT_S0_", "_Z4fillIfEvPT_S0_.kd", "fill<float>", "fill<float>(float *, float)",
                            "void fill<float>(float*, float)", "fill<float>.kd",
                            "void fill<float>(float*, float) [clone .kd]", "void fill<float>(float*, float) (.kd)"})
-    EXPECT_EQ(file.kernel(name, kGfx90a).name, "_Z4fillIfEvPT_S0_") << name;
-  EXPECT_EQ(&file.kernel("scale.kd", kGfx90a), &file.kernel("scale", kGfx90a));
+    EXPECT_EQ(file.kernel(name, kNamedTarget).name, "_Z4fillIfEvPT_S0_") << name;
+  EXPECT_EQ(&file.kernel("scale.kd", kNamedTarget), &file.kernel("scale", kNamedTarget));
 }
 
 TEST(KernelNames, AMissListsTheNearestAndAnAmbiguityListsTheChoices) {
   const File file = File::open(compile("test/runtime.hip"));
-  EXPECT_THAT(expect_error(Errc::no_such_kernel, [&] { file.kernel("revrese", kGfx90a); }).text("nearest"),
+  EXPECT_THAT(expect_error(Errc::no_such_kernel, [&] { file.kernel("revrese", kNamedTarget); }).text("nearest"),
               testing::StartsWith("reverse"));
-  EXPECT_THAT(expect_error(Errc::no_such_kernel, [&] { file.kernel("fill", kGfx90a); }).what(),
+  EXPECT_THAT(expect_error(Errc::no_such_kernel, [&] { file.kernel("fill", kNamedTarget); }).what(),
               AllOf(HasSubstr("fill<float>"), HasSubstr("fill<int>")));
 }
 
@@ -49,8 +49,8 @@ TEST(KernelNames, WhatTheCompilerAddedMayBeLeftOut) {
   for (const auto& [symbol, names] : cases) symbols.push_back(symbol);
   const File file = open_bytes(unit(symbols));
   for (const auto& [symbol, names] : cases)
-    for (const std::string& name : names) EXPECT_EQ(file.kernel(name, kGfx90a).name, symbol) << name;
-  expect_error(Errc::no_such_kernel, [&] { file.kernel("h", kGfx90a); });
+    for (const std::string& name : names) EXPECT_EQ(file.kernel(name, kNamedTarget).name, symbol) << name;
+  expect_error(Errc::no_such_kernel, [&] { file.kernel("h", kNamedTarget); });
 }
 
 TEST(KernelNames, OnlyCopiesWithExternalLinkageAreOneKernel) {
@@ -61,19 +61,19 @@ TEST(KernelNames, OnlyCopiesWithExternalLinkageAreOneKernel) {
   const auto names_of = [](const std::string& symbol) { return Words{symbol, demangle(symbol)}; };
   for (const std::string& symbol : external)
     for (const std::string& name : names_of(symbol))
-      EXPECT_EQ(&file.kernel(name, kGfx90a), &file.kernel(symbol + "@0", kGfx90a)) << name;
+      EXPECT_EQ(&file.kernel(name, kNamedTarget), &file.kernel(symbol + "@0", kNamedTarget)) << name;
   for (const std::string& symbol : internal) {
     for (const std::string& name : names_of(symbol))
-      EXPECT_EQ(expect_error(Errc::no_such_kernel, [&] { file.kernel(name, kGfx90a); }).number("count"), 2) << name;
-    EXPECT_NE(&file.kernel(symbol + "@0", kGfx90a), &file.kernel(symbol + "@1", kGfx90a));
+      EXPECT_EQ(expect_error(Errc::no_such_kernel, [&] { file.kernel(name, kNamedTarget); }).number("count"), 2) << name;
+    EXPECT_NE(&file.kernel(symbol + "@0", kNamedTarget), &file.kernel(symbol + "@1", kNamedTarget));
   }
 }
 
 TEST(KernelNames, AStaticKernelAndAnExternalOneShareNoName) {
   const File file = open_bytes(unit({"_Z1kv"}) + unit({"_ZL1kv"}));
-  EXPECT_THAT(expect_error(Errc::no_such_kernel, [&] { file.kernel("k()", kGfx90a); }).what(),
+  EXPECT_THAT(expect_error(Errc::no_such_kernel, [&] { file.kernel("k()", kNamedTarget); }).what(),
               AllOf(HasSubstr("_Z1kv@0"), HasSubstr("_ZL1kv@1")));
-  EXPECT_EQ(file.kernel("_ZL1kv", kGfx90a).name, "_ZL1kv");
+  EXPECT_EQ(file.kernel("_ZL1kv", kNamedTarget).name, "_ZL1kv");
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 namespace aqlet::test {
 namespace {
 
-constexpr Launch kFour{.groups = 1, .block = 4};
+constexpr Launch kFourItems{.groups = 1, .block = 4};
 
 class Types : public OnDevice {
  protected:
@@ -16,21 +16,21 @@ class Types : public OnDevice {
   // Launches through each of the launchers that need no HIP, often enough that the quick path serves some.
   template <class K, class... A>
   void on_each_launcher(const K& kernel, const A&... args) const {
-    for (int i = 0; i < 3; ++i) queue_.launch(kernel, kFour, args...);
-    ASSERT_TRUE(queue_.try_launch(kernel, kFour, args...));
-    queue_.batch().launch(kernel, kFour, args...);
-    queue_.launch(kernel, kFour, {args...});
+    for (int i = 0; i < 3; ++i) queue_.launch(kernel, kFourItems, args...);
+    ASSERT_TRUE(queue_.try_launch(kernel, kFourItems, args...));
+    queue_.batch().launch(kernel, kFourItems, args...);
+    queue_.launch(kernel, kFourItems, {args...});
     queue_.launch(kernel, {.items = 4, .block = 4}, args...);
     Recorder recorder(device_);
-    recorder.launch(kernel, kFour, args...);
+    recorder.launch(kernel, kFourItems, args...);
     queue_.submit(recorder.finish());
   }
   template <class K, class... A>
   std::string refusal(Errc code, const K& kernel, const A&... args) const {
-    expect_error(code, [&] { Recorder(device_).launch(kernel, kFour, args...); });
-    expect_error(code, [&] { queue_.batch().launch(kernel, kFour, args...); });
-    expect_error(code, [&] { std::ignore = queue_.try_launch(kernel, kFour, args...); });
-    return expect_error(code, [&] { queue_.launch(kernel, kFour, args...); }).what();
+    expect_error(code, [&] { Recorder(device_).launch(kernel, kFourItems, args...); });
+    expect_error(code, [&] { queue_.batch().launch(kernel, kFourItems, args...); });
+    expect_error(code, [&] { std::ignore = queue_.try_launch(kernel, kFourItems, args...); });
+    return expect_error(code, [&] { queue_.launch(kernel, kFourItems, args...); }).what();
   }
 
   const Module typed_ = load(device_, "test/typed.hip");
@@ -80,7 +80,7 @@ TEST_F(Types, MemoryThatIsReadRightlyPasses) {
   on_each_launcher(pointers, Memory(out_), static_cast<void*>(y_.data()), device_.zeros<std::byte>(16), nullptr,
                    y_.data());
   refusal(Errc::argument_type, pointers, y_, y_, out_, y_, y_);
-  EXPECT_EQ(pointers.check(kFour, {y_.as_arg(ElementType::f32), y_.as_arg(ElementType::bf16), out_, y_, y_})->code(),
+  EXPECT_EQ(pointers.check(kFourItems, {y_.as_arg(ElementType::f32), y_.as_arg(ElementType::bf16), out_, y_, y_})->code(),
             Errc::argument_type);
 }
 
@@ -88,9 +88,9 @@ TEST_F(Types, OpenClAndDebugInformationStateTypesToo) {
   const Module opencl = device_.load(compile_text(
       "kernel void scale(global float* y, float factor, int n) { y[__builtin_amdgcn_workitem_id_x()] *= factor; }",
       ".cl", {.target = device_.info().target.processor}));
-  queue_.launch(opencl.kernel("scale"), kFour, y_, 2, 4);
+  queue_.launch(opencl.kernel("scale"), kFourItems, y_, 2, 4);
   const Kernel with_dwarf = load(device_, "test/typed.hip", {.flags = {"-g"}}).kernel("bare_scale");
-  queue_.launch(with_dwarf, kFour, y_, 2, 4);
+  queue_.launch(with_dwarf, kFourItems, y_, 2, 4);
   EXPECT_THAT(y_.download(), Each(12));
   EXPECT_THAT(refusal(Errc::argument_type, with_dwarf, y_, 4, 2.0F), HasSubstr("(int n)"));
 }
@@ -113,8 +113,8 @@ TEST_F(Types, ASignatureServesAKernelThatStatesNone) {
 
   Recorder recorder(device_);
   const Parameter factor = recorder.parameter("factor", 1);
-  recorder.launch(scale, kFour, y_, factor, 4);
-  recorder.launch(scale, kFour, y_, factor + 1, 4);
+  recorder.launch(scale, kFourItems, y_, factor, 4);
+  recorder.launch(scale, kFourItems, y_, factor + 1, 4);
   const Recording recording = recorder.finish();
   queue_.submit(recording, {{factor, 4}});
   expect_error(Errc::argument_value, [&] { queue_.submit(recording, {{factor, 16777217}}); });
@@ -128,7 +128,7 @@ TEST_F(Types, ASignatureThatTheBinaryContradictsIsRefused) {
   expect_error(Errc::argument_size, [&] { typed_.kernel<void(float*, double, int)>("bare_scale"); });
   expect_error(Errc::argument_type, [&] { typed_.kernel<void(double, float, int)>("bare_scale"); });
   expect_error(Errc::argument_count, [&] { typed_.kernel<void()>("bare_scale"); });
-  queue_.launch(typed_.kernel<void(void*, Arg, unsigned)>("scale"), kFour, y_, 2, 4);
+  queue_.launch(typed_.kernel<void(void*, Arg, unsigned)>("scale"), kFourItems, y_, 2, 4);
   EXPECT_THAT(y_.download(), Each(6));
 }
 

@@ -99,7 +99,7 @@ constexpr Example kConversions[] = {
 
 // gfx942 has the formats without -0, whose 1 is 0x40. Elsewhere 1 is 0x38 as fp8, 0x3c as bf8, 0x08 as fp6 and 0x2 as fp4.
 #define SATURATE "s_setreg_imm32_b32 hwreg(1, 23, 1), 1; "
-constexpr Example kNarrow[] = {
+constexpr Example kNarrowExamples[] = {
     {"gfx942", "v_cvt_pk_fp8_f32 v4, v0, -v1; v_cvt_pk_bf8_f32 v5, v0, v2 op_sel:[0,0,1]", {f(1), f(240), f(-1e-9F)}, 0xaaaa'ff40, 0x0040'bbbb},
     {"gfx950", "v_cvt_pk_fp8_f32 v4, v0, -v1; v_cvt_pk_bf8_f32 v5, v0, v2 op_sel:[0,0,1]", {f(1), f(448), f(-1e-9F)}, 0xaaaa'fe38, 0x803c'bbbb},
     {"gfx942", "v_cvt_pk_fp8_f32 v4, v0, v1; " SATURATE "v_cvt_pk_fp8_f32 v5, v0, v1", {f(1e4), kInfinity}, 0xaaaa'8080, 0xaaaa'807f},
@@ -161,7 +161,7 @@ class Alu : public testing::TestWithParam<Build> {};
 TEST_P(Alu, GivesTheResultsOfTheManuals) {
   std::vector<Example> all;
   for (const std::span<const Example> table : std::initializer_list<std::span<const Example>>{
-           kScalar, kInteger, kHalves, kConversions, kNarrow, kFloat, kModes})
+           kScalar, kInteger, kHalves, kConversions, kNarrowExamples, kFloat, kModes})
     all.insert(all.end(), table.begin(), table.end());
   check_examples(all, GetParam());
 }

@@ -10,7 +10,6 @@ using testing::HasSubstr;
 
 constexpr const char* kFaulty = "test/sim/faulty.hip";
 
-uint64_t line_marked(const std::string& mark) { return test::line_marked(kFaulty, mark); }
 
 class Findings : public testing::TestWithParam<Build> {
  protected:
@@ -35,7 +34,7 @@ TEST_P(Findings, TooLittleDynamicLds) {
                          {"available", 64},
                          {"needed_dynamic_lds", 256},
                          {"count", 3 * 48},
-                         {"line", line_marked("fill")}});
+                         {"line", line_marked(kFaulty, "fill")}});
   EXPECT_EQ(error.text("kernel"), "fill_dynamic");
   EXPECT_THAT(error.text("file"), EndsWith("faulty.hip"));
   EXPECT_THAT(error.text("instruction"), testing::ContainsRegex("^(ds|flat)_(write|store)_"));
@@ -74,8 +73,8 @@ TEST_P(Findings, ARaceIsTheSameWhicheverWaveRunsFirst) {
                                                                       {"last_byte", 7},
                                                                       {"available", 8},
                                                                       {"count", 2},
-                                                                      {"line", line_marked("read")},
-                                                                      {"other_line", line_marked("write")}});
+                                                                      {"line", line_marked(kFaulty, "read")},
+                                                                      {"other_line", line_marked(kFaulty, "write")}});
     expect_numbers(finding(Errc::lds_race, "one_byte_races", launch, n), {{"first_byte", 6}, {"last_byte", 6}});
     EXPECT_EQ(finding(Errc::lds_race, "cleared_while_counting", launch, n).text("other_access"), "updates");
     finding(Errc::lds_race, "written_after_the_flag", launch, n);
@@ -96,15 +95,15 @@ TEST_P(Findings, UninitialisedLdsIsReportedWhereItIsUsed) {
                           {"first_byte", 400},
                           {"last_byte", 403},
                           {"count", 28},
-                          {"line", line_marked("load")},
-                          {"use_line", line_marked("store")}});
+                          {"line", line_marked(kFaulty, "load")},
+                          {"use_line", line_marked(kFaulty, "store")}});
   for (const auto& [kernel, use] : {std::pair("stored_as_float", "is stored"),
                                     {"copied_then_stored", "is stored"},
                                     {"decides_address", "decides an address"},
                                     {"decides_branch", "decides a branch"}}) {
     const Error error = finding(Errc::lds_uninitialised, kernel, launch, 100);
     EXPECT_EQ(error.text("use"), use);
-    EXPECT_EQ(error.number("line"), line_marked("load"));
+    EXPECT_EQ(error.number("line"), line_marked(kFaulty, "load"));
     gpu.run(kernel, launch, out, 128U);
   }
   const Launch single{.groups = 1, .block = 1};
@@ -119,7 +118,7 @@ TEST_P(Findings, UninitialisedLdsIsReportedWhereItIsUsed) {
 TEST_P(Findings, FaultsThatStopTheQueue) {
   const Launch single{.groups = 1, .block = 1};
   const Error overrun = finding(Errc::private_out_of_bounds, "private_overrun", single, 1000);
-  expect_numbers(overrun, {{"line", line_marked("private")},
+  expect_numbers(overrun, {{"line", line_marked(kFaulty, "private")},
                            {"available", gpu.module.kernel("private_overrun").info().private_size}});
   gpu.run("recursion", {.groups = 1, .block = 1, .stack = 8192}, out, 30U);
   EXPECT_EQ(out.download()[0], 30U * 31 / 2);

@@ -79,13 +79,13 @@ TEST_F(Mappings, AFreedAllocationIsOffLimitsUntilItIsForgotten) {
 }
 
 TEST_F(Mappings, TheKernargSegmentEndsAtAMultipleOfSixteen) {
-  struct Large {
+  struct Wide {
     uint32_t words[100];
   };
   uint32_t* out = rig.allocate(1);
   // The segment has 412 bytes, and the words start at 8.
-  queue.run(rig.dispatch(rig.kernel("pick_word"), out, Large{}, 101U));
-  const Error error = only_finding(rig.dispatch(rig.kernel("pick_word"), out, Large{}, 102U));
+  queue.run(rig.dispatch(rig.kernel("pick_word"), out, Wide{}, 101U));
+  const Error error = only_finding(rig.dispatch(rig.kernel("pick_word"), out, Wide{}, 102U));
   EXPECT_EQ(error.text("space"), "kernarg");
   EXPECT_THAT(error.what(), HasSubstr("reads bytes 416-419 of the kernarg segment, which has 416 bytes"));
 }

@@ -16,7 +16,7 @@ struct Case {
   uint32_t available = 0;
 };
 
-const Case kCases[] = {
+const Case kRegisterCases[] = {
     {"gfx942", R"("v7")", "v_mov_b32 v7, 1", ""},
     {"gfx942", R"("v7")", "v_add_u32 v13, 40, v0", "v13", 8},
     {"gfx942", R"("v7")", "v_mov_b32 v0, v8", "v8", 8},
@@ -43,7 +43,7 @@ Path kernel_with(const Case& c) {
 const Launch kOneWave{.groups = 1, .block = 32};
 
 TEST(Registers, OneThatTheDescriptorLacksIsNamed) {
-  for (const Case& c : kCases) {
+  for (const Case& c : kRegisterCases) {
     SCOPED_TRACE(c.code);
     const Gpu gpu(c.target, kernel_with(c));
     if (c.missing.empty()) {

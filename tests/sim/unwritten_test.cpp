@@ -9,7 +9,7 @@ namespace {
 
 using testing::HasSubstr;
 
-constexpr const char* kSource = "test/sim/unwritten.hip";
+constexpr const char* kUnwritten = "test/sim/unwritten.hip";
 constexpr uint32_t kWords = 64;
 
 class Unwritten : public testing::TestWithParam<Build> {
@@ -26,7 +26,7 @@ class Unwritten : public testing::TestWithParam<Build> {
   }
   void run(std::string_view kernel, const Memory& in, uint32_t n = 0) const { gpu.run(kernel, launch, out, in, n); }
 
-  const Gpu gpu{GetParam().target, compile(kSource, with_lines(GetParam())), "bounds,global-uninitialised"};
+  const Gpu gpu{GetParam().target, compile(kUnwritten, with_lines(GetParam())), "bounds,global-uninitialised"};
   const Launch launch{.groups = 1, .block = kWords};
   const Memory out = gpu.device.zeros<uint32_t>(kWords);
 };
@@ -37,8 +37,8 @@ TEST_P(Unwritten, AFindingNamesTheBytesTheLoadAndTheUse) {
   EXPECT_THAT(error.what(), HasSubstr("work-item (40, 0, 0) of work-group (0, 0, 0) reads bytes 160-163 of a buffer of "
                                       "256 bytes"));
   EXPECT_EQ(error.number("buffer"), reinterpret_cast<uint64_t>(in.data()));
-  EXPECT_EQ(error.number("line"), line_marked(kSource, "load"));
-  EXPECT_EQ(error.number("use_line"), line_marked(kSource, "store"));
+  EXPECT_EQ(error.number("line"), line_marked(kUnwritten, "load"));
+  EXPECT_EQ(error.number("use_line"), line_marked(kUnwritten, "store"));
   EXPECT_EQ(error.number("count"), 24U);
   // What was reported is not reported again.
   run("doubles", out);
@@ -109,7 +109,7 @@ size_t resident_pages() {
 
 TEST(LargeUnwrittenBuffers, TakeMemoryOnlyWhereTheyAreTouched) {
   constexpr size_t kBuffers = 16, kBytes = size_t{1} << 30;
-  const Gpu gpu("gfx942", compile(kSource, with_lines({.target = "gfx942"})));
+  const Gpu gpu("gfx942", compile(kUnwritten, with_lines({.target = "gfx942"})));
   const Launch launch{.groups = 1, .block = kWords};
   const Memory out = gpu.device.zeros<uint32_t>(kWords);
   const size_t before = resident_pages();

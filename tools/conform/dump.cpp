@@ -34,7 +34,7 @@ constexpr Bits kDispatch[] = {
     {"workgroup_size_z", 8, 0, 16}, {"grid_size_x", 12, 0, 32},          {"grid_size_y", 16, 0, 32},
     {"grid_size_z", 20, 0, 32},     {"private_segment_size", 24, 0, 32}, {"group_segment_size", 28, 0, 32},
     {"kernel_object", 32, 0, 64},   {"kernarg_address", 40, 0, 64},      {"completion_signal", 56, 0, 64}};
-constexpr Bits kBarrier[] = {{"dep_signal[0]", 8, 0, 64},  {"dep_signal[1]", 16, 0, 64},
+constexpr Bits kBarrierFields[] = {{"dep_signal[0]", 8, 0, 64},  {"dep_signal[1]", 16, 0, 64},
                              {"dep_signal[2]", 24, 0, 64}, {"dep_signal[3]", 32, 0, 64},
                              {"dep_signal[4]", 40, 0, 64}, {"completion_signal", 56, 0, 64}};
 constexpr Bits kDescriptor[] = {
@@ -83,7 +83,7 @@ std::string decode(std::string_view bytes, std::span<const Bits> fields) {
 }
 
 std::string decode_packet(std::string_view bytes, bool is_dispatch) {
-  return decode(bytes, kHeader) + (is_dispatch ? decode(bytes, kDispatch) : decode(bytes, kBarrier));
+  return decode(bytes, kHeader) + (is_dispatch ? decode(bytes, kDispatch) : decode(bytes, kBarrierFields));
 }
 
 std::string decode_kernargs(std::string_view bytes, const KernelInfo& kernel) {

@@ -33,7 +33,7 @@ struct Region {
   uint64_t end() const { return address + size; }
 };
 
-struct Report {
+struct LdsReport {
   uint64_t packet_size;
   std::vector<Region> regions;
 };
@@ -41,7 +41,7 @@ struct Report {
 uint64_t round_up(uint64_t value, uint64_t step) { return (value + step - 1) / step * step; }
 
 // Each group's pattern is 13 more than that of the group before.
-[[noreturn]] void fail_byte(uint64_t key, const Report& report, uint32_t groups) {
+[[noreturn]] void fail_byte(uint64_t key, const LdsReport& report, uint32_t groups) {
   const uint64_t group = key >> 48, offset = key >> 16 & UINT32_MAX, written = key >> 8 & 0xff, value = key & 0xff;
   Failure at{.message = fmt::format("LDS offset {}, of a group_segment_size of {}", offset, report.packet_size),
              .field = "lds",
@@ -63,11 +63,11 @@ uint64_t round_up(uint64_t value, uint64_t step) { return (value + step - 1) / s
 }
 
 // What holds for every layout.
-Report checked_report(const Words& words, uint32_t groups, uint32_t block) {
+LdsReport checked_report(const Words& words, uint32_t groups, uint32_t block) {
   expect_equal({.message = "the work-items of the grid_size that finished", .field = "grid_size"}, groups * block,
                words[1] - kPoison);
   expect_that(words[2] >= 1 && words[2] <= 8, {.message = "the variables reported"}, "from 1 to 8", words[2]);
-  Report report{words[0], {}};
+  LdsReport report{words[0], {}};
   for (uint32_t r = 0; r < words[2]; ++r) {
     const Region region{words[3 + 3 * r], words[4 + 3 * r], std::max(words[5 + 3 * r], 1U)};
     const Failure start = in_lds(fmt::format("the LDS offset of variable {}", r));
@@ -84,7 +84,7 @@ Report checked_report(const Words& words, uint32_t groups, uint32_t block) {
   return report;
 }
 
-Report run(Trial& trial, const std::string& kernel, uint64_t dynamic = 0, uint32_t groups = 1) {
+LdsReport run(Trial& trial, const std::string& kernel, uint64_t dynamic = 0, uint32_t groups = 1) {
   constexpr uint32_t kBlock = 200;
   return checked_report(
       trial.observe(kernel, {.groups = groups, .block = kBlock, .lds = dynamic}, 32, {static_cast<uint32_t>(dynamic)}),
@@ -92,8 +92,8 @@ Report run(Trial& trial, const std::string& kernel, uint64_t dynamic = 0, uint32
 }
 
 // The kernel has five static bytes, and then its dynamic LDS.
-Report expect_dynamic_base(Trial& trial, const std::string& kernel, uint64_t alignment, uint64_t size) {
-  Report report = run(trial, kernel, size);
+LdsReport expect_dynamic_base(Trial& trial, const std::string& kernel, uint64_t alignment, uint64_t size) {
+  LdsReport report = run(trial, kernel, size);
   expect_equal(in_lds("the offset of dynamic LDS"), round_up(5, alignment), report.regions.at(1).address);
   expect_equal(packet_size(), round_up(5, alignment) + size, report.packet_size);
   return report;
@@ -142,12 +142,12 @@ class Cases {
         [](Trial& trial) { expect_dynamic_base(trial, "dynamic_in_callee", 64, trial.random(600, 3000)); });
     add("dynamic/without-static", kBase, [](Trial& trial) {
       const uint64_t size = trial.random(600, 3000);
-      const Report report = run(trial, "dynamic_only", size);
+      const LdsReport report = run(trial, "dynamic_only", size);
       expect_equal(in_lds("the offset of dynamic LDS"), 0, report.regions[0].address);
       expect_equal(packet_size(), size, report.packet_size);
     });
     add("dynamic/aliases", kAliases, [](Trial& trial) {
-      const Report report = expect_dynamic_base(trial, "dynamic_aliases", 32, trial.random(600, 3000));
+      const LdsReport report = expect_dynamic_base(trial, "dynamic_aliases", 32, trial.random(600, 3000));
       expect_equal(in_lds("the LDS offset of the second array"), 32, report.regions.at(2).address);
       expect_equal(in_lds("the LDS offset of the third array"), 32, report.regions.at(3).address);
     });
@@ -188,7 +188,7 @@ class Cases {
 
   // The kernel has five static bytes, a block of bytes, and a block of `type`.
   static void expect_locals(Trial& trial, const char* type, uint64_t alignment, uint32_t first, uint32_t second) {
-    const Report report = checked_report(trial.observe(fmt::format("local_{}", type), {.groups = 1, .block = 1}, 32,
+    const LdsReport report = checked_report(trial.observe(fmt::format("local_{}", type), {.groups = 1, .block = 1}, 32,
                                                        {Arg::local(first), Arg::local(second), first, second}),
                                          1, 1);
     expect_equal(in_lds("the LDS offset of the first block"), 5, report.regions.at(1).address);

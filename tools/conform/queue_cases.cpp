@@ -29,7 +29,7 @@ constexpr Rule kFences{"A release and a later acquire make writes visible within
 constexpr Rule kMalformed{"A malformed packet stops its queue with the status for that fault", kRocr,
                           "the packet processor does not check a field"};
 
-constexpr Launch kOne{.groups = 1, .block = 1};
+constexpr Launch kOneItem{.groups = 1, .block = 1};
 // Long enough that a packet which does not wait for this kernel overtakes it.
 constexpr uint32_t kNaps = 2000;
 // How long a queue that should be held is watched.
@@ -39,7 +39,7 @@ void expect_ordered_log(Trial& trial, uint32_t producers, uint32_t each) {
   const Queue queue = trial.make_queue({.slots = 64, .kernarg_bytes = 4096});
   PacketLog log(trial, producers, each);
   if (producers == 1) {
-    for (uint32_t i = 0; i < each; ++i) log.launched(trial.launch(queue, "append", kOne, log.args(0, i)));
+    for (uint32_t i = 0; i < each; ++i) log.launched(trial.launch(queue, "append", kOneItem, log.args(0, i)));
   } else {
     // The journal would make the threads take turns.
     const Kernel append = trial.kernel("append");
@@ -47,7 +47,7 @@ void expect_ordered_log(Trial& trial, uint32_t producers, uint32_t each) {
     std::vector<std::future<void>> threads;
     for (uint32_t producer = 0; producer < producers; ++producer)
       threads.push_back(std::async(std::launch::async, [&, producer] {
-        for (uint32_t i = 0; i < each; ++i) queue.launch(append, kOne, log.args(producer, i));
+        for (uint32_t i = 0; i < each; ++i) queue.launch(append, kOneItem, log.args(producer, i));
       }));
     for (std::future<void>& thread : threads) thread.get();
   }
@@ -85,18 +85,18 @@ Failure overtaking(PacketId reader, std::string_view what) {
 
 void expect_barrier_bit(Trial& trial) {
   const Output out = trial.output(2);
-  const PacketId writer = trial.launch("slow_store", kOne, {out.at(0), kNaps, 5});
-  const PacketId reader = trial.launch("copy_word", kOne, {out.at(1), out.at(0)});
+  const PacketId writer = trial.launch("slow_store", kOneItem, {out.at(0), kNaps, 5});
+  const PacketId reader = trial.launch("copy_word", kOneItem, {out.at(1), out.at(0)});
   expect_equal(overtaking(reader, fmt::format("the store of packet {}", writer.index)), 5, trial.read(out)[1]);
 }
 
 void expect_all_earlier(Trial& trial) {
   const Queue queue = trial.make_queue();
   const Output out = trial.output(4);
-  trial.launch(queue, "slow_store", kOne, {out.at(0), kNaps, 5});
+  trial.launch(queue, "slow_store", kOneItem, {out.at(0), kNaps, 5});
   for (int i = 0; i < 50; ++i) trial.launch(queue, "count", {.groups = 2, .block = 1, .barrier = false}, {out.at(1)});
-  const PacketId first = trial.launch(queue, "copy_word", kOne, {out.at(2), out.at(0)});
-  const PacketId second = trial.launch(queue, "copy_word", kOne, {out.at(3), out.at(1)});
+  const PacketId first = trial.launch(queue, "copy_word", kOneItem, {out.at(2), out.at(0)});
+  const PacketId second = trial.launch(queue, "copy_word", kOneItem, {out.at(3), out.at(1)});
   const Words seen = trial.read(out);
   expect_equal(overtaking(first, "the store of packet 0"), 5, seen[2]);
   expect_equal(overtaking(second, "the count of the overlapping packets"), 100, seen[3] - kPoison);

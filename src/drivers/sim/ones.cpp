@@ -7,13 +7,14 @@
 #include <cstring>
 #include <vector>
 
+#include "drivers/sim/pages.hpp"
 #include "support/bits.hpp"
 
 namespace aqlet::sim {
 namespace {
 
 // A process can have only some 65,000 mappings, so small buffers get none, and the file is not too small.
-constexpr size_t kSmallestMapped = 1 << 20, kFileSize = 4 << 20, kPage = 4096;
+constexpr size_t kSmallestMapped = 1 << 20, kFileSize = 4 << 20;
 
 int make_file() {
   const int file = memfd_create("aqlet-ones", MFD_CLOEXEC);
@@ -31,7 +32,7 @@ Ones::~Ones() {
 
 bool Ones::fill(void* memory, size_t size) {
   auto* const bytes = static_cast<std::byte*>(memory);
-  const size_t mapped = size < kSmallestMapped ? 0 : align_down(size, kPage);
+  const size_t mapped = size < kSmallestMapped ? 0 : align_down(size, kPageBytes);
   std::memset(bytes + mapped, 0xff, size - mapped);
   if (mapped == 0) return true;
   const std::lock_guard lock(mutex_);

@@ -4,14 +4,10 @@
 
 #include <bit>
 
+#include "drivers/sim/pages.hpp"
 #include "sim/load.hpp"
 
 namespace aqlet::sim {
-namespace {
-
-constexpr size_t kPage = 4096;
-
-}  // namespace
 
 System::System()
     : machine_(load_machine()), quarantine_([this](void* block) { unmap(static_cast<std::byte*>(block)); }) {
@@ -37,7 +33,7 @@ void System::release_gpu(unsigned index) {
 }
 
 void* System::allocate(size_t size, uint64_t gpus, bool on_host) {
-  const size_t mapped = align_up(size, kPage) + 2 * kGuardBytes;
+  const size_t mapped = align_up(size, kPageBytes) + 2 * kGuardBytes;
   const auto map = [&] { return mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); };
   const std::lock_guard lock(mutex_);
   void* mapping = map();

@@ -19,7 +19,7 @@ using Wait = decltype(CoreApiTable::hsa_signal_wait_relaxed_fn);
 constexpr std::chrono::microseconds kSpin{200}, kLongestNap{2000};
 
 // What the table held before.
-CoreApiTable g_core;
+CoreApiTable g_waits;
 
 bool holds(hsa_signal_condition_t condition, hsa_signal_value_t value, hsa_signal_value_t reference) {
   switch (condition) {
@@ -33,7 +33,7 @@ bool holds(hsa_signal_condition_t condition, hsa_signal_value_t value, hsa_signa
 
 double ticks_per_second() {
   uint64_t rate = 0;
-  g_core.hsa_system_get_info_fn(HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY, &rate);
+  g_waits.hsa_system_get_info_fn(HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY, &rate);
   return static_cast<double>(rate);
 }
 
@@ -41,7 +41,7 @@ double ticks_per_second() {
 template <Wait CoreApiTable::* Original>
 hsa_signal_value_t wait_asleep(hsa_signal_t signal, hsa_signal_condition_t condition, hsa_signal_value_t reference,
                                uint64_t timeout, hsa_wait_state_t state) {
-  const Wait wait = g_core.*Original;
+  const Wait wait = g_waits.*Original;
   const bool sleeps_anyway =
       state == HSA_WAIT_STATE_BLOCKED && pointer_to<abi::AmdSignal>(signal.handle)->event_mailbox != 0;
   if (sleeps_anyway) return wait(signal, condition, reference, timeout, state);
@@ -62,7 +62,7 @@ hsa_signal_value_t wait_asleep(hsa_signal_t signal, hsa_signal_condition_t condi
 }  // namespace
 
 void let_waits_sleep(HsaApiTable& table) {
-  g_core = *table.core_;
+  g_waits = *table.core_;
   table.core_->hsa_signal_wait_relaxed_fn = wait_asleep<&CoreApiTable::hsa_signal_wait_relaxed_fn>;
   table.core_->hsa_signal_wait_scacquire_fn = wait_asleep<&CoreApiTable::hsa_signal_wait_scacquire_fn>;
 }

@@ -72,16 +72,16 @@ class GroupAccesses final : public GroupChecker {
   void hold_pages();
   void synchronise(Step& step);
   void meet_host(const Step& step);
-  void touch_line(Step& step, Shadow::Page& page, const Piece& piece);
+  void touch_line(Step& step, GlobalShadow::Page& page, const Piece& piece);
 
   void note_update_in_place(const Touch& mine, const Shadow::Line& touches, uint64_t line);
   static ByteMask unchanged_bytes(const Step& step, uint64_t line);
   std::optional<Lack> judge(const Step& step, const Touch& earlier);
   std::optional<Lack> judge_within(const Step& step, const Touch& earlier) const;
-  void check(const Step& step, const Shadow::Line& touches, uint64_t line, const Touch& earlier, ByteMask bytes);
+  void check(const Step& step, const GlobalShadow::Line& touches, uint64_t line, const Touch& earlier, ByteMask bytes);
 
   PollCache polls_;
-  Shadow::Cursor cursor_;
+  GlobalShadow::Cursor cursor_;
   PacketPlace* place_ = nullptr;
   // Some earlier packets whose writes are known to be visible.
   std::array<PacketId, 7> visible_{};
@@ -101,7 +101,7 @@ class GroupAccesses final : public GroupChecker {
 
   Pieces pieces_;
   // Locked until the access has taken place, so that the shadow and memory see the same order.
-  llvm::SmallVector<std::pair<uint64_t, Shadow::Page*>, 4> held_;
+  llvm::SmallVector<std::pair<uint64_t, GlobalShadow::Page*>, 4> held_;
   bool reads_foreign_flag_ = false;
 };
 
@@ -183,15 +183,15 @@ void GroupAccesses::touch_pieces(const Wave& wave, const Instruction& instructio
              .kind = kind_of(instruction, role, rules),
              .lingers = rules.lingers(instruction.memory)}};
   step.touch.set_fenced(step.order.fenced);
-  Shadow& shadow = place_->order.shadow;
+  GlobalShadow& shadow = place_->order.shadow;
   shadow.make_room();
 
   if (step.touch.kind == Kind::load) {
     for (const Piece* piece = pieces_.begin(); piece != pieces_.end();) {
-      const uint64_t number = piece->line / Shadow::kPageBytes;
-      Shadow::Page& page = cursor_.page(shadow, piece->line);
+      const uint64_t number = piece->line / GlobalShadow::kPageBytes;
+      GlobalShadow::Page& page = cursor_.page(shadow, piece->line);
       const std::lock_guard lock(page);
-      for (; piece != pieces_.end() && piece->line / Shadow::kPageBytes == number; ++piece)
+      for (; piece != pieces_.end() && piece->line / GlobalShadow::kPageBytes == number; ++piece)
         touch_line(step, page, *piece);
     }
     step.order.repeats = false;
@@ -217,7 +217,7 @@ void GroupAccesses::touch_pieces(const Wave& wave, const Instruction& instructio
 void GroupAccesses::hold_pages() {
   decltype(held_) pages;
   for (const Piece& piece : pieces_)
-    if (const uint64_t number = piece.line / Shadow::kPageBytes; pages.empty() || pages.back().first != number)
+    if (const uint64_t number = piece.line / GlobalShadow::kPageBytes; pages.empty() || pages.back().first != number)
       pages.emplace_back(number, &cursor_.page(place_->order.shadow, piece.line));
   std::ranges::sort(pages);
   pages.erase(std::unique(pages.begin(), pages.end()), pages.end());
@@ -246,7 +246,7 @@ void GroupAccesses::meet_host(const Step& step) {
 
 // Fences may leave no trace in machine code, so whatever reads a value atomically comes after the wave that wrote it.
 void GroupAccesses::synchronise(Step& step) {
-  Shadow& shadow = place_->order.shadow;
+  GlobalShadow& shadow = place_->order.shadow;
   const Sighting where = extent_of(pieces_);
   for (const Piece& piece : pieces_) {
     for (const Touch& flag : shadow.line(cursor_.page(shadow, piece.line), piece.line)) {
@@ -300,7 +300,7 @@ ByteMask GroupAccesses::unchanged_bytes(const Step& step, uint64_t line) {
   return unchanged;
 }
 
-void GroupAccesses::touch_line(Step& step, Shadow::Page& page, const Piece& piece) {
+void GroupAccesses::touch_line(Step& step, GlobalShadow::Page& page, const Piece& piece) {
   Touch& mine = step.touch;
   mine.bytes = piece.bytes;
   mine.lane = piece.lane;
@@ -355,7 +355,7 @@ std::optional<Lack> GroupAccesses::judge(const Step& step, const Touch& earlier)
   return lack;
 }
 
-void GroupAccesses::check(const Step& step, const Shadow::Line& touches, uint64_t line, const Touch& earlier,
+void GroupAccesses::check(const Step& step, const GlobalShadow::Line& touches, uint64_t line, const Touch& earlier,
                           ByteMask bytes) {
   const std::optional<Lack> lack = judge(step, earlier);
   if (!lack || !launch().checks.has(to_string(code_of(*lack)))) return;

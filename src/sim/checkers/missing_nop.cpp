@@ -12,7 +12,7 @@
 namespace aqlet::sim {
 namespace {
 
-using Automaton = BlockAutomaton<RecentInstructions>;
+using NopAutomaton = BlockAutomaton<RecentInstructions>;
 
 std::string nops_for(abi::Hazards rules, unsigned wait_states) {
   constexpr unsigned kLongestNop = 16;
@@ -46,7 +46,7 @@ class GroupHazards final : public GroupChecker {
 
   void group_started(const Surroundings& /*around*/, unsigned waves) override {
     if (cursors_.size() < waves) cursors_.resize(waves);
-    for (Automaton::Cursor& cursor : cursors_) automaton_->start(cursor);
+    for (NopAutomaton::Cursor& cursor : cursors_) automaton_->start(cursor);
   }
 
   void entering(Wave& wave, const CodeBlock& block) override {
@@ -62,8 +62,8 @@ class GroupHazards final : public GroupChecker {
 
  private:
   RecentInstructions model_;
-  Automaton* automaton_ = nullptr;
-  std::vector<Automaton::Cursor> cursors_;
+  NopAutomaton* automaton_ = nullptr;
+  std::vector<NopAutomaton::Cursor> cursors_;
 };
 
 class MissingNopChecker final : public AutomatonChecker<RecentInstructions> {

@@ -9,7 +9,7 @@
 namespace aqlet::sim {
 namespace {
 
-using Automaton = BlockAutomaton<PendingLoads>;
+using WaitAutomaton = BlockAutomaton<PendingLoads>;
 using Claim = PendingLoads::Claim;
 
 void describe_early_use(Report& report, const Finding& finding) {
@@ -57,7 +57,7 @@ class GroupLoads final : public GroupChecker {
 
  private:
   struct WaveState {
-    Automaton::Cursor cursor;
+    WaitAutomaton::Cursor cursor;
     // Of the block that has just run.
     std::vector<Claim> flat_claims;
     std::array<LaneMask, PendingLoads::kSlots> lanes{};
@@ -80,7 +80,7 @@ class GroupLoads final : public GroupChecker {
   }
 
   PendingLoads model_;
-  Automaton* automaton_ = nullptr;
+  WaitAutomaton* automaton_ = nullptr;
   std::vector<WaveState> waves_;
 };
 

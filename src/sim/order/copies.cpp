@@ -5,8 +5,8 @@
 namespace aqlet::sim {
 
 std::optional<Conflict> enter_copy(const QueuedCopy& copy, const PacketPlace& place) {
-  Shadow& shadow = place.order.shadow;
-  Shadow::Cursor cursor;
+  GlobalShadow& shadow = place.order.shadow;
+  GlobalShadow::Cursor cursor;
   std::optional<Conflict> first;
   const auto relate = [&](const Touch& other) {
     return place.past.has_finished(other.packet) ? Relation::before : Relation::other_launch;
@@ -16,7 +16,7 @@ std::optional<Conflict> enter_copy(const QueuedCopy& copy, const PacketPlace& pl
     const uint64_t end = begin + copy.size;
     for (uint64_t address = align_down(begin, kLineBytes); address < end; address += kLineBytes) {
       shadow.make_room();
-      Shadow::Page& page = cursor.page(shadow, address);
+      GlobalShadow::Page& page = cursor.page(shadow, address);
       const std::lock_guard lock(page);
       LineKeeper line(shadow, page, address);
       const Touch mine = Touch::of_transfer(place.id, bytes_between(address, begin, end), kind);

@@ -25,10 +25,10 @@ struct Coverage {
 
 class LineKeeper {
  public:
-  LineKeeper(Shadow& shadow, Shadow::Page& page, uint64_t address)
+  LineKeeper(GlobalShadow& shadow, GlobalShadow::Page& page, uint64_t address)
       : shadow_(shadow), page_(page), line_(shadow.line(page, address)) {}
 
-  const Shadow::Line& touches() const { return line_; }
+  const GlobalShadow::Line& touches() const { return line_; }
 
   // For a load or an atomic operation, which leaves other kinds as they are. Two other waves are enough to tell that
   // somebody else was there, and so are two other groups and two other launches. Returns whether it was kept.
@@ -97,9 +97,9 @@ class LineKeeper {
     return true;
   }
 
-  Shadow& shadow_;
-  Shadow::Page& page_;
-  Shadow::Line& line_;
+  GlobalShadow& shadow_;
+  GlobalShadow::Page& page_;
+  GlobalShadow::Line& line_;
   bool has_empty_ = false;
 };
 

@@ -54,7 +54,7 @@ class Order {
   void follow_everything(PacketPlace& place);
   bool has_learned(const PacketPlace& place, PacketId id);
 
-  Shadow shadow;
+  GlobalShadow shadow;
   History history;
 
  private:

@@ -6,7 +6,7 @@ namespace aqlet::sim {
 
 static_assert(sizeof(Touch) == 40, "the manual gives the size of the shadow");
 
-Shadow::Region& Shadow::region(uint64_t number) {
+GlobalShadow::Region& GlobalShadow::region(uint64_t number) {
   {
     const std::shared_lock lock(mutex_);
     if (const auto found = regions_.find(number); found != regions_.end()) return found->second;
@@ -15,14 +15,14 @@ Shadow::Region& Shadow::region(uint64_t number) {
   return regions_[number];
 }
 
-void Shadow::expand(Page& page) {
+void GlobalShadow::expand(Page& page) {
   page.lines_ = std::make_unique_for_overwrite<Page::Lines>();
   weight_ += page.weight_ = sizeof(Page::Lines);
   if (const PacketId upload = std::exchange(page.upload_, 0))
     for (Line& line : *page.lines_) line.push_back(Touch::of_transfer(upload, ~ByteMask{0}));
 }
 
-void Shadow::grow(Page& page, Line& line) {
+void GlobalShadow::grow(Page& page, Line& line) {
   const size_t before = line.capacity();
   line.reserve(before + 1);
   const size_t added = (line.capacity() - before) * sizeof(Touch);
@@ -31,7 +31,7 @@ void Shadow::grow(Page& page, Line& line) {
 }
 
 // The range overlaps the page, and `begin` is inside it.
-void Shadow::reset(Page& page, uint64_t begin, uint64_t end, PacketId upload) {
+void GlobalShadow::reset(Page& page, uint64_t begin, uint64_t end, PacketId upload) {
   const std::lock_guard lock(page);
   end = std::min(end, align_down(begin, kPageBytes) + kPageBytes);
   if (end - begin == kPageBytes) {
@@ -51,7 +51,7 @@ void Shadow::reset(Page& page, uint64_t begin, uint64_t end, PacketId upload) {
 }
 
 // A thread may hold a page while it looks for a region, so the two locks are never held together here.
-void Shadow::reset(uint64_t address, uint64_t size, PacketId upload) {
+void GlobalShadow::reset(uint64_t address, uint64_t size, PacketId upload) {
   for (const uint64_t end = address + size; address < end;) {
     uint64_t number = address / kRegionBytes;
     Region* pages = upload != 0 ? &region(number) : nullptr;
@@ -68,7 +68,7 @@ void Shadow::reset(uint64_t address, uint64_t size, PacketId upload) {
 }
 
 // All of it goes, and other threads wait meanwhile: data that outlived its flag would seem to race.
-void Shadow::start_afresh() {
+void GlobalShadow::start_afresh() {
   const std::lock_guard lock(clearing_);
   if (weight_ <= kMostBytes) return;
   constexpr uint64_t kStillFull = uint64_t{1} << 62;

@@ -16,7 +16,7 @@
 
 namespace aqlet::sim {
 
-class Shadow {
+class GlobalShadow {
  public:
   static constexpr uint64_t kPageBytes = 4096, kMostBytes = uint64_t{2} << 30;
   // Oldest first. Most have a store and a load.
@@ -31,7 +31,7 @@ class Shadow {
     void unlock() { is_locked_.store(false, std::memory_order_release); }
 
    private:
-    friend class Shadow;
+    friend class GlobalShadow;
     using Lines = std::array<Line, kPageBytes / kLineBytes>;
 
     std::atomic<bool> is_locked_ = false;
@@ -49,7 +49,7 @@ class Shadow {
   // Finds pages without the shadow's lock. One thread at a time uses it, always for the same shadow.
   class Cursor {
    public:
-    Page& page(Shadow& shadow, uint64_t address) {
+    Page& page(GlobalShadow& shadow, uint64_t address) {
       const uint64_t number = address / kRegionBytes;
       auto& [known, region] = recent_[number % recent_.size()];
       if (known != number || !region) [[unlikely]]
@@ -102,7 +102,7 @@ constexpr ByteMask bytes_between(uint64_t line, uint64_t begin, uint64_t end) {
 }
 
 // Takes the touches that have no bytes left off a line.
-inline void drop_empty(Shadow::Line& line) {
+inline void drop_empty(GlobalShadow::Line& line) {
   line.erase(std::remove_if(line.begin(), line.end(), [](const Touch& touch) { return touch.bytes == 0; }), line.end());
 }
 
