@@ -195,8 +195,9 @@ Dwarf::Value Dwarf::read_value(Reader& in, const Field& field, const Unit& unit)
     case DW_FORM_block4: in.skip(in.fixed(4)); break;
     default:
       const FormParams params{unit.version, unit.address_size, unit.offset_size == 8 ? DWARF64 : DWARF32};
-      const std::optional<uint8_t> size =
-          field.form <= UINT16_MAX ? getFixedFormByteSize(static_cast<llvm::dwarf::Form>(field.form), params) : std::nullopt;
+      const std::optional<uint8_t> size = field.form <= UINT16_MAX
+                                              ? getFixedFormByteSize(static_cast<llvm::dwarf::Form>(field.form), params)
+                                              : std::nullopt;
       if (!size) fail();
       value.number = in.fixed(*size);
   }

@@ -24,7 +24,7 @@ aqlet_add_room(sim ${lane_sources}
                isa/vector/forms.cpp isa/vector/table.cpp
                memory/address_space.cpp memory/store_gate.cpp memory/unwritten.cpp memory/view.cpp
                device/faulty_caches.cpp order/conflicts.cpp order/copies.cpp order/group_order.cpp order/handovers.cpp
-               order/history.cpp order/order.cpp order/past.cpp order/shadow.cpp)
+               order/history.cpp order/order.cpp order/past.cpp order/repeated_loads.cpp order/shadow.cpp)
 target_link_libraries(aqlet_sim_headers INTERFACE aqlet_abi_headers)
 target_link_libraries(aqlet_sim PUBLIC aqlet_object)
 aqlet_link_llvm(aqlet_sim 22 amdgpudisassembler amdgpudesc amdgpuinfo mcdisassembler debuginfodwarf)

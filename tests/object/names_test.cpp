@@ -64,7 +64,8 @@ TEST(KernelNames, OnlyCopiesWithExternalLinkageAreOneKernel) {
       EXPECT_EQ(&file.kernel(name, kNamedTarget), &file.kernel(symbol + "@0", kNamedTarget)) << name;
   for (const std::string& symbol : internal) {
     for (const std::string& name : names_of(symbol))
-      EXPECT_EQ(expect_error(Errc::no_such_kernel, [&] { file.kernel(name, kNamedTarget); }).number("count"), 2) << name;
+      EXPECT_EQ(expect_error(Errc::no_such_kernel, [&] { file.kernel(name, kNamedTarget); }).number("count"), 2)
+          << name;
     EXPECT_NE(&file.kernel(symbol + "@0", kNamedTarget), &file.kernel(symbol + "@1", kNamedTarget));
   }
 }

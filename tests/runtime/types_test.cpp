@@ -80,8 +80,9 @@ TEST_F(Types, MemoryThatIsReadRightlyPasses) {
   on_each_launcher(pointers, Memory(out_), static_cast<void*>(y_.data()), device_.zeros<std::byte>(16), nullptr,
                    y_.data());
   refusal(Errc::argument_type, pointers, y_, y_, out_, y_, y_);
-  EXPECT_EQ(pointers.check(kFourItems, {y_.as_arg(ElementType::f32), y_.as_arg(ElementType::bf16), out_, y_, y_})->code(),
-            Errc::argument_type);
+  EXPECT_EQ(
+      pointers.check(kFourItems, {y_.as_arg(ElementType::f32), y_.as_arg(ElementType::bf16), out_, y_, y_})->code(),
+      Errc::argument_type);
 }
 
 TEST_F(Types, OpenClAndDebugInformationStateTypesToo) {

@@ -10,7 +10,6 @@ using testing::HasSubstr;
 
 constexpr const char* kFaulty = "test/sim/faulty.hip";
 
-
 class Findings : public testing::TestWithParam<Build> {
  protected:
   Error finding(Errc code, std::string_view kernel, const Launch& launch, uint32_t n = 0) const {

@@ -35,8 +35,8 @@ constexpr Bits kDispatch[] = {
     {"grid_size_z", 20, 0, 32},     {"private_segment_size", 24, 0, 32}, {"group_segment_size", 28, 0, 32},
     {"kernel_object", 32, 0, 64},   {"kernarg_address", 40, 0, 64},      {"completion_signal", 56, 0, 64}};
 constexpr Bits kBarrierFields[] = {{"dep_signal[0]", 8, 0, 64},  {"dep_signal[1]", 16, 0, 64},
-                             {"dep_signal[2]", 24, 0, 64}, {"dep_signal[3]", 32, 0, 64},
-                             {"dep_signal[4]", 40, 0, 64}, {"completion_signal", 56, 0, 64}};
+                                   {"dep_signal[2]", 24, 0, 64}, {"dep_signal[3]", 32, 0, 64},
+                                   {"dep_signal[4]", 40, 0, 64}, {"completion_signal", 56, 0, 64}};
 constexpr Bits kDescriptor[] = {
     {"group_segment_fixed_size", 0, 0, 32},
     {"private_segment_fixed_size", 4, 0, 32},

@@ -189,8 +189,8 @@ class Cases {
   // The kernel has five static bytes, a block of bytes, and a block of `type`.
   static void expect_locals(Trial& trial, const char* type, uint64_t alignment, uint32_t first, uint32_t second) {
     const LdsReport report = checked_report(trial.observe(fmt::format("local_{}", type), {.groups = 1, .block = 1}, 32,
-                                                       {Arg::local(first), Arg::local(second), first, second}),
-                                         1, 1);
+                                                          {Arg::local(first), Arg::local(second), first, second}),
+                                            1, 1);
     expect_equal(in_lds("the LDS offset of the first block"), 5, report.regions.at(1).address);
     expect_equal(in_lds("the LDS offset of the second block"), round_up(5 + first, alignment),
                  report.regions.at(2).address);

@@ -1,6 +1,6 @@
 // Waves and launches that share global memory, rightly and wrongly. A comment that starts with @ marks a line that a
 // finding has to name.
-#include "device.h"
+#include "../../device.h"
 
 // `data` has a word for each work-item, and so has `out`. All start as zeros, as do the four words of `flags`.
 #define ENTRY(name) KERNEL name(u32* out, u32* data, u32* flags, u32 n)

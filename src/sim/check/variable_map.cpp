@@ -9,7 +9,7 @@ namespace aqlet::sim {
 namespace {
 
 // Loaders map whole pages.
-constexpr uint64_t kPage = 4096;
+constexpr uint64_t kCodePage = 4096;
 
 // Clang gives each translation unit such a byte, which no code touches.
 bool is_unit_marker(std::string_view symbol) { return symbol.starts_with("__hip_cuid_"); }
@@ -42,7 +42,7 @@ VariableMap::VariableMap(const object::ElfImage& image, uint64_t load_bias) {
     const uint64_t end = symbols[i].address + symbols[i].size;
     uint64_t padding_end = end;
     if (end == end_of_image) {
-      padding_end = align_up(end, kPage);
+      padding_end = align_up(end, kCodePage);
     } else if (i + 1 < symbols.size() && symbols[i].address >= writable && !is_stripped) {
       const uint64_t next = symbols[i + 1].address;
       if (next % std::bit_ceil(next - end + 1) == 0) padding_end = next;

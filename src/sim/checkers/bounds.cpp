@@ -75,12 +75,12 @@ void describe_global_overrun(Report& report, const Finding& finding) {
 }
 
 void describe_misaligned_atomic(Report& report, const Finding& finding) {
-  report.say(" makes an atomic update at address {address}, which is not aligned to its size",
+  report.say(" makes an atomic update at address {address:x}, which is not aligned to its size",
              {{"address", finding.first_byte}, {"space", "global"}, {"cause", "misaligned"}});
 }
 
 void describe_wild_jump(Report& report, const Finding& finding) {
-  report.say(" jumps to address {address}, where there is no code",
+  report.say(" jumps to address {address:x}, where there is no code",
              {{"address", finding.first_byte}, {"space", "code"}, {"cause", "unmapped"}});
 }
 

@@ -5,7 +5,6 @@
 // on which of the two ran first.
 #include <algorithm>
 #include <atomic>
-#include <map>
 
 #include "sim/check/loaded_code.hpp"
 #include "sim/check/polling.hpp"
@@ -15,6 +14,7 @@
 #include "sim/order/group_order.hpp"
 #include "sim/order/lines.hpp"
 #include "sim/order/pieces.hpp"
+#include "sim/order/repeated_loads.hpp"
 
 namespace aqlet::sim {
 namespace {
@@ -74,7 +74,6 @@ class GroupAccesses final : public GroupChecker {
   void meet_host(const Step& step);
   void touch_line(Step& step, GlobalShadow::Page& page, const Piece& piece);
 
-  void note_update_in_place(const Touch& mine, const Shadow::Line& touches, uint64_t line);
   static ByteMask unchanged_bytes(const Step& step, uint64_t line);
   std::optional<Lack> judge(const Step& step, const Touch& earlier);
   std::optional<Lack> judge_within(const Step& step, const Touch& earlier) const;
@@ -93,10 +92,7 @@ class GroupAccesses final : public GroupChecker {
   bool has_past_ = false;
   // By a hash of the line: the group has stored a value there that another wave had stored too.
   uint64_t agreed_lines_ = 0;
-  // Of a Triton kernel, by line and load instruction: the bytes that a wave has loaded there and then written.
-  std::map<std::pair<uint64_t, uint32_t>, ByteMask> updated_in_place_;
-  // By line, wave and instruction: its loads that a later one has taken the place of in the shadow.
-  std::map<std::tuple<uint64_t, unsigned, uint32_t>, ByteMask> loaded_before_;
+  RepeatedLoads repeated_loads_;
   bool is_tritons_ = false;
 
   Pieces pieces_;
@@ -119,8 +115,7 @@ void GroupAccesses::group_started(const Surroundings& around, unsigned waves) {
   last_lds_write_ = 0;
   has_past_ = false;
   agreed_lines_ = 0;
-  updated_in_place_.clear();
-  loaded_before_.clear();
+  repeated_loads_ = {};
 }
 
 Relation GroupAccesses::relate(const Step& step, const Touch& earlier) const {
@@ -261,34 +256,6 @@ void GroupAccesses::synchronise(Step& step) {
   has_past_ |= !step.order.known.is_empty();
 }
 
-// Where a block is smaller than its group, Triton lets several waves load each element, and one of them store it. The
-// others' loads may then come after the store, but the program has no say in that, and their values are usually dead.
-void GroupAccesses::note_update_in_place(const Touch& mine, const Shadow::Line& touches, uint64_t line) {
-  const auto is_groups_load = [&](const Touch& touch) {
-    return touch.is_load() && touch.packet == mine.packet && touch.group == mine.group;
-  };
-  if (mine.is_load()) {
-    for (const Touch& load : touches)
-      if (load.pc != mine.pc && load.wave == mine.wave && is_groups_load(load) && (load.bytes & mine.bytes) != 0)
-        loaded_before_[{line, unsigned{mine.wave}, load.pc}] |= load.bytes & mine.bytes;
-    return;
-  }
-  const auto note = [&](uint32_t pc, ByteMask loaded) {
-    if ((loaded & mine.bytes) != 0) updated_in_place_[{line, pc}] |= loaded & mine.bytes;
-  };
-  const auto end = loaded_before_.upper_bound({line, unsigned{mine.wave}, UINT32_MAX});
-  for (auto entry = loaded_before_.lower_bound({line, unsigned{mine.wave}, 0}); entry != end; ++entry)
-    note(std::get<2>(entry->first), entry->second);
-  for (const Touch& load : touches) {
-    if (!is_groups_load(load)) continue;
-    if (load.wave == mine.wave) note(load.pc, load.bytes);
-    // The shadow has no place for this wave's load where two others have come first.
-    for (const Touch& other : touches)
-      if (is_groups_load(other) && other.pc == load.pc && other.wave != load.wave)
-        note(load.pc, load.bytes & other.bytes);
-  }
-}
-
 ByteMask GroupAccesses::unchanged_bytes(const Step& step, uint64_t line) {
   const Operand& data = step.instruction.src[MemoryOp::kData];
   ByteMask unchanged = 0;
@@ -308,7 +275,7 @@ void GroupAccesses::touch_line(Step& step, GlobalShadow::Page& page, const Piece
   mine.origin = piece.origin;
   LineKeeper line(place_->order.shadow, page, piece.line);
   const auto relate_to = [&](const Touch& earlier) { return relate(step, earlier); };
-  if (is_tritons_) note_update_in_place(mine, line.touches(), piece.line);
+  if (is_tritons_) repeated_loads_.note(mine, line.touches(), piece.line);
 
   // Waves that store the same value do no harm, to each other or to whoever reads it.
   ByteMask agrees = 0;
@@ -367,8 +334,7 @@ void GroupAccesses::check(const Step& step, const GlobalShadow::Line& touches, u
         bytes &= ~other.bytes;
   }
   if (const Touch& load = earlier.is_load() ? earlier : step.touch; *lack == Lack::barrier && load.is_load())
-    if (const auto found = updated_in_place_.find({line, load.pc}); found != updated_in_place_.end())
-      bytes &= ~found->second;
+    bytes &= ~repeated_loads_.excused(line, load.pc);
   if (bytes != 0) report({*lack, line, bytes, step.touch, earlier}, step.size, step.wave, reporter());
 }
 

@@ -17,8 +17,8 @@ namespace {
 using Action = MemoryOp::Action;
 
 // An origin packs the first byte in LDS, the number of bytes less one, and the number of the load plus one.
-constexpr unsigned kCountShift = 18, kLoadShift = 20;
-constexpr size_t kMostLoads = (1U << (32 - kLoadShift)) - 1;
+constexpr unsigned kLdsCountShift = 18, kLdsLoadShift = 20;
+constexpr size_t kMostLdsLoads = (1U << (32 - kLdsLoadShift)) - 1;
 
 bool any_set(const uint8_t* bytes, size_t count) {
   uint8_t all = 0;
@@ -28,15 +28,15 @@ bool any_set(const uint8_t* bytes, size_t count) {
 
 bool covers(const LdsVariable& variable, uint32_t byte) { return byte - variable.offset < variable.size; }
 
-void describe_uninitialised(Report& report, const Finding& finding) {
+void describe_unwritten_lds(Report& report, const Finding& finding) {
   report.say_lds_bytes();
   report.say_lds_variable();
   report.say(" of {available}, which nothing has written, and the value {use}", {{"use", finding.detail}});
 }
 
 // A read that races, or misses its variable, finds nothing written only as a consequence.
-constexpr FindingKind kUninitialised{Errc::lds_uninitialised, describe_uninitialised, ", and used at ", "use_",
-                                     FindingKind::Link::consequence};
+constexpr FindingKind kUnwrittenLds{Errc::lds_uninitialised, describe_unwritten_lds, ", and used at ", "use_",
+                                    FindingKind::Link::consequence};
 
 class GroupShadows final : public Follower {
  public:
@@ -122,21 +122,21 @@ const LdsVariable* GroupShadows::living_at(uint32_t byte) const {
 Origin GroupShadows::origin_of(uint64_t pc, uint32_t first_byte, uint32_t bytes) {
   const Load read{pc, living_at(first_byte)};
   size_t index = std::find(loads_.begin(), loads_.end(), read) - loads_.begin();
-  if (index == loads_.size() && index < kMostLoads) loads_.push_back(read);
-  index = std::min(index, kMostLoads - 1);
-  return (index + 1) << kLoadShift | (bytes - 1) << kCountShift | first_byte;
+  if (index == loads_.size() && index < kMostLdsLoads) loads_.push_back(read);
+  index = std::min(index, kMostLdsLoads - 1);
+  return (index + 1) << kLdsLoadShift | (bytes - 1) << kLdsCountShift | first_byte;
 }
 
 void GroupShadows::report(const Wave& wave, LaneMask lanes, Origin origin, std::string_view use) {
   const Triple item = work_item(wave, wave.index, first_lane(lanes));
-  const uint32_t first_byte = bit_field(origin, 0, kCountShift);
-  const Load& read = loads_.at((origin >> kLoadShift) - 1);
-  reporter().add(wave, {.kind = &kUninitialised,
+  const uint32_t first_byte = bit_field(origin, 0, kLdsCountShift);
+  const Load& read = loads_.at((origin >> kLdsLoadShift) - 1);
+  reporter().add(wave, {.kind = &kUnwrittenLds,
                         .actor = {read.pc, item, Action::load},
                         .other = {wave.pc, item},
                         .detail = use,
                         .first_byte = first_byte,
-                        .last_byte = first_byte + bit_field(origin, kCountShift, kLoadShift - kCountShift),
+                        .last_byte = first_byte + bit_field(origin, kLdsCountShift, kLdsLoadShift - kLdsCountShift),
                         .variable = read.variable,
                         .count = static_cast<uint64_t>(std::max(std::popcount(lanes), 1))});
 }

@@ -59,7 +59,7 @@ std::optional<Error> find_unsupported_vendor_work(const abi::PacketSlot& slot, M
   const std::byte* const commands = memory.mapped(address, bytes);
   if (!commands)
     return make_error(Errc::invalid_argument,
-                      "a vendor packet has {size} bytes of PM4 at {address}, which are not mapped",
+                      "a vendor packet has {size} bytes of PM4 at {address:x}, which are not mapped",
                       {{"size", bytes}, {"address", address}});
   for (uint64_t at = 0; at < bytes;) {
     const Header header(commands + at);
