@@ -27,6 +27,12 @@ endif()
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} FILES_MATCHING PATTERN "*.md")
 
+set(contained llvm-${AQLET_LLVM}-dev libfmt-dev nlohmann-json3-dev)
+if(TARGET aqlet-command)
+  list(APPEND contained libcli11-dev libpugixml-dev)
+endif()
+aqlet_install_notices(${CMAKE_INSTALL_DOCDIR}/notices ${contained})
+
 install(EXPORT aqlet NAMESPACE aqlet:: FILE aqletTargets.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(aqletConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/aqletConfig.cmake cmake/AqletDiff.cmake cmake/AqletExec.cmake cmake/AqletKernels.cmake

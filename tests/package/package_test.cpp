@@ -169,6 +169,7 @@ TEST_F(Package, CpackMakesADebWithItsDependenciesAndATarball) {
   EXPECT_THAT(output_of({dir_ / "root/usr/bin/aqlet", "conform", "--filter", "queue/ring/*"}, sim_),
               HasSubstr("2 passed"));
   EXPECT_THAT(output_of({"tar", "-tf", by_extension[".gz"]}), HasSubstr("/bin/aqlet\n"));
+  EXPECT_THAT(read_file(dir_ / "root/usr/share/doc/aqlet/notices/libfmt-dev"), HasSubstr("Copyright"));
 }
 
 TEST(Libraries, ExportOnlyOurInterfaceAndNeedNoRocmOrLlvm) {
