@@ -121,7 +121,8 @@ Json compare(const File& file, const std::string& source, const test::Words& sel
   const OpenClMultiply pocl("Portable Computing Language", source, matrices);
   if (pocl.threads() != 1) throw std::runtime_error("PoCL does not keep to one thread");
   const DeviceOptions bounds{.checks = Checks::bounds, .threads = 1}, all{.checks = Checks::all, .threads = 1};
-  const SimMultiply sim(file, bounds, matrices), checked(file, all, matrices), two(file, {.threads = 2}, matrices);
+  const SimMultiply sim(file, bounds, matrices), checked(file, all, matrices),
+      two(file, {.checks = Checks::bounds, .threads = 2}, matrices);
   const SimMultiply small_sim(file, bounds, small), small_checked(file, all, small);
 
   Race race;

@@ -2,6 +2,7 @@
 
 import subprocess
 
+import growth
 from common import BUILD, ROOT, Result, build, output_of, result_of
 
 
@@ -17,4 +18,4 @@ def run() -> Result:
     gemm = code_object.with_name("half-gemm-gfx942.hsaco")
     output_of(["clang-22", "-xhip", "--cuda-device-only", "--no-gpu-bundle-output", "-nogpuinc", "-nogpulib", "-O3", "--offload-arch=gfx942",
                f"-I{ROOT / 'kernels'}", ROOT / "kernels/benchmarks/half_gemm.hip", "-o", gemm])
-    return result_of([BUILD / "bin/aqlet-bench-sim", code_object, source, gemm])
+    return result_of([BUILD / "bin/aqlet-bench-sim", code_object, source, gemm]) | {"growth": growth.run()}
