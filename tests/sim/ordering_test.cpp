@@ -65,7 +65,9 @@ TEST_P(BetweenWaves, ARaceIsTheSameFindingWhicheverSideRunsFirst) {
 TEST_P(BetweenWaves, Races) {
   const auto unordered = ElementsAre("global-race no-handover");
   EXPECT_THAT(causes("waves_race", 1, 128), ElementsAre("global-race no-barrier"));
-  EXPECT_THAT(causes("stores_differ", 2, 32), unordered);
+  const std::vector<Error> stores = findings("stores_differ", 2, 32);
+  ASSERT_THAT(causes_of(stores), unordered);
+  expect_numbers(stores[0], {{"first_byte", 0}, {"last_byte", 3}});
   EXPECT_THAT(causes("races_beside_a_counter", 4, 64), unordered);
   EXPECT_THAT(causes("takes_another_lock", 8, 1, kBoth), unordered);
   for (const uint32_t group : {0, 7}) {

@@ -58,7 +58,6 @@ class GroupAccesses final : public GroupChecker {
     const Instruction& instruction;
     // Null for a scalar load.
     const Access* access;
-    uint32_t size;
     bool bypasses;
     Touch touch;
   };
@@ -68,7 +67,7 @@ class GroupAccesses final : public GroupChecker {
   Relation relate(const Step& step, const Touch& earlier) const;
 
   void touch_lds(const Wave& wave, const Instruction& instruction, const Access& access);
-  void touch_pieces(const Wave& wave, const Instruction& instruction, const Access* access, uint32_t size, Role role);
+  void touch_pieces(const Wave& wave, const Instruction& instruction, const Access* access, Role role);
   void hold_pages();
   void synchronise(Step& step);
   void meet_host(const Step& step);
@@ -141,7 +140,7 @@ void GroupAccesses::accessing(Wave& wave, const Instruction& instruction, const 
   const Role role = polls_.role_of(wave, instruction, access, launch().code);
   pieces_.clear();
   cut_into_pieces(access, instruction.memory.action == Action::store, pieces_);
-  touch_pieces(wave, instruction, &access, access.bytes, role);
+  touch_pieces(wave, instruction, &access, role);
 }
 
 void GroupAccesses::loading_scalars(Wave& wave, const Instruction& instruction, uint64_t address, uint32_t bytes) {
@@ -158,17 +157,15 @@ void GroupAccesses::loading_scalars(Wave& wave, const Instruction& instruction, 
   }
   pieces_.clear();
   cut_run(address, bytes, first_lane(wave.exec()), 1, 0, pieces_);
-  touch_pieces(wave, instruction, nullptr, bytes, Role::ordinary);
+  touch_pieces(wave, instruction, nullptr, Role::ordinary);
 }
 
-void GroupAccesses::touch_pieces(const Wave& wave, const Instruction& instruction, const Access* access, uint32_t size,
-                                 Role role) {
+void GroupAccesses::touch_pieces(const Wave& wave, const Instruction& instruction, const Access* access, Role role) {
   const CacheRules& rules = order_.rules();
   Step step{wave,
             order_[wave],
             instruction,
             access,
-            size,
             rules.bypasses(instruction.memory, !access) || role == Role::poll,
             {.packet = place_->id,
              .group = group_,
@@ -335,7 +332,7 @@ void GroupAccesses::check(const Step& step, const GlobalShadow::Line& touches, u
   }
   if (const Touch& load = earlier.is_load() ? earlier : step.touch; *lack == Lack::barrier && load.is_load())
     bytes &= ~repeated_loads_.excused(line, load.pc);
-  if (bytes != 0) report({*lack, line, bytes, step.touch, earlier}, step.size, step.wave, reporter());
+  if (bytes != 0) report({*lack, line, bytes, step.touch, earlier}, step.wave, reporter());
 }
 
 class GlobalOrderChecker final : public Checker {

@@ -134,19 +134,23 @@ std::optional<Lack> lack_between_packets(const PacketPlace& place, const Touch& 
   return std::nullopt;
 }
 
-void report(const Conflict& conflict, uint32_t size, const Wave& wave, const Reporter& reporter) {
+void report(const Conflict& conflict, const Wave& wave, const Reporter& reporter) {
   const Launch& launch = reporter.launch();
   const Touch &mine = conflict.mine, &earlier = conflict.earlier;
   const bool is_within = earlier.packet == mine.packet;
   const auto its_launch = is_within ? launch.record : launch.place->order.history.find(earlier.packet);
   const Other other = other_of(conflict, its_launch.get());
 
-  // The bytes that the lowest work-item of either side has in common with the other.
-  const unsigned first = std::countr_zero(conflict.bytes), highest = std::bit_width(conflict.bytes) - 1;
-  unsigned last = first;
-  while (last < highest && last + 1 < first + size && has_lane(conflict.bytes, last + 1) &&
-         mine.lane_at(last + 1) == mine.lane_at(first) && earlier.lane_at(last + 1) == earlier.lane_at(first))
-    ++last;
+  // All that the first two work-items have in common, although two stores may differ in fewer bytes.
+  const unsigned lowest = std::countr_zero(conflict.bytes), highest = std::bit_width(conflict.bytes) - 1;
+  const auto is_theirs = [&](int byte) {
+    return byte >= std::max({0, +mine.origin, +earlier.origin}) && byte < static_cast<int>(kLineBytes) &&
+           has_lane(mine.bytes & earlier.bytes, byte) && mine.lane_at(byte) == mine.lane_at(lowest) &&
+           earlier.lane_at(byte) == earlier.lane_at(lowest);
+  };
+  int first = lowest, last = lowest;
+  while (is_theirs(first - 1)) --first;
+  while (is_theirs(last + 1)) ++last;
 
   Side one = side_of(mine, first, *launch.record), two = {{}, {.action = action_of(earlier)}};
   if (is_wave(other)) two = side_of(earlier, first, *its_launch);

@@ -37,8 +37,8 @@ struct Conflict {
   Touch mine, earlier;
 };
 
-// `mine` is the wave's present access, of `size` bytes in each lane.
-void report(const Conflict& conflict, uint32_t size, const Wave& wave, const Reporter& reporter);
+// `mine` is the wave's present access.
+void report(const Conflict& conflict, const Wave& wave, const Reporter& reporter);
 // `mine` is one end of the copy that packet `index` of queue `queue` waits for.
 Error describe_copy(const Conflict& conflict, uint64_t queue, uint64_t index, Order& order, const MemoryView& memory);
 
