@@ -4,6 +4,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind 2.12 CONFIG REQUIRED)
 
+# Neither nanobind's files nor these, which each intern the names that they use, can be compiled at once.
+set(CMAKE_UNITY_BUILD OFF)
 set(launching src/arguments.cpp src/interpreter.cpp src/queues.cpp src/triton_dispatch.cpp src/triton_launch.cpp)
 set(others src/buffers.cpp src/files.cpp src/kernels.cpp src/module.cpp src/recordings.cpp src/triton_arrays.cpp)
 nanobind_add_module(aqlet-python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS NB_DOMAIN aqlet ${launching} ${others})
