@@ -82,6 +82,7 @@ TEST_P(BetweenWaves, LookAlikesAreClean) {
   for (const char* kernel : {"neighbouring_bytes", "same_value", "flag_in_lds", "flag_in_one_group"})
     expect_clean(kernel, 200, 128);
   expect_clean("atomics_only", 4, 96);
+  expect_clean("fences_before_its_grid_barrier", 6, 128);
 }
 
 TEST_P(BetweenWaves, AHandoverNeedsBothFences) {

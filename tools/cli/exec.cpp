@@ -181,7 +181,7 @@ int exec(const ExecOptions& options) {
   if (options.command.empty())
     throw make_error(Errc::invalid_argument, "name a program, as in: aqlet exec -- rocminfo");
   const int after_finding = status_after_finding(options);
-  std::vector<Suppression> suppressions;
+  std::vector<Suppression> suppressions = built_in_suppressions();
   for (const std::string& path : options.suppressions)
     std::ranges::move(read_suppressions(path), std::back_inserter(suppressions));
   check_outputs(options);

@@ -56,7 +56,7 @@ class Merger {
         return std::tie(one.entry["file"], one.entry["line"], one.entry["kernel"], one.code, one.text);
       });
     for (size_t place = 0; place < suppressions.size(); ++place)
-      if (!is_used_[place]) run_.unused.push_back(suppressions[place]);
+      if (!is_used_[place] && !suppressions[place].is_built_in()) run_.unused.push_back(suppressions[place]);
   }
 
  private:
@@ -100,6 +100,11 @@ std::vector<Suppression> read_suppressions(const fs::path& path) {
     suppressions.push_back({rule, path, line.number, llvm::join(words, " ")});
   }
   return suppressions;
+}
+
+std::vector<Suppression> built_in_suppressions() {
+  // Every work-group of these reads and sets the same flags with plain accesses, and any order gives the same flags.
+  return {{.rule = {"global-race", "rocblas_check_numerics_*", "*"}}};
 }
 
 void RunFindings::prepare(const fs::path& folder) {

@@ -14,12 +14,16 @@
 namespace aqlet::cli {
 
 struct Suppression {
+  bool is_built_in() const { return line == 0; }
+
   virtual_device::Rule rule;
   // Where it was written, and how.
-  std::string file;
-  size_t line;
-  std::string text;
+  std::string file = {};
+  size_t line = 0;
+  std::string text = {};
 };
+// For findings in AMD's libraries that are true, and harmless by design.
+std::vector<Suppression> built_in_suppressions();
 // Throws bad_file, with the line.
 std::vector<Suppression> read_suppressions(const std::filesystem::path& path);
 

@@ -184,6 +184,21 @@ ENTRY(synchronises_its_grid) {
   }
 }
 
+// As ROCm's own does it: with a fence before the wait, and none after.
+ENTRY(fences_before_its_grid_barrier) {
+  data[global_id()] = 1;
+  __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent");
+  sync_group();
+  if (item_id() == 0) {
+    if (atomic_add(flags, 1U) == groups() - 1)
+      atomic_add(flags, 0x10000U);
+    else
+      await_flag(flags, 0x10000);
+  }
+  sync_group();
+  out[global_id()] = data[(global_id() + block_size()) % grid_size()];
+}
+
 // Between launches.
 
 KERNEL put(u32* to, u32 value) { to[global_id()] = value; }                    // @put

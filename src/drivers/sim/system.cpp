@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <bit>
+#include <tuple>
 
 #include "drivers/sim/pages.hpp"
 #include "sim/load.hpp"
@@ -52,7 +53,9 @@ void System::release(void* memory) noexcept {
   const std::lock_guard lock(mutex_);
   Block& block = blocks_.at(mapping_of(memory));
   block.is_freed = true;
-  madvise(mapping_of(memory), block.mapped, MADV_DONTNEED);
+  // Fresh pages, because those of an uninitialised buffer may be a file's.
+  std::ignore =
+      mmap(mapping_of(memory), block.mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
   quarantine_.add(mapping_of(memory), block.mapped);
 }
 

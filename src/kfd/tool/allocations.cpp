@@ -39,6 +39,7 @@ class Allocations {
   Allocations(const HsaApiTable& table, sim::Machine& machine)
       : pool_allocate(table.amd_ext_->hsa_amd_memory_pool_allocate_fn),
         region_allocate(table.core_->hsa_memory_allocate_fn),
+        register_callback(table.amd_ext_->hsa_amd_register_deallocation_callback_fn),
         free_(table.core_->hsa_memory_free_fn),
         machine_(machine),
         quarantine_([this](void* memory) { give_back(memory); }, kQuarantineBytes) {}
@@ -52,10 +53,12 @@ class Allocations {
   template <class Allocate>
   hsa_status_t allocate(size_t size, void** memory, Allocate&& real) {
     if (size == 0 || size > SIZE_MAX / 2 || !memory) return real(size);
-    const size_t padded = size + sim::kGuardBytes;
+    size_t padded = size + sim::kGuardBytes;
     hsa_status_t status = real(padded);
     const std::lock_guard lock(mutex_);
     if (status == HSA_STATUS_ERROR_OUT_OF_RESOURCES && quarantine_.empty_out()) status = real(padded);
+    // A program may ask for all that is left.
+    if (status == HSA_STATUS_ERROR_OUT_OF_RESOURCES) status = real(padded = size);
     if (status != HSA_STATUS_SUCCESS) return status;
     allocations_[*memory] = {.size = padded, .is_programs = is_called_by_program_};
     set_bounds(*memory, size);
@@ -64,13 +67,28 @@ class Allocations {
   }
 
   hsa_status_t release(void* memory) {
-    const std::lock_guard lock(mutex_);
+    std::unique_lock lock(mutex_);
     const auto found = allocations_.find(memory);
     if (found == allocations_.end()) return free_(memory);
     if (std::exchange(found->second.freed, true)) return HSA_STATUS_ERROR_INVALID_ALLOCATION;
     machine_.note_freed(address_of(memory));
-    quarantine_.add(memory, found->second.size);
-    return HSA_STATUS_SUCCESS;
+    if (!found->second.is_awaited) {
+      quarantine_.add(memory, found->second.size);
+      return HSA_STATUS_SUCCESS;
+    }
+    forget(memory);
+    // The callback may allocate or free.
+    lock.unlock();
+    return free_(memory);
+  }
+
+  // ROCr calls the program back when it frees the allocation around `inside`, so that is not held back.
+  void await(void* inside) {
+    const std::lock_guard lock(mutex_);
+    const auto after = allocations_.upper_bound(inside);
+    if (after == allocations_.begin()) return;
+    auto& [start, allocation] = *std::prev(after);
+    allocation.is_awaited |= address_of(inside) - address_of(start) < allocation.size;
   }
 
   void claim(void* memory) {
@@ -116,6 +134,7 @@ class Allocations {
   // ROCr's own functions.
   decltype(hsa_amd_memory_pool_allocate)* const pool_allocate;
   decltype(hsa_memory_allocate)* const region_allocate;
+  decltype(hsa_amd_register_deallocation_callback)* const register_callback;
 
  private:
   // Where a block of one of HIP's pools stands.
@@ -123,7 +142,7 @@ class Allocations {
   struct Allocation {
     // With the guard, and as it was last asked for.
     size_t size, asked = 0;
-    bool freed = false, is_programs = false;
+    bool freed = false, is_programs = false, is_awaited = false;
     Pool pool = Pool::none;
   };
 
@@ -144,9 +163,12 @@ class Allocations {
       machine_.note_device_memory(address_of(memory), size, sim::Freshness::to_be_dirtied);
   }
 
-  void give_back(void* memory) {
+  void forget(void* memory) {
     allocations_.erase(memory);
     machine_.forget_allocation(address_of(memory));
+  }
+  void give_back(void* memory) {
+    forget(memory);
     free_(memory);
   }
 
@@ -175,6 +197,11 @@ void watch_allocations(HsaApiTable& table, sim::Machine& machine) {
   table.core_->hsa_memory_allocate_fn = [](hsa_region_t region, size_t size, void** memory) {
     return g_allocations->allocate(
         size, memory, [&](size_t padded) { return g_allocations->region_allocate(region, padded, memory); });
+  };
+  table.amd_ext_->hsa_amd_register_deallocation_callback_fn = [](void* memory, hsa_amd_deallocation_callback_t callback,
+                                                                 void* data) {
+    g_allocations->await(memory);
+    return g_allocations->register_callback(memory, callback, data);
   };
   table.core_->hsa_memory_free_fn =
       table.amd_ext_->hsa_amd_memory_pool_free_fn = [](void* memory) { return g_allocations->release(memory); };

@@ -187,6 +187,7 @@ void GroupAccesses::touch_pieces(const Wave& wave, const Instruction& instructio
         touch_line(step, page, *piece);
     }
     step.order.repeats = false;
+    if (access && !std::has_single_bit(access->lanes)) step.order.emptied.reset();
     return;
   }
 
@@ -195,6 +196,7 @@ void GroupAccesses::touch_pieces(const Wave& wave, const Instruction& instructio
   for (const Piece& piece : pieces_) touch_line(step, cursor_.page(shadow, piece.line), piece);
   // What the access learns does not excuse the access itself.
   if (step.touch.learns()) synchronise(step);
+  if (!step.touch.is_store()) GroupOrder::note_arrival(step.order, step.touch.kind, extent_of(pieces_));
   if (step.touch.is_store() || step.touch.kind == Kind::update) order_.note_store(wave);
   if (step.touch.is_store()) step.order.repeats = false;
   if (!step.touch.is_update()) return;

@@ -66,7 +66,8 @@ void MemoryView::note_stray(uint64_t address, bool is_store) const {
 
 Diagnosis MemoryView::diagnose(uint64_t address) const {
   const uint64_t kernarg = dispatch_->kernarg, size = dispatch_->kernarg_size;
-  const bool in_pool = space_.find(kernarg, gpu_, true).holds(kernarg);
+  // A buffer that is too small for the segment is overrun as any other is.
+  const bool in_pool = space_.find(kernarg, gpu_, true).holds(kernarg, std::max<uint64_t>(size, 16) - 15);
   // The second case is a segment that has an allocation of its own.
   if (size != 0 && in_pool && address >= kernarg && (address < end_of_kernarg_guard() || address < kernarg + size + 16))
     return {Diagnosis::Cause::past_kernarg, kernarg, size};

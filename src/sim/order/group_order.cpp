@@ -38,6 +38,7 @@ void GroupOrder::note_fence(const Wave& wave, const Instruction& instruction) {
     const Caches invalidated = rules_.invalidated_by(instruction.memory);
     for (size_t cache = 0; cache < kPrivateCaches; ++cache)
       if (invalidated[cache]) mine.fresh[cache] = mine.known;
+    mine.emptied |= invalidated;
     tick();
     return;
   }
@@ -47,6 +48,16 @@ void GroupOrder::note_fence(const Wave& wave, const Instruction& instruction) {
   for (; pending != mine.under_way.end() && pending->ticket + *left <= wave.issued[store_counter_]; ++pending)
     mine.fenced.completed = pending->time;
   mine.under_way.erase(mine.under_way.begin(), pending);
+}
+
+// ROCm's barrier across the grid invalidates before it counts the group in, and not after it has waited for the count
+// or reset it. Every group does so, and none loads meanwhile, so no old line is left.
+void GroupOrder::note_arrival(WaveOrder& wave, Touch::Kind kind, const Sighting& where) {
+  if (!wave.emptied.all()) return;
+  if (wave.repeats && wave.arrival.overlaps(where))
+    wave.fresh.fill(wave.known);
+  else
+    wave.arrival = kind == Touch::Kind::fetch || kind == Touch::Kind::update ? where : Sighting();
 }
 
 void GroupOrder::pass_barrier() {

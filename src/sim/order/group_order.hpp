@@ -23,6 +23,10 @@ struct WaveOrder {
   GroupTime synchronised = 0;
   // It has made no other access since its last atomic operation.
   bool repeats = false;
+  // The caches that it has invalidated since its last ordinary load by several lanes.
+  Caches emptied;
+  // Where it has counted itself in with those caches empty, as at a barrier across the grid.
+  Sighting arrival;
   Knowledge known;
   // What it knew when each cache was last invalidated.
   std::array<Knowledge, kPrivateCaches> fresh;
@@ -43,6 +47,8 @@ class GroupOrder {
   void note_store(const Wave& wave);
   // At a wait or a cache instruction.
   void note_fence(const Wave& wave, const Instruction& instruction);
+  // After an atomic access to `where`.
+  static void note_arrival(WaveOrder& wave, Touch::Kind kind, const Sighting& where);
   void pass_barrier();
   // The wave has read a flag that another wave of the group set at `time`. What they all know now stands in for what
   // that one knew then.
