@@ -24,9 +24,10 @@ Checks Checks::parse(std::string_view list) {
 }
 
 std::string Checks::text() const {
-  std::string list;
+  const bool has_all = (*this | all) == *this;
+  std::string list = has_all ? "all" : "";
   for (const detail::CheckName& check : detail::kCheckNames)
-    if (has(check.name)) list.append(list.empty() ? "" : ",").append(check.name);
+    if (has(check.name) && !(has_all && check.in_all)) list.append(list.empty() ? "" : ",").append(check.name);
   return list.empty() ? "none" : list;
 }
 

@@ -45,7 +45,12 @@ struct Comparison {
   // kernel id to a callee that uses dynamic LDS.
   void add_outputs(const Path& source, Build stock, const Path& object) {
     stock.optimise = "-O0";
-    const Loaded reference(compile(source, stock), stock.target), tested(object, stock.target);
+    // LLVM 19, with or without the plugin, lets a wave pass a barrier before its direct copy to LDS has arrived.
+    const Checks checks = stock.clang >= 22 ? Checks::all
+                                            : Checks(
+                                                  "bounds,lds-race,lds-init,missing-nop,barrier-mismatch,global-race,"
+                                                  "stale-read,launch-race,global-uninitialised");
+    const Loaded reference(compile(source, stock), stock.target, checks), tested(object, stock.target, checks);
     for (unsigned i = 0; i < kKernelsPerModule; ++i, ++kernels) {
       const std::string name = fmt::format("kernel{}", i),
                         expected = reference.run(name, kLaunch, kGeneratedLocalBytes);

@@ -8,8 +8,8 @@ namespace aqlet::test {
 
 class Loaded {
  public:
-  Loaded(const Path& object, const std::string& target)
-      : device_(Device::open("sim:" + target, {.checks = Checks::all, .threads = 1})),
+  Loaded(const Path& object, const std::string& target, Checks checks = Checks::all)
+      : device_(Device::open("sim:" + target, {.checks = checks, .threads = 1})),
         module_(device_.load(object)),
         in_(device_.upload(portable_input())) {}
 

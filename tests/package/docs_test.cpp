@@ -126,7 +126,7 @@ TEST(Pages, EveryErrorCodeIsListedWithItsNumber) {
 TEST(Pages, EveryLinkLeadsToAPageAndAHeading) {
   const std::regex link(R"(\]\(([^)# ]*)#?([^) ]*)\))");
   for (const Path& page : pages()) {
-    const std::string text = read_file(page);
+    const std::string text = std::regex_replace(read_file(page), std::regex("`[^`\n]+`"), "code");
     for (std::sregex_iterator match(text.begin(), text.end(), link), end; match != end; ++match) {
       SCOPED_TRACE(page.string() + ": " + match->str());
       const Path target = match->length(1) ? page.parent_path() / match->str(1) : page;

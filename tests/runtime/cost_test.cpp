@@ -65,7 +65,10 @@ TEST_F(Costs, ALaunchAllocatesAndFreesNothing) {
   int turn = 0;
   EXPECT_EQ(calls_of(drop_things, [&] { small.submit(recording, {{amount, ++turn % 7}}); }), 0);
   EXPECT_EQ(calls_of(drop_things, [&] { small.launch(add, {.groups = 1 + ++turn % 3, .block = 1}, out_, turn); }), 0);
-  EXPECT_EQ(calls_of(drop_things, [&] { small.launch(add, {.groups = 1, .block = 1, .barrier = false}, out_, 0); }), 0);
+  const auto apart = device_.zeros<uint32_t>(301);
+  uint32_t* next = apart.data();
+  EXPECT_EQ(calls_of(drop_things, [&] { small.launch(add, {.groups = 1, .block = 1, .barrier = false}, next++, 0); }),
+            0);
 
   const auto typed = module_.kernel<void(float*, float)>("scale");
   const Buffer<float> reals(out_);

@@ -28,7 +28,7 @@ std::string quoted(const std::string& word) {
   return text + "'";
 }
 
-// The variables that choose ROCm and the GPU, or change what ROCr and HIP do. `aqlet exec` sets its own tool again.
+// The variables that choose ROCm and the GPU, or change what ROCr and HIP do. `aqlet exec` sets two of them again.
 std::string rocm_variables(bool is_virtual) {
   constexpr std::string_view kStarts[] = {
       "ROCM_PATH=",        "HSA_", "ROCR_", "HIP_VISIBLE_DEVICES=", "CUDA_VISIBLE_DEVICES=", "HIP_FORCE_DEV_KERNARG=",
@@ -38,7 +38,9 @@ std::string rocm_variables(bool is_virtual) {
     const std::string variable = *entry;
     const size_t value = variable.find('=') + 1;
     const bool is_name = variable.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") + 1 == value;
-    if (is_name && value < variable.size() && !(is_virtual && variable.starts_with("HSA_TOOLS_LIB=")) &&
+    const bool is_execs =
+        is_virtual && (variable.starts_with("HSA_TOOLS_LIB=") || variable.starts_with("GPU_MAX_HW_QUEUES="));
+    if (is_name && value < variable.size() && !is_execs &&
         std::ranges::any_of(kStarts, [&](std::string_view start) { return variable.starts_with(start); }))
       found.insert(variable.substr(0, value) + quoted(variable.substr(value)) + " ");
   }

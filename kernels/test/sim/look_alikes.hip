@@ -163,6 +163,7 @@ extern "C" __global__ void twenty_eight_bytes(u32* out, u32 a, u32 b, u32 c, u32
 ENTRY(widened_loads) {
   __shared__ __attribute__((aligned(8))) volatile short shared[3];
   u64 global, local;
+  if (TX >= 32) return;
   for (int i = 0; i < 3; ++i) shared[i] = 1;
 #if defined(__GFX9__) || defined(__GFX10__)
   asm volatile("global_load_dwordx2 %0, %1, off\n s_waitcnt 0" : "=v"(global) : "v"(out));

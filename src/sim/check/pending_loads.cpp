@@ -84,6 +84,10 @@ void PendingLoads::issue(std::vector<Entry>& loads, const Instruction& in, const
   const bool out_of_order = is_out_of_order(in);
   // Nothing but a wait ends such loads, so a loop would pile them up.
   if (out_of_order) std::erase_if(loads, [&](const Entry& load) { return load.pc == pc; });
+  // LLVM counts a global load into LDS among the LDS accesses too, which the manuals do not. Its waits are taken as
+  // enough.
+  if (in.text.starts_with("global_load") && in.text.find("lds") != std::string::npos)
+    for (Entry& load : loads) load.younger += load.counter == Counter::lds && !load.out_of_order;
   for (const Counter counter : kCounters) {
     if (!in.counting.counts_on[counter]) continue;
     for (Entry& load : loads) {

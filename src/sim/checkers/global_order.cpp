@@ -70,7 +70,7 @@ class GroupAccesses final : public GroupChecker {
   void touch_pieces(const Wave& wave, const Instruction& instruction, const Access* access, Role role);
   void hold_pages();
   void synchronise(Step& step);
-  void meet_host(const Step& step);
+  void meet_host(Step& step);
   void touch_line(Step& step, GlobalShadow::Page& page, const Piece& piece);
 
   static ByteMask unchanged_bytes(const Step& step, uint64_t line);
@@ -227,15 +227,18 @@ void GroupAccesses::accessed(Wave& /*wave*/) noexcept {
 }
 
 // Nobody sees the host's own loads and stores, so whatever looks like a flag in its memory is taken for one.
-void GroupAccesses::meet_host(const Step& step) {
+void GroupAccesses::meet_host(Step& step) {
   if (!step.wave.around->memory->window(pieces_.front().line + std::countr_zero(pieces_.front().bytes)).on_host) return;
   reads_foreign_flag_ = step.touch.learns();
   if (step.touch.is_load()) return;
   const Fenced& fenced = step.order.fenced;
   const bool follows_fence =
       pieces_.size() == 1 && pieces_.front().stride == 0 && (fenced.completed | fenced.ordered) != 0;
-  const bool is_flag = step.touch.kind != Kind::store || (!order_.rules().marks_stores() && follows_fence);
-  if (is_flag && !reporter().state<DispatchOrder>().has_told_host.exchange(true)) place_->order.tell_host(*place_);
+  // The host may change such a flag between two stores of one value, as the driver does with an event's mailbox.
+  if (step.touch.kind == Kind::store && !order_.rules().marks_stores() && follows_fence)
+    step.touch.kind = Kind::atomic_store;
+  if (step.touch.kind != Kind::store && !reporter().state<DispatchOrder>().has_told_host.exchange(true))
+    place_->order.tell_host(*place_);
 }
 
 // Fences may leave no trace in machine code, so whatever reads a value atomically comes after the wave that wrote it.
