@@ -39,6 +39,7 @@ void GroupOrder::note_fence(const Wave& wave, const Instruction& instruction) {
     for (size_t cache = 0; cache < kPrivateCaches; ++cache)
       if (invalidated[cache]) mine.fresh[cache] = mine.known;
     mine.emptied |= invalidated;
+    if (invalidated.any()) mine.arrival = {};
     tick();
     return;
   }
@@ -54,7 +55,7 @@ void GroupOrder::note_fence(const Wave& wave, const Instruction& instruction) {
 // or reset it. Every group does so, and none loads meanwhile, so no old line is left.
 void GroupOrder::note_arrival(WaveOrder& wave, Touch::Kind kind, const Sighting& where) {
   if (!wave.emptied.all()) return;
-  if (wave.repeats && wave.arrival.overlaps(where))
+  if (wave.arrival.overlaps(where))
     wave.fresh.fill(wave.known);
   else
     wave.arrival = kind == Touch::Kind::fetch || kind == Touch::Kind::update ? where : Sighting();
