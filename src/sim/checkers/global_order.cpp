@@ -27,11 +27,13 @@ struct DispatchOrder final : DispatchState {
   std::atomic<bool> has_told_host = false;
 };
 
+bool swaps(const Instruction& instruction) { return instruction.text.find("swap") != std::string::npos; }
+
 Kind kind_of(const Instruction& instruction, Role role, const CacheRules& rules) {
   const MemoryOp& op = instruction.memory;
   if (op.action == Action::atomic) {
     if (!instruction.dst) return Kind::update;
-    return role == Role::poll || instruction.text.find("swap") != std::string::npos ? Kind::exchange : Kind::fetch;
+    return role == Role::poll || swaps(instruction) ? Kind::exchange : Kind::fetch;
   }
   if (op.action == Action::store) return rules.is_atomic(op) ? Kind::atomic_store : Kind::store;
   if (role != Role::ordinary) return Kind::flag_load;
@@ -196,7 +198,8 @@ void GroupAccesses::touch_pieces(const Wave& wave, const Instruction& instructio
   for (const Piece& piece : pieces_) touch_line(step, cursor_.page(shadow, piece.line), piece);
   // What the access learns does not excuse the access itself.
   if (step.touch.learns()) synchronise(step);
-  if (!step.touch.is_store()) GroupOrder::note_arrival(step.order, step.touch.kind, extent_of(pieces_));
+  if (!step.touch.is_store())
+    GroupOrder::note_arrival(step.order, step.touch.is_update() && !swaps(instruction), extent_of(pieces_));
   if (step.touch.is_store() || step.touch.kind == Kind::update) order_.note_store(wave);
   if (step.touch.is_store()) step.order.repeats = false;
   if (!step.touch.is_update()) return;

@@ -53,12 +53,12 @@ void GroupOrder::note_fence(const Wave& wave, const Instruction& instruction) {
 
 // ROCm's barrier across the grid invalidates before it counts the group in, and not after it has waited for the count
 // or reset it. Every group does so, and none loads meanwhile, so no old line is left.
-void GroupOrder::note_arrival(WaveOrder& wave, Touch::Kind kind, const Sighting& where) {
+void GroupOrder::note_arrival(WaveOrder& wave, bool counts, const Sighting& where) {
   if (!wave.emptied.all()) return;
   if (wave.arrival.overlaps(where))
     wave.fresh.fill(wave.known);
   else
-    wave.arrival = kind == Touch::Kind::fetch || kind == Touch::Kind::update ? where : Sighting();
+    wave.arrival = counts ? where : Sighting();
 }
 
 void GroupOrder::pass_barrier() {

@@ -47,8 +47,8 @@ class GroupOrder {
   void note_store(const Wave& wave);
   // At a wait or a cache instruction.
   void note_fence(const Wave& wave, const Instruction& instruction);
-  // After an atomic access to `where`.
-  static void note_arrival(WaveOrder& wave, Touch::Kind kind, const Sighting& where);
+  // After an atomic access to `where`. It `counts` if it is an operation that does not just swap.
+  static void note_arrival(WaveOrder& wave, bool counts, const Sighting& where);
   void pass_barrier();
   // The wave has read a flag that another wave of the group set at `time`. What they all know now stands in for what
   // that one knew then.
