@@ -103,8 +103,12 @@ std::vector<Suppression> read_suppressions(const fs::path& path) {
 }
 
 std::vector<Suppression> built_in_suppressions() {
-  // Every work-group of these reads and sets the same flags with plain accesses, and any order gives the same flags.
-  return {{.rule = {"global-race", "rocblas_check_numerics_*", "*"}}};
+  return {
+      // Every work-group of these reads and sets the same flags with plain accesses, and any order gives the same
+      // flags.
+      {.rule = {"global-race", "rocblas_check_numerics_*", "*"}},
+      // llama.cpp stores the partial sums of a whole tile, with the rows past the matrix, and never reads those again.
+      {.rule = {"lds-uninitialised", "mul_mat_q<*,true*", "*"}}};
 }
 
 void RunFindings::prepare(const fs::path& folder) {

@@ -22,7 +22,7 @@ struct Suppression {
   size_t line = 0;
   std::string text = {};
 };
-// For findings in AMD's libraries that are true, and harmless by design.
+// For findings in well-known libraries that are true, and harmless by design.
 std::vector<Suppression> built_in_suppressions();
 // Throws bad_file, with the line.
 std::vector<Suppression> read_suppressions(const std::filesystem::path& path);
