@@ -9,7 +9,16 @@ using detail::LaunchMode;
 
 namespace {
 
-// The packer's rows, read from aqlet_arg. False for whatever to_view() might refuse.
+// A table, because a shift by a variable takes more instructions.
+constexpr auto kBitsOfKinds = [] {
+  std::array<uint64_t, AQLET_ARG_F64 + 1> bits{};
+  for (size_t kind = 0; kind < bits.size(); ++kind) bits[kind] = detail::ArgType::bit_of(static_cast<ValueType>(kind));
+  return bits;
+}();
+
+// The packer's rows, read from aqlet_arg. False for whatever to_view() might refuse. With OnlyWords, also for a value
+// that would take a call to copy, around which the whole launch would have to save its registers.
+template <bool OnlyWords>
 [[gnu::always_inline]] inline bool write_rows(const detail::ArgRow* row, std::span<const aqlet_arg> args,
                                               std::byte* block) {
   using detail::ArgType;
@@ -31,7 +40,7 @@ namespace {
       }
       if (kind > AQLET_ARG_F64) return false;
     }
-    if (arg.size != size || (mask >> (ArgType::kValueShift + kind) & 1) != 0) [[unlikely]]
+    if (arg.size != size || (mask & kBitsOfKinds[kind]) != 0) [[unlikely]]
       return false;
     const auto copy = [&]<class Word>(Word word) {
       store_unaligned(block + offset, word);
@@ -42,7 +51,7 @@ namespace {
     } else if (size == 4) [[likely]] {
       if (!copy(load_unaligned<uint32_t>(value))) return false;
     } else {
-      if (low_bits != 0) return false;
+      if (OnlyWords || low_bits != 0) return false;
       std::memcpy(block + offset, value, size);
     }
   }
@@ -58,12 +67,6 @@ namespace {
           (in.stack | in.dimensions | (in.flags & ~uint32_t{AQLET_LAUNCH_ZERO_LDS | AQLET_LAUNCH_NO_BARRIER}))) == 0;
 }
 
-[[gnu::noinline]] bool launch_any(const Queue& queue, const aqlet_kernel* kernel, const aqlet_launch* launch,
-                                  const aqlet_arg* args, size_t count, LaunchMode mode) {
-  return detail::launch_any(Access::state(queue)->quick, AQLET_VALUE(kernel), to_launch(launch), ArgList(args, count),
-                            mode);
-}
-
 // The commonest launch has a copy of its own, in which the compiler knows what a C++ caller's would.
 template <bool IsFlat>
 [[gnu::always_inline]] inline bool from_seat(const Queue& queue, const detail::QuickKernel& kernel,
@@ -72,29 +75,37 @@ template <bool IsFlat>
                                             : detail::UsualLaunch{to_dim3(in.groups), to_dim3(in.block), lds_of(in),
                                                                   (in.flags & AQLET_LAUNCH_NO_BARRIER) == 0};
   const auto fill = [&](std::byte* block) __attribute__((always_inline)) {
-    return write_rows(kernel.rows, {args, kernel.row_count}, block);
+    return write_rows<IsFlat>(kernel.rows, {args, kernel.row_count}, block);
   };
   return launch_from_seat(Access::state(queue)->quick, kernel, config, mode, fill);
 }
 
-[[gnu::noinline]] bool any_from_seat(const Queue& queue, const detail::QuickKernel& kernel, const aqlet_launch& in,
-                                     const aqlet_arg* args, LaunchMode mode) {
-  return from_seat<false>(queue, kernel, in, args, mode);
+[[gnu::always_inline]] inline bool is_usual(const aqlet_kernel* kernel, const aqlet_launch* launch,
+                                            const aqlet_arg* args, size_t count) {
+  return kernel && launch && args && launch->struct_size == sizeof *launch && is_usual(*launch) &&
+         count == quick_state_of(kernel->value).row_count;
+}
+
+[[gnu::noinline]] bool launch_otherwise(const Queue& queue, const aqlet_kernel* kernel, const aqlet_launch* launch,
+                                        const aqlet_arg* args, size_t count, LaunchMode mode) {
+  if (is_usual(kernel, launch, args, count) &&
+      from_seat<false>(queue, quick_state_of(kernel->value), *launch, args, mode))
+    return true;
+  return detail::launch_any(Access::state(queue)->quick, AQLET_VALUE(kernel), to_launch(launch), ArgList(args, count),
+                            mode);
+}
+
+[[gnu::always_inline]] inline bool is_flat(const aqlet_launch& in) {
+  return in.groups[1] == 1 && in.groups[2] == 1 && in.block[1] == 1 && in.block[2] == 1 &&
+         (in.lds_bytes | in.flags) == 0;
 }
 
 [[gnu::always_inline]] inline bool launch_on(const Queue& queue, const aqlet_kernel* kernel, const aqlet_launch* launch,
                                              const aqlet_arg* args, size_t count, LaunchMode mode) {
-  if (kernel && launch && args && launch->struct_size == sizeof *launch && is_usual(*launch) &&
-      count == quick_state_of(kernel->value).row_count) [[likely]] {
-    const detail::QuickKernel& quick = quick_state_of(kernel->value);
-    const aqlet_launch& in = *launch;
-    const bool is_flat = in.groups[1] == 1 && in.groups[2] == 1 && in.block[1] == 1 && in.block[2] == 1 &&
-                         (in.lds_bytes | in.flags) == 0;
-    if (is_flat ? from_seat<true>(queue, quick, in, args, mode) : any_from_seat(queue, quick, in, args, mode))
-        [[likely]]
-      return true;
-  }
-  return launch_any(queue, kernel, launch, args, count, mode);
+  if (is_usual(kernel, launch, args, count) && is_flat(*launch) &&
+      from_seat<true>(queue, quick_state_of(kernel->value), *launch, args, mode)) [[likely]]
+    return true;
+  return launch_otherwise(queue, kernel, launch, args, count, mode);
 }
 
 }  // namespace
