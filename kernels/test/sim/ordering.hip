@@ -94,6 +94,12 @@ ENTRY(atomics_only) {
     continue;
 }
 
+// As a lock-free stack reads the link of a node that another wave has taken, and then discards it.
+ENTRY(reads_a_reused_link) {
+  if (global_id() == n) data[0] = 5;
+  out[global_id()] = __hip_atomic_load(&data[0], __ATOMIC_RELAXED, kAgent);
+}
+
 template <class Flag>
 DEVICE_INLINE void pass_within_group(u32* out, u32* data, Flag* flag) {
   constexpr int kGroup = __HIP_MEMORY_SCOPE_WORKGROUP;

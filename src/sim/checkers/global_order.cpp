@@ -36,8 +36,7 @@ Kind kind_of(const Instruction& instruction, Role role, const CacheRules& rules)
     return role == Role::poll || swaps(instruction) ? Kind::exchange : Kind::fetch;
   }
   if (op.action == Action::store) return rules.is_atomic(op) ? Kind::atomic_store : Kind::store;
-  if (role != Role::ordinary) return Kind::flag_load;
-  return !rules.is_atomic(op) ? Kind::load : rules.marks_stores() ? Kind::atomic_load : Kind::flag_load;
+  return role != Role::ordinary || rules.is_atomic(op) ? Kind::atomic_load : Kind::load;
 }
 
 class GroupAccesses final : public GroupChecker {

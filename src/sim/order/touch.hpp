@@ -29,9 +29,9 @@ struct Fenced {
 struct Touch {
   enum class Kind : uint8_t {
     load,
+    // It may read any store: most targets do not mark atomic ones, and lock-free lists read links that are being
+    // reused.
     atomic_load,
-    // An atomic load for which any store may be atomic too: the code waits on it, or the target's stores look alike.
-    flag_load,
     store,
     atomic_store,
     // An atomic operation that returns nothing, and one that returns the old value.
@@ -54,7 +54,7 @@ struct Touch {
   bool is_load() const { return kind < Kind::store; }
   bool is_store() const { return kind == Kind::store || kind == Kind::atomic_store; }
   bool is_update() const { return kind >= Kind::update; }
-  bool learns() const { return kind == Kind::atomic_load || kind == Kind::flag_load || kind >= Kind::fetch; }
+  bool learns() const { return kind == Kind::atomic_load || kind >= Kind::fetch; }
 
   unsigned lane_at(unsigned byte) const { return stride == 0 ? lane : lane + (byte - origin) / stride; }
 
@@ -93,7 +93,6 @@ constexpr bool conflict(Touch::Kind one, Touch::Kind other) {
   using enum Touch::Kind;
   const auto [first, second] = std::minmax(one, other);
   if (first == load) return second >= store;
-  if (first == atomic_load) return second == store;
   return first == store && second != exchange;
 }
 
