@@ -1,4 +1,4 @@
-// The kernels of kernels/portable, whose results and verdicts come from real hardware.
+// The kernels of kernels/portable, whose results and verdicts come from an NVIDIA H100.
 #pragma once
 
 #include <array>

@@ -1,4 +1,4 @@
-// The portable kernels, whose hashes and verdicts come from real hardware.
+// The portable kernels, whose hashes and verdicts come from an NVIDIA H100.
 #include "harness/portable.hpp"
 
 #include "gpu.hpp"
