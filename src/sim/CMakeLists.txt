@@ -1,12 +1,12 @@
 # The loops over lanes, which the compiler must vectorise.
-set(lane_sources
+add_library(aqlet_lanes OBJECT
     isa/cross_lane.cpp isa/matrix/product.cpp isa/memory/addressing.cpp isa/memory/transfer.cpp isa/vector/conversions.cpp
     isa/vector/division.cpp isa/vector/float_operations.cpp isa/vector/integer_operations.cpp
     isa/vector/media_operations.cpp isa/vector/narrow_conversions.cpp isa/vector/pipeline.cpp
     check/follower.cpp check/undefined_registers.cpp checkers/lds_init.cpp
     checkers/global_order.cpp checkers/lds_race.cpp)
 
-aqlet_add_room(sim ${lane_sources}
+aqlet_add_room(sim $<TARGET_OBJECTS:aqlet_lanes>
                check/checker.cpp check/checkers.cpp check/findings.cpp check/loaded_code.cpp
                check/code_image.cpp check/host_stack.cpp check/launch_record.cpp check/leaks.cpp check/statement.cpp
                check/pointer_origins.cpp check/variable_map.cpp checkers/variables.cpp
@@ -28,21 +28,27 @@ aqlet_add_room(sim ${lane_sources}
 target_link_libraries(aqlet_sim_headers INTERFACE aqlet_abi_headers)
 target_link_libraries(aqlet_sim PUBLIC aqlet_object)
 aqlet_link_llvm(aqlet_sim 22 amdgpudisassembler amdgpudesc amdgpuinfo mcdisassembler debuginfodwarf)
+target_link_libraries(aqlet_lanes PRIVATE aqlet_sim_headers aqlet_object)
+aqlet_link_llvm(aqlet_lanes 22 support)
 
 # The system's <elf.h> defines as macros what LLVM's declares.
 set_source_files_properties(check/host_stack.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # A product must round before it is added to, and neither errno nor the exception flags are ever read.
-target_compile_options(aqlet_sim PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)
+set(options -ffp-contract=off -fno-math-errno -fno-trapping-math)
+target_compile_options(aqlet_sim PRIVATE ${options})
+target_compile_options(aqlet_lanes PRIVATE ${options})
 if(AQLET_SANITIZE)
   # Instrumented loops are not vectorised anyway.
   target_compile_options(aqlet_sim PRIVATE -O1)
+  target_compile_options(aqlet_lanes PRIVATE -O1)
 elseif(NOT CMAKE_BUILD_TYPE STREQUAL Debug)
   target_compile_options(aqlet_sim PRIVATE -O2)
-  set_source_files_properties(${lane_sources} PROPERTIES COMPILE_OPTIONS -O3)
-  set_property(SOURCE isa/matrix/product.cpp APPEND PROPERTY COMPILE_OPTIONS -ffp-contract=fast)
+  target_compile_options(aqlet_lanes PRIVATE -O3)
+  set_property(SOURCE isa/matrix/product.cpp PROPERTY COMPILE_OPTIONS -ffp-contract=fast)
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     target_compile_definitions(aqlet_sim PUBLIC AQLET_SIM_AVX2)
+    target_compile_definitions(aqlet_lanes PRIVATE AQLET_SIM_AVX2)
   endif()
 endif()
 # For accesses of 16 bytes. ThreadSanitizer knows only this way to be atomic.

@@ -1,4 +1,6 @@
-# tools/bench builds these when it needs them.
+# tools/bench builds these when it needs them. The peers are to be as fast as the compiler can make them.
+add_compile_options(-O3)
+
 add_executable(aqlet-bench-launch EXCLUDE_FROM_ALL launch.cpp launch_peers.cpp launch_shapes.cpp)
 target_link_libraries(aqlet-bench-launch PRIVATE aqlet aqlet_abi aqlet_hsa_api nlohmann_json::nlohmann_json)
 target_compile_definitions(aqlet-bench-launch PRIVATE __HIP_PLATFORM_AMD__)

@@ -11,6 +11,7 @@ target_link_libraries(aqlet-command PRIVATE aqlet_cli aqlet_conform aqlet_diff a
 aqlet_link_llvm(aqlet-command ${AQLET_LLVM} support)
 target_link_options(aqlet-command PRIVATE LINKER:--gc-sections LINKER:--as-needed LINKER:--exclude-libs,ALL)
 set_target_properties(aqlet-command PROPERTIES OUTPUT_NAME aqlet EXPORT_NAME command)
-# It gains little from more, and CLI11 and JSON are slow to compile with it.
+# It gains little from more, and JSON and above all CLI11 are slow to compile with it.
 target_compile_options(aqlet-command PRIVATE -O1)
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -Og)
 add_dependencies(aqlet-command aqlet-kfd aqlet-preload)

@@ -4,8 +4,7 @@ aqlet_add_room(common child_process.cpp compiler.cpp input_file.cpp json.cpp jun
 target_link_libraries(aqlet_common PUBLIC aqlet aqlet_abi nlohmann_json::nlohmann_json)
 aqlet_link_llvm(aqlet_common ${AQLET_LLVM} support)
 list(JOIN AQLET_LLVM_MAJORS "," majors)
-set_source_files_properties(compiler.cpp PROPERTIES COMPILE_DEFINITIONS
-                            "AQLET_LLVM_MAJORS=${majors};AQLET_CLANG_BANNER=\"${AQLET_CLANG_BANNER}\"")
+target_compile_definitions(aqlet_common PRIVATE AQLET_LLVM_MAJORS=${majors} "AQLET_CLANG_BANNER=\"${AQLET_CLANG_BANNER}\"")
 
 # The static library, so that an installed aqlet runs where pugixml is missing.
 find_library(AQLET_PUGIXML libpugixml.a REQUIRED)

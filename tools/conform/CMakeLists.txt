@@ -4,7 +4,7 @@ aqlet_add_room(conform dispatch_cases.cpp dump.cpp hand_made.cpp journal.cpp ker
 target_link_libraries(aqlet_conform PUBLIC aqlet_common aqlet_testing_headers)
 aqlet_link_llvm(aqlet_conform ${AQLET_LLVM} support)
 # The cases wait for a device, so their own speed is of no interest.
-target_compile_options(aqlet_conform PRIVATE -O1)
+target_compile_options(aqlet_conform PRIVATE -Og)
 
 # The suite looks for its kernels, and for their sources, in this folder beside the library.
 set(sources ${PROJECT_SOURCE_DIR}/kernels/conform)
