@@ -2,7 +2,6 @@
 
 namespace aqlet::sim {
 
-using Action = MemoryOp::Action;
 using Shadow = UndefinedRegisters::Shadow;
 
 void Follower::group_started(const Surroundings& /*around*/, unsigned waves) {
@@ -58,10 +57,10 @@ void Follower::executing(Wave& wave, const Instruction& instruction) {
   WaveState& state = waves_[wave.index];
   const Operand& first = instruction.src[0];
   const LaneMask exec = wave.exec();
-  if (instruction.memory.action != Action::none) {
+  if (instruction.memory.action != MemoryOp::Action::none) {
     for (const unsigned part : {MemoryOp::kAddress, MemoryOp::kBase, MemoryOp::kScalarOffset})
       check_operand(wave, instruction.src[part], exec, 4, kAddress);
-    if (instruction.memory.action == Action::atomic)
+    if (instruction.memory.action == MemoryOp::Action::atomic)
       for (const unsigned part : {MemoryOp::kData, MemoryOp::kData2})
         check_operand(wave, instruction.src[part], exec, 4, kStored);
     state.registers.define(instruction.dst, exec);
@@ -81,7 +80,7 @@ void Follower::executing(Wave& wave, const Instruction& instruction) {
 void Follower::accessing(Wave& wave, const Instruction& instruction, const Access& access) {
   if (!is_watching(wave)) return;
   const Operand& data = instruction.src[MemoryOp::kData];
-  const bool stores = instruction.memory.action == Action::store;
+  const bool stores = instruction.memory.action == MemoryOp::Action::store;
   if (access.space == Space::global) {
     if (stores) check_operand(wave, data, access.lanes, access.bytes, kStored);
     return;
