@@ -13,7 +13,7 @@ add_dependencies(sim_waves_tests aqlet-sim)
 
 aqlet_add_tests(sim_kernels LABELS sim
                 SOURCES alu_test.cpp arithmetic_test.cpp checkers_test.cpp findings_test.cpp lanes_test.cpp
-                        matrix_test.cpp memory_test.cpp portable_test.cpp registers_test.cpp stray_loads_test.cpp
+                        matrix_test.cpp memory_test.cpp narrow_atomics_test.cpp portable_test.cpp registers_test.cpp stray_loads_test.cpp
                         ordering_test.cpp triton_test.cpp variables_test.cpp
                 LIBRARIES aqlet aqlet_abi_headers)
 # The host computes the expected results from the kernels' own source.

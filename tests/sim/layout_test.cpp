@@ -48,6 +48,8 @@ TEST_F(LayoutNote, LoadsThatOnlyTouchPaddingAreClean) {
   const Gpu look_alikes("gfx942", with_red_zones("test/sim/look_alikes.hip"));
   for (const char* kernel : {"hoisted_read", "masked_and_shifted_out", "widened_loads"})
     look_alikes.run(kernel, launch, look_alikes.device.zeros<uint32_t>(2), 0U);
+  const Gpu narrow("gfx942", with_red_zones("test/sim/narrow_atomics.hip"));
+  narrow.run("in_lds", {.groups = 1, .block = 96}, narrow.device.zeros<uint16_t>(3), 3U);
 }
 
 }  // namespace

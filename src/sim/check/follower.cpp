@@ -1,5 +1,7 @@
 #include "sim/check/follower.hpp"
 
+#include "sim/isa/memory/updates.hpp"
+
 namespace aqlet::sim {
 
 using Shadow = UndefinedRegisters::Shadow;
@@ -53,6 +55,17 @@ void Follower::check_mask(const Wave& wave, const Operand& mask, bool only_if_ze
   registers.define(mask, 1);
 }
 
+// Compilers update a byte or a half by swapping its whole word, and compare the neighbours only with themselves.
+bool Follower::only_carries_neighbours(const Wave& wave, const Instruction& atomic) const {
+  const Shadow* const shadow = waves_[wave.index].registers.find(atomic.src[MemoryOp::kData]);
+  if (!shadow || !atomic.memory.compares) return false;
+  for (const unsigned lane : Lanes(wave.exec())) {
+    const uint32_t suspect = nonzero_bytes(shadow->bits[lane]);
+    if (suspect == low_bits(4) || (suspect & changed_bytes(wave, atomic, lane)) != 0) return false;
+  }
+  return true;
+}
+
 void Follower::executing(Wave& wave, const Instruction& instruction) {
   WaveState& state = waves_[wave.index];
   const Operand& first = instruction.src[0];
@@ -60,9 +73,11 @@ void Follower::executing(Wave& wave, const Instruction& instruction) {
   if (instruction.memory.action != MemoryOp::Action::none) {
     for (const unsigned part : {MemoryOp::kAddress, MemoryOp::kBase, MemoryOp::kScalarOffset})
       check_operand(wave, instruction.src[part], exec, 4, kAddress);
-    if (instruction.memory.action == MemoryOp::Action::atomic)
+    if (instruction.memory.action == MemoryOp::Action::atomic) {
+      if (only_carries_neighbours(wave, instruction)) forget(wave);
       for (const unsigned part : {MemoryOp::kData, MemoryOp::kData2})
         check_operand(wave, instruction.src[part], exec, 4, kStored);
+    }
     state.registers.define(instruction.dst, exec);
   } else if (instruction.ends_block || (!first && instruction.halves.empty())) {
     if (first.reg == kVcc)

@@ -84,6 +84,7 @@ class Follower : public GroupChecker {
   };
 
   void check_mask(const Wave& wave, const Operand& mask, bool only_if_zero);
+  bool only_carries_neighbours(const Wave& wave, const Instruction& atomic) const;
 
   std::vector<WaveState> waves_;
 };

@@ -65,7 +65,7 @@ class Rehearsal final : public Observer {
 }  // namespace
 
 Role PollDetector::role_of(const Wave& wave, const Instruction& instruction, const Access& access,
-                           const CodeContext& code) {
+                           const CodeContext& code, LaneMask lanes) {
   const std::lock_guard lock(mutex_);
   // A dispatch that started before the code changed must not clear the verdicts of those that started after.
   if (code.generation > generation_) {
@@ -81,7 +81,7 @@ Role PollDetector::role_of(const Wave& wave, const Instruction& instruction, con
   if (access.space == Space::lds) std::memcpy(&present, access.host(first_lane(access.lanes)), access.bytes);
   // Whatever a wave waits for, one of these is likely not to be it.
   for (const uint64_t made_up : {uint64_t{0}, uint64_t{1}, ~uint64_t{0}, present - 1}) {
-    const Role role = run_ahead(interpreter, wave, access, code, made_up);
+    const Role role = run_ahead(interpreter, wave, access, code, lanes, made_up);
     if (role != Role::ordinary) entry->second = role;
     if (role == Role::poll) break;
   }
@@ -89,7 +89,7 @@ Role PollDetector::role_of(const Wave& wave, const Instruction& instruction, con
 }
 
 Role PollDetector::run_ahead(Interpreter& interpreter, const Wave& wave, const Access& access, const CodeContext& code,
-                             uint64_t made_up) {
+                             LaneMask lanes, uint64_t made_up) {
   Rehearsal rehearsal(access, made_up);
   Subscribers subscribers;
   subscribers.add(rehearsal, {Event::lds_access, Event::global_access, Event::scalar_load, Event::executing});
@@ -104,6 +104,7 @@ Role PollDetector::run_ahead(Interpreter& interpreter, const Wave& wave, const A
   copy.scratch = scratch_.data();
   copy.around = &around;
   copy.next_pc = wave.pc;
+  copy.set_mask(kExec, wave.exec() & lanes);
   rehearsal.watch(copy, true);
 
   try {

@@ -33,12 +33,13 @@ struct LoadSite {
 // Thread-safe. It rehearses each load once, until code is loaded or removed.
 class PollDetector {
  public:
-  // For a load from LDS or global memory that the wave is about to make.
-  Role role_of(const Wave& wave, const Instruction& instruction, const Access& access, const CodeContext& code);
+  // For a load from LDS or global memory that the wave is about to make. Only `lanes` run ahead.
+  Role role_of(const Wave& wave, const Instruction& instruction, const Access& access, const CodeContext& code,
+               LaneMask lanes = ~LaneMask{0});
 
  private:
   Role run_ahead(Interpreter& interpreter, const Wave& wave, const Access& access, const CodeContext& code,
-                 uint64_t made_up);
+                 LaneMask lanes, uint64_t made_up);
 
   std::mutex mutex_;
   std::unordered_map<LoadSite, Role, LoadSite::Hash> verdicts_;

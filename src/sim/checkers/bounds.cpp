@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "sim/check/follower.hpp"
+#include "sim/check/polling.hpp"
 #include "sim/check/report.hpp"
 #include "sim/checkers/registry.hpp"
 
@@ -94,6 +95,8 @@ constexpr FindingKind kWildJump{Errc::global_out_of_bounds, describe_wild_jump};
 
 class GroupBounds final : public Follower {
  public:
+  explicit GroupBounds(PollDetector& detector) : polls_(detector) {}
+
   void group_started(const Surroundings& around, unsigned waves) override {
     Follower::group_started(around, waves);
     stray_loads_.clear();
@@ -126,6 +129,12 @@ class GroupBounds final : public Follower {
     // The executor itself halts the wave only in a launch that is not lenient.
     if (!reporter().passes_or_stops(wave, cause, reporter().placed(wave, lanes, finding)) && wave.around->drops_strays)
       throw Halt(cause);
+  }
+
+  bool allows_last_word(const Wave& wave, const Instruction& load, unsigned lane, uint64_t address) override {
+    const Access word{{}, {}, Space::global, lane_bit(lane), 4, address, nullptr};
+    // The other lanes may have loaded already, over their addresses.
+    return polls_.role_of(wave, load, word, reporter().launch().code, word.lanes) == Role::prepares_atomic;
   }
 
   // Takes the memory faults that outside() does not hear of.
@@ -214,6 +223,7 @@ class GroupBounds final : public Follower {
     stray.finding.count = 0;
   }
 
+  PollDetector& polls_;
   std::vector<StrayLoad> stray_loads_;
 };
 
@@ -226,7 +236,10 @@ class BoundsChecker final : public Checker {
     return events;
   }
   std::unique_ptr<DispatchState> make_state(const Launch& /*launch*/) override { return std::make_unique<Overruns>(); }
-  std::unique_ptr<GroupChecker> make_group_checker() override { return std::make_unique<GroupBounds>(); }
+  std::unique_ptr<GroupChecker> make_group_checker() override { return std::make_unique<GroupBounds>(detector_); }
+
+ private:
+  PollDetector detector_;
 };
 
 }  // namespace

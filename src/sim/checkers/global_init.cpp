@@ -199,7 +199,7 @@ void GroupUnwritten::update(Wave& wave, const Instruction& in, const Access& acc
   for (const unsigned lane : Lanes(lanes)) {
     const uint64_t address = access.address(lane), unwritten = bytes.unwritten(address, access.bytes);
     if (unwritten != low_bits(access.bytes)) {
-      // Compilers update a byte or a half by swapping its whole word, and compare the neighbours only with themselves.
+      // As in Follower::only_carries_neighbours().
       if (in.memory.compares) forget(wave);
       continue;
     }

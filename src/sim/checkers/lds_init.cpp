@@ -185,8 +185,13 @@ void GroupShadows::store_lds(const Wave& wave, const Instruction& instruction, c
 
 // The memory stays undefined unless the operation does not depend on it, as an exchange does not.
 void GroupShadows::update_lds(Wave& wave, const Instruction& instruction, const Access& access) {
-  if (instruction.dst) load_lds(wave, instruction, access);
   if (is_all_written(access)) return;
+  // A swap of a word that is partly written is one of a byte or a half, and gives back the neighbours to compare.
+  Access returned = access;
+  for (const unsigned lane : Lanes(instruction.memory.compares ? access.lanes : 0))
+    if (std::count(&lds_[access.offset[lane]], &lds_[access.offset[lane] + 4], 0) != 0)
+      returned.lanes &= ~lane_bit(lane);
+  if (instruction.dst) load_lds(wave, instruction, returned);
   for (const unsigned lane : Lanes(access.lanes))
     if (overwrites(wave, instruction, lane)) std::fill_n(&lds_[access.offset[lane]], access.bytes, 0);
 }

@@ -3,6 +3,7 @@
 
 #include "sim/check/report.hpp"
 #include "sim/checkers/registry.hpp"
+#include "sim/isa/memory/updates.hpp"
 
 namespace aqlet::sim {
 namespace {
@@ -29,13 +30,13 @@ class GroupRedZones final : public GroupChecker {
   // found, as one of uninitialised data.
   void accessing(Wave& wave, const Instruction& instruction, const Access& access) override {
     const std::vector<bool>& gaps = reporter().launch().kernel->lds_gaps;
-    const uint32_t checked = instruction.memory.writes() ? access.bytes : 1;
     Finding finding{.kind = &kRedZone, .actor = {.action = instruction.memory.action}};
     LaneMask lanes = 0;
     for (const unsigned lane : Lanes(access.lowest < gaps.size() ? access.lanes : 0)) {
       const auto in_gap = [&](size_t byte) { return byte < gaps.size() && gaps[byte]; };
       const uint32_t offset = access.offset[lane];
-      for (uint32_t byte = offset; byte < offset + checked && !has_lane(lanes, lane); ++byte) {
+      for (const unsigned checked : Lanes(instruction.memory.writes() ? changed_bytes(wave, instruction, lane) : 1)) {
+        const uint32_t byte = offset + checked;
         if (!in_gap(byte)) continue;
         if (lanes == 0) {
           finding.first_byte = finding.last_byte = byte;

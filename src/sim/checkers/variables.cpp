@@ -12,6 +12,7 @@
 #include "sim/check/pointer_origins.hpp"
 #include "sim/check/report.hpp"
 #include "sim/checkers/registry.hpp"
+#include "sim/isa/memory/updates.hpp"
 
 namespace aqlet::sim {
 namespace {
@@ -32,11 +33,26 @@ void describe_overrun(Report& report, const Finding& finding) {
 
 constexpr FindingKind kOverrun{Errc::global_out_of_bounds, describe_overrun};
 
-// Compilers widen a load to a word, or to the next power of two.
-bool stays_in(const Variable& variable, uint64_t address, uint32_t bytes, bool writes) {
-  const uint32_t needed = writes ? bytes : bytes <= 4 ? 1 : bytes / 2 + 1;
-  return address >= variable.begin && address + needed <= variable.end;
-}
+// What one lane's access must find in one variable.
+struct Needed {
+  // Compilers widen a load to a word, or to the next power of two.
+  Needed(const Wave& wave, const Instruction& in, unsigned lane, uint64_t address, uint32_t bytes)
+      : begin(address),
+        end(address + (in.memory.writes() ? bytes
+                       : bytes <= 4       ? 1
+                                          : bytes / 2 + 1)) {
+    if (!in.memory.changed_bits) return;
+    const uint32_t changed = changed_bytes(wave, in, lane);
+    end = address + std::bit_width(changed);
+    begin = std::min(address + std::countr_zero(changed), end);
+  }
+
+  bool is_in(const Variable& variable) const {
+    return begin == end || (begin >= variable.begin && end <= variable.end);
+  }
+
+  uint64_t begin, end;
+};
 
 struct Evidence final : DispatchState {
   struct Origin {
@@ -87,15 +103,17 @@ class GroupVariables final : public GroupChecker {
  private:
   template <class AddressOf>
   void judge(Wave& wave, const Instruction& instruction, LaneMask lanes, uint32_t bytes, AddressOf address_of) {
-    const bool writes = instruction.memory.writes();
     const LaneMask traced = lanes & origin_.lanes;
     LaneMask strays = 0, away = 0;
+    const Variable* overrun = nullptr;
     for (const unsigned lane : Lanes(lanes)) {
-      const uint64_t address = address_of(lane);
-      if (has_lane(traced, lane) && stays_in(*origin_.variable, address, bytes, writes)) continue;
+      const Needed needed(wave, instruction, lane, address_of(lane), bytes);
+      if (has_lane(traced, lane) && needed.is_in(*origin_.variable)) continue;
       away |= traced & lane_bit(lane);
-      const Variable* const reached = variables_->find(address);
-      if (reached && !stays_in(*reached, address, bytes, writes)) strays |= lane_bit(lane);
+      const Variable* const reached = variables_->find(needed.begin);
+      if (!reached || needed.is_in(*reached)) continue;
+      if (strays == 0) overrun = reached;
+      strays |= lane_bit(lane);
     }
     const auto finding_for = [&](LaneMask some, const Variable& meant) {
       const uint64_t first = address_of(first_lane(some));
@@ -112,7 +130,7 @@ class GroupVariables final : public GroupChecker {
     if (away != traced) confirm(wave);
     if (away != 0 && (strays != 0 ? is_confirmed() : is_confirmed_or_keeps(finding_for(away, *origin_.variable))))
       return refuse(wave, away | strays, finding_for(away, *origin_.variable));
-    if (strays != 0) refuse(wave, strays, finding_for(strays, *variables_->find(address_of(first_lane(strays)))));
+    if (overrun) refuse(wave, strays, finding_for(strays, *overrun));
   }
 
   void confirm(const Wave& wave) {

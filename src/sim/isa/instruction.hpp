@@ -102,6 +102,8 @@ enum class Space : uint8_t { lds, scratch, global, flat, buffer };
 
 // What an atomic operation leaves in memory.
 using Update = uint64_t (*)(uint64_t old, uint64_t data, uint64_t data2);
+// The bits of a word that one can change, whatever was there.
+using ChangedBits = uint32_t (*)(uint32_t data, uint32_t data2);
 
 struct MemoryOp {
   enum class Action : uint8_t { none, load, store, atomic };
@@ -126,6 +128,8 @@ struct MemoryOp {
   CacheAction cache_action = CacheAction::none;
   int32_t offset = 0;
   Update update = nullptr;
+  // Null if it can change them all.
+  ChangedBits changed_bits = nullptr;
 };
 
 struct ConversionOp;

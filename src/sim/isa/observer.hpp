@@ -108,6 +108,11 @@ class Observer {
   // In place of an access that is out of bounds. `addresses` has an entry for each lane.
   virtual void outside(Wave& /*wave*/, const Instruction& /*instruction*/, Space /*space*/, LaneMask /*lanes*/,
                        const uint64_t* /*addresses*/) {}
+  // Event::outside: whether one lane may load the word at `address`, of which its buffer has only one or two bytes.
+  virtual bool allows_last_word(const Wave& /*wave*/, const Instruction& /*load*/, unsigned /*lane*/,
+                                uint64_t /*address*/) {
+    return true;
+  }
   // Before a wave runs a block, watched or not.
   virtual void entering(Wave& /*wave*/, const CodeBlock& /*block*/) {}
   // At each wait for a counter of memory operations, and each instruction that maintains a cache, watched or not.

@@ -6,6 +6,7 @@
 
 #include "sim/isa/memory/buffer.hpp"
 #include "sim/isa/memory/transfer.hpp"
+#include "sim/isa/memory/updates.hpp"
 #include "sim/memory/view.hpp"
 
 namespace aqlet::sim {
@@ -57,6 +58,16 @@ void aim(Access& access, const Wave& wave, const Instruction& in, Space space, L
   access.memory = space == Space::lds ? wave.around->lds : reinterpret_cast<std::byte*>(wave.scratch);
 }
 
+// For an access to the last word of a memory that ends at `end`: an atomic operation on the bytes inside, or the load
+// that prepares one.
+[[gnu::cold]] bool is_narrow_atomic(const Wave& wave, const Instruction& in, unsigned lane, uint64_t address,
+                                    uint64_t end) {
+  if (in.memory.bytes != 4 || address % 4 != 0 || address >= end) return false;
+  if (in.memory.writes()) return changed_bytes(wave, in, lane) >> (end - address) == 0;
+  const auto allows = [&](Observer* observer) { return observer->allows_last_word(wave, in, lane, address); };
+  return std::ranges::all_of(wave.around->subscribers->to(Event::outside), allows);
+}
+
 // LDS and private memory. `access` has its offsets.
 void reach_own(Wave& wave, const Instruction& in, Space space, LaneMask lanes, Access& access) {
   if (lanes == 0) return;
@@ -67,11 +78,13 @@ void reach_own(Wave& wave, const Instruction& in, Space space, LaneMask lanes, A
     return transfer(wave, in, access);
 
   const auto is_outside = [&](size_t lane) { return !fits(access.offset.lane[lane], access.bytes, size); };
-  const LaneMask outside = lanes & lanes_where(kMaxLanes, is_outside);
+  LaneMask outside = lanes & lanes_where(kMaxLanes, is_outside);
+  for (const unsigned lane : Lanes(space == Space::lds && in.memory.writes() ? outside : 0))
+    if (is_narrow_atomic(wave, in, lane, access.offset[lane], size)) outside &= ~lane_bit(lane);
   const bool loads_lds = space == Space::lds && !in.memory.writes();
   const LaneMask partly_inside =
       loads_lds ? outside & lanes_where(kMaxLanes, [&](size_t lane) { return access.offset.lane[lane] < size; }) : 0;
-  stray(wave, in, space, outside, [&](unsigned lane) { return access.offset[lane]; });
+  if (outside != 0) stray(wave, in, space, outside, [&](unsigned lane) { return access.offset[lane]; });
   access.lanes &= ~outside | partly_inside;
   measure(access);
   if (access.lanes) transfer(wave, in, access);
@@ -90,9 +103,14 @@ Window widened(MemoryView& memory, const Window& window, uint64_t address, uint3
 
 // For a store that reaches several windows: a stray lane closes the gate, and a postponement is thrown, before any
 // lane has stored.
-[[gnu::noinline]] void look_ahead(MemoryView& memory, LaneMask lanes, const Addresses& addresses, uint32_t bytes) {
-  for (const unsigned lane : Lanes(lanes))
-    if (!memory.window(addresses[lane]).holds(addresses[lane], bytes)) return memory.note_stray(addresses[lane], true);
+[[gnu::noinline]] void look_ahead(const Wave& wave, const Instruction& in, LaneMask lanes, const Addresses& addresses,
+                                  uint32_t bytes) {
+  MemoryView& memory = *wave.around->memory;
+  for (const unsigned lane : Lanes(lanes)) {
+    const Window window = memory.window(addresses[lane]);
+    if (!window.holds(addresses[lane], bytes) && !is_narrow_atomic(wave, in, lane, addresses[lane], window.end))
+      return memory.note_stray(addresses[lane], true);
+  }
   for (const unsigned lane : Lanes(lanes)) memory.may_store(memory.window(addresses[lane]));
 }
 
@@ -110,16 +128,21 @@ void reach_global(Wave& wave, const Instruction& in, LaneMask lanes, const Addre
     Window window = whole.within(first - std::min(first, kReach), first + kReach);
     if (!window.holds(first, bytes) && !in.memory.writes()) [[unlikely]]
       window = widened(memory, window, first, bytes, false);
+    LaneMask candidates = lanes;
     if (!window.holds(first, bytes)) [[unlikely]] {
-      outside |= lane_bit(first_lane(lanes));
-      lanes &= lanes - 1;
-      continue;
+      candidates = lane_bit(first_lane(lanes));
+      if (!is_narrow_atomic(wave, in, first_lane(lanes), first, window.end)) {
+        outside |= candidates;
+        lanes &= ~candidates;
+        continue;
+      }
+      window.end = first + bytes;
     }
     const auto low = static_cast<uint32_t>(window.begin), high = static_cast<uint32_t>(window.begin >> 32);
     const auto last = static_cast<uint32_t>(window.end - window.begin - bytes);
     Access access;
     generate(access.offset, covered, [&](size_t i) { return addresses.low.lane[i] - low; });
-    access.lanes = lanes & lanes_where(covered, [&](size_t i) {
+    access.lanes = candidates & lanes_where(covered, [&](size_t i) {
                      const uint32_t borrow = addresses.low.lane[i] < low;
                      return (addresses.high.lane[i] - borrow == high) & (access.offset.lane[i] <= last);
                    });
@@ -128,7 +151,7 @@ void reach_global(Wave& wave, const Instruction& in, LaneMask lanes, const Addre
     access.origin = window.begin;
     access.memory = window.host;
     if (unvetted != 0 && unvetted != access.lanes) [[unlikely]]
-      look_ahead(memory, std::exchange(unvetted, 0), addresses, bytes);
+      look_ahead(wave, in, std::exchange(unvetted, 0), addresses, bytes);
     if (!is_gated || memory.may_store(whole)) [[likely]]
       transfer(wave, in, access);
     else

@@ -53,6 +53,7 @@ bool set_operation(const Form& form, MemoryOp& op) {
   const std::string_view operation = form.operation == "cmpst" ? "cmpswap" : std::string_view(form.operation);
   op.action = Action::atomic;
   op.update = find_update(operation, form.type);
+  op.changed_bits = find_changed_bits(operation, form.type);
   op.bytes = form.type.ends_with("64") ? 8 : 4;
   op.compares = operation == "cmpswap";
   return op.update != nullptr;

@@ -82,4 +82,21 @@ Update find_update(std::string_view operation, std::string_view type) {
   return nullptr;
 }
 
+ChangedBits find_changed_bits(std::string_view operation, std::string_view type) {
+  if (operation == "pk_add")
+    return [](uint32_t a, uint32_t) { return (a & 0x7fff ? 0xffffU : 0) | (a & 0x7fff'0000 ? 0xffff'0000U : 0); };
+  if (type != "u32" && type != "b32") return nullptr;
+  if (operation == "cmpswap") return [](uint32_t a, uint32_t expected) { return a ^ expected; };
+  if (operation == "and") return [](uint32_t a, uint32_t) { return ~a; };
+  if (operation == "or" || operation == "xor") return [](uint32_t a, uint32_t) { return a; };
+  return nullptr;
+}
+
+uint32_t changed_bytes(const Wave& wave, const Instruction& instruction, unsigned lane) {
+  const MemoryOp& op = instruction.memory;
+  if (!op.changed_bits) return low_bits(op.bytes);
+  const auto operand = [&](unsigned index) { return wave.v[instruction.src[index].reg][lane]; };
+  return nonzero_bytes(op.changed_bits(operand(MemoryOp::kData), operand(MemoryOp::kData2)));
+}
+
 }  // namespace aqlet::sim
