@@ -107,6 +107,8 @@ std::vector<Suppression> built_in_suppressions() {
       // Every work-group of these reads and sets the same flags with plain accesses, and any order gives the same
       // flags.
       {.rule = {"global-race", "rocblas_check_numerics_*", "*"}},
+      // rocBLAS's products load whole tiles and drop the rows past the edge, which an update in place is writing.
+      {.rule = {"global-race", "Cijk_*", "*"}},
       // llama.cpp stores the partial sums of a whole tile, with the rows past the matrix, and never reads those again.
       {.rule = {"lds-uninitialised", "mul_mat_q<*,true*", "*"}}};
 }
