@@ -73,6 +73,16 @@ TEST_P(DirectCopies, NeedTheirWaitBeforeTheBarrierWhicheverWaveRunsFirst) {
   }
 }
 
+TEST_P(DirectCopies, LandAfterTheReadsThatTheyRaceWithAndAreReported) {
+  const Gpu races(GetParam().target, compile(kSource, with_lines(GetParam())), "lds-race");
+  const auto words = races.device.zeros<uint32_t>(256);
+  for (const uint32_t copier : {0, 3}) {
+    races.finding(Errc::lds_race, "copies_over_what_is_read", {.groups = 1, .block = 256}, words,
+                  races.device.zeros<uint32_t>(1), copier);
+    EXPECT_THAT(words.download(), testing::Each(7));
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(, DirectCopies, testing::Values(Build{.target = "gfx90a"}, Build{.target = "gfx950"}),
                          testing::PrintToStringParamName());
 

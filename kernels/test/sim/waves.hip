@@ -112,6 +112,16 @@ DEVICE_INLINE void share_copy(u32* out, const u32* in, u32 copier) {
 }
 KERNEL waits_after_barrier(u32* out, const u32* in, u32 copier) { share_copy<false>(out, in, copier); }
 KERNEL waits_before_barrier(u32* out, const u32* in, u32 copier) { share_copy<true>(out, in, copier); }
+
+// No barrier keeps the copy from the other waves' reads.
+KERNEL copies_over_what_is_read(u32* out, const u32* in, u32 copier) {
+  __shared__ u32 tile[64];
+  if (team() == 0) tile[item_id()] = 7;
+  sync_group();
+  out[global_id()] = ((volatile u32*)tile)[item_id() % 64];
+  if (team() != copier) return;
+  __builtin_amdgcn_global_load_lds(const_cast<u32*>(in), (__attribute__((address_space(3))) void*)tile, 4, 0, 0);
+}
 #endif
 
 // What compilers must keep apart: a product and its uses, and moves between lanes.

@@ -62,6 +62,10 @@ bool must_come_last(const Instruction& in) {
          std::ranges::any_of(in.steps, must_come_last);
 }
 
+bool loads_into_lds(const Instruction& in) {
+  return in.counting.is_vector_memory() && !in.steps.empty() && in.steps.back().memory.space == Space::lds;
+}
+
 }  // namespace
 
 void Interpreter::run_carefully(Wave& wave, const Block& block, const Step& step) {
@@ -102,6 +106,9 @@ uint32_t Interpreter::run(Wave& wave, const CodeContext& code, uint32_t limit) {
   size_t resume_at = std::exchange(wave.resume_at, 0);
   while (wave.state == Wave::State::running && count < limit) {
     const Block& block = block_at(wave, code);
+    // Hardware takes hundreds of cycles over such a load, and shipped kernels let other waves finish reading meanwhile.
+    if (block.starts_with_load_into_lds && count != 0) [[unlikely]]
+      break;
     const Step* step = block.steps.data();
     if (resume_at != 0) [[unlikely]]
       step += std::min(std::exchange(resume_at, 0) - 1, block.steps.size());
@@ -169,6 +176,10 @@ void Interpreter::build(Block& block, std::span<const std::byte> memory, Decoder
   uint32_t size = 0;
   for (bool ended = false; !ended && size < kLongestBlock && memory.size() - size >= 4;) {
     const Instruction& instruction = decoder.decode(memory.subspan(size));
+    if (loads_into_lds(instruction)) {
+      if (size != 0) break;
+      block.starts_with_load_into_lds = true;
+    }
     if (notices & kEntering) block.instructions.push_back(&instruction);
     if (notices & kOrdering) {
       if (instruction.counting.is_vector_memory()) block.steps.push_back({count_issue, &instruction, size, true});

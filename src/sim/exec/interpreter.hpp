@@ -33,8 +33,9 @@ struct CodeContext {
 
 class Interpreter {
  public:
-  // Runs the wave from next_pc until its state changes or about `limit` instructions have run, and returns how many
-  // did. Throws Halt or Postponed, with the wave's pc on the instruction. A postponed wave can be run again.
+  // Runs the wave from next_pc until its state changes, it comes to a load into LDS, or about `limit` instructions have
+  // run, and returns how many did. Throws Halt or Postponed, with the wave's pc on the instruction. A postponed wave
+  // can be run again.
   uint32_t run(Wave& wave, const CodeContext& code, uint32_t limit);
 
  private:
@@ -53,7 +54,7 @@ class Interpreter {
     std::vector<std::byte> bytes;
     std::vector<Step> steps;
     RegisterCounts registers;
-    bool has_relative = false, is_refused = false;
+    bool has_relative = false, is_refused = false, starts_with_load_into_lds = false;
     // In the dispatch of `checked`: the waves lack some of `registers`; and that, or `has_relative`.
     bool lacks_registers = false, needs_care = false;
   };
