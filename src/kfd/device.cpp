@@ -11,6 +11,7 @@
 
 #include "kfd/report.hpp"
 #include "kfd/settings.hpp"
+#include "kfd/sharing.hpp"
 #include "kfd/topology.hpp"
 #include "sim/load.hpp"
 
@@ -181,7 +182,7 @@ int Device::ioctl(unsigned number, void* argument) {
 #define AQLET_ARGS(name) (*static_cast<kfd_ioctl_##name##_args*>(argument))
   // ROCm 5 probes for a debugger interface at every start, and does without.
   constexpr unsigned kOldDebugTrap = 0x82;
-  constexpr unsigned kRuntimeEnable = 0x25;
+  constexpr unsigned kExportDmaBuffer = 0x24, kRuntimeEnable = 0x25, kIpcImport = 0x80, kIpcExport = 0x81;
   switch (number) {
     case AQLET_CALL(GET_VERSION): return get_version(AQLET_ARGS(get_version));
     case AQLET_CALL(GET_CLOCK_COUNTERS): return get_clocks(AQLET_ARGS(get_clock_counters));
@@ -201,6 +202,12 @@ int Device::ioctl(unsigned number, void* argument) {
     case AQLET_CALL(FREE_MEMORY_OF_GPU): return release_memory(AQLET_ARGS(free_memory_of_gpu).handle);
     case AQLET_CALL(MAP_MEMORY_TO_GPU): return set_access(AQLET_ARGS(map_memory_to_gpu), true);
     case AQLET_CALL(UNMAP_MEMORY_FROM_GPU): return set_access(AQLET_ARGS(unmap_memory_from_gpu), false);
+
+    case kIpcExport: return export_to_process(memory_, argument);
+    case kIpcImport: return import_from_process(memory_, argument);
+    case kExportDmaBuffer: return export_dma_buffer(memory_, argument);
+    case AQLET_CALL(GET_DMABUF_INFO): return describe_dma_buffer(AQLET_ARGS(get_dmabuf_info));
+    case AQLET_CALL(IMPORT_DMABUF): return import_dma_buffer(memory_, AQLET_ARGS(import_dmabuf));
 
     case AQLET_CALL(CREATE_QUEUE): return create_queue(AQLET_ARGS(create_queue));
     case AQLET_CALL(UPDATE_QUEUE): return update_queue(AQLET_ARGS(update_queue));

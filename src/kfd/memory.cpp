@@ -63,6 +63,13 @@ int Memory::allocate(kfd_ioctl_alloc_memory_of_gpu_args& args, unsigned gpu) {
     if (buffer.is_vram) vram_used_[gpu] += size;
     if (buffer.is_vram) buffer.mapping.file = render_node_.descriptor();
     args.mmap_offset = buffer.mapping.file_offset = next_offset_;
+    buffer.ticket = {.process = getpid(),
+                     .file = render_node_.descriptor(),
+                     .handle = next_handle_,
+                     .offset = next_offset_,
+                     .size = size,
+                     .gpu_id = args.gpu_id,
+                     .flags = args.flags};
     next_offset_ += size;
   }
   buffer.mapping.on_host = !buffer.is_vram;
@@ -88,6 +95,30 @@ void Memory::share_address(Buffer& buffer) {
   machine_.map({start, buffer.mapping.host, size, 0, true});
 }
 
+int Memory::lend(uint64_t handle, uint32_t rocm_flags) {
+  const std::lock_guard lock(mutex_);
+  const auto found = buffers_.find(handle);
+  if (found == buffers_.end()) return -1;
+  Buffer& buffer = found->second;
+  if (buffer.ticket && buffer.ticket_file < 0) {
+    buffer.ticket->rocm_flags = rocm_flags;
+    buffer.ticket_file = buffer.ticket->write();
+  }
+  return buffer.ticket_file;
+}
+
+// ROCm has reserved the addresses, and unmaps them. To the checks it is host memory, which others may write unseen.
+int Memory::borrow(const Ticket& ticket, uint64_t address, __u64& handle) {
+  if (address == 0 || !ticket.map(pointer_to(address))) return EINVAL;
+  const std::lock_guard lock(mutex_);
+  const Buffer buffer{
+      .mapping = {address, pointer_to(address), ticket.size, 0, true}, .gpu = 0, .is_borrowed = true, .ticket = ticket};
+  machine_.map(buffer.mapping);
+  handle = next_handle_++;
+  buffers_.emplace(handle, buffer);
+  return 0;
+}
+
 int Memory::release(uint64_t handle) {
   const std::lock_guard lock(mutex_);
   const auto found = buffers_.extract(handle);
@@ -95,6 +126,7 @@ int Memory::release(uint64_t handle) {
   const Buffer& buffer = found.mapped();
   if (buffer.mapping.host && buffer.mapping.address) machine_.unmap(buffer.mapping.address);
   if (buffer.is_shared) machine_.unmap(address_of(buffer.mapping.host));
+  if (buffer.ticket_file >= 0) close(buffer.ticket_file);
   if (buffer.mapping.file_offset) render_node_.discard(buffer.mapping.file_offset, buffer.mapping.size);
   if (!buffer.is_vram) return 0;
   munmap(buffer.mapping.host, buffer.mapping.size);
@@ -107,6 +139,9 @@ int Memory::set_access(uint64_t handle, uint64_t gpus, bool allowed) {
   const auto found = buffers_.find(handle);
   if (found == buffers_.end()) return EINVAL;
   sim::Mapping& mapping = found->second.mapping;
+  // Since the import, ROCm has mapped this process's own render node there.
+  if (allowed && found->second.is_borrowed && found->second.ticket && !found->second.ticket->map(mapping.host))
+    return EINVAL;
   mapping.gpus = allowed ? mapping.gpus | gpus : mapping.gpus & ~gpus;
   if (mapping.host && mapping.address) machine_.set_access(mapping.address, mapping.gpus);
   if (found->second.is_shared) machine_.set_access(address_of(mapping.host), mapping.gpus);

@@ -9,6 +9,7 @@
 #include <mutex>
 #include <vector>
 
+#include "kfd/ticket.hpp"
 #include "sim/machine.hpp"
 
 namespace aqlet::kfd {
@@ -45,6 +46,11 @@ class Memory {
   int release(uint64_t handle);
   int set_access(uint64_t handle, uint64_t gpus, bool allowed);
   uint64_t available(unsigned gpu);
+  // A descriptor of the buffer's ticket, which is closed when the buffer is released. It is -1 for memory that lies in
+  // no file, such as the host's own.
+  int lend(uint64_t handle, uint32_t rocm_flags);
+  // Maps a lent buffer at `address`, for the host and the GPUs.
+  int borrow(const Ticket& ticket, uint64_t address, __u64& handle);
   // Null for an unknown handle.
   void* host_address(uint64_t handle);
 
@@ -55,6 +61,9 @@ class Memory {
     bool is_vram = false;
     // Registered memory that the GPU also sees at its host address.
     bool is_shared = false;
+    bool is_borrowed = false;
+    std::optional<Ticket> ticket = {};
+    int ticket_file = -1;
   };
 
   void share_address(Buffer& buffer);

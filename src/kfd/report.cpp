@@ -71,19 +71,16 @@ virtual_device::Tally& tally() {
 }
 
 std::string_view name_of_call(unsigned number) {
-  static constexpr std::pair<unsigned, std::string_view> kNames[] = {{0x06, "GET_PROCESS_APERTURES"},
-                                                                     {0x1b, "GET_QUEUE_WAVE_STATE"},
-                                                                     {0x1c, "GET_DMABUF_INFO"},
-                                                                     {0x1d, "IMPORT_DMABUF"},
-                                                                     {0x1e, "ALLOC_QUEUE_GWS"},
-                                                                     {0x1f, "SMI_EVENTS"},
-                                                                     {0x20, "SVM"},
-                                                                     {0x22, "CRIU_OP"},
-                                                                     {0x24, "EXPORT_DMABUF"},
-                                                                     {0x25, "RUNTIME_ENABLE"},
-                                                                     {0x26, "DBG_TRAP"},
-                                                                     {0x80, "IPC_IMPORT_HANDLE"},
-                                                                     {0x81, "IPC_EXPORT_HANDLE"}};
+  static constexpr std::pair<unsigned, std::string_view> kNames[] = {
+      {0x06, "GET_PROCESS_APERTURES"},
+      {0x1b, "GET_QUEUE_WAVE_STATE"},
+      {0x1e, "ALLOC_QUEUE_GWS"},
+      {0x1f, "SMI_EVENTS"},
+      {0x20, "SVM"},
+      {0x22, "CRIU_OP"},
+      {0x25, "RUNTIME_ENABLE"},
+      {0x26, "DBG_TRAP"},
+  };
   for (const auto& [known, name] : kNames)
     if (known == number) return name;
   return "unknown";

@@ -130,6 +130,8 @@ void set_environment(const virtual_device::Settings& settings, const fs::path& f
   extend_variable("HSA_TOOLS_LIB", ' ', listable_library(virtual_device::kLibrary, folder));
   // HIP 7 would map its pools into reserved addresses, which the virtual driver cannot do.
   set_variable("DEBUG_HIP_MEM_POOL_VMHEAP", "0");
+  // ROCr's other way to share memory between processes goes through libdrm.
+  set_variable("HSA_ENABLE_IPC_MODE_LEGACY", "1");
   offer_cxx_library(folder);
   const std::string own = settings.gpus == 1 ? "GPU of the program's target" : "GPUs of the program's target";
   notice(fmt::format("Device: {} simulated {} behind a virtual driver{}", settings.gpus,

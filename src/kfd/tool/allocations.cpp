@@ -36,11 +36,13 @@ bool hip_dispatches_directly() {
 
 class Allocations {
  public:
-  Allocations(const HsaApiTable& table, sim::Machine& machine)
+  Allocations(const HsaApiTable& table, const AmdExtTable& later, sim::Machine& machine)
       : pool_allocate(table.amd_ext_->hsa_amd_memory_pool_allocate_fn),
         region_allocate(table.core_->hsa_memory_allocate_fn),
-        register_callback(table.amd_ext_->hsa_amd_register_deallocation_callback_fn),
+        register_callback(later.hsa_amd_register_deallocation_callback_fn),
         free_(table.core_->hsa_memory_free_fn),
+        describe_(later.hsa_amd_pointer_info_fn),
+        share_(later.hsa_amd_ipc_memory_create_fn),
         machine_(machine),
         quarantine_([this](void* memory) { give_back(memory); }, kQuarantineBytes) {}
 
@@ -89,6 +91,18 @@ class Allocations {
     if (after == allocations_.begin()) return;
     auto& [start, allocation] = *std::prev(after);
     allocation.is_awaited |= address_of(inside) - address_of(start) < allocation.size;
+  }
+
+  // ROCr shares only whole allocations, and knows them with their guards.
+  hsa_status_t share(void* memory, size_t size, hsa_amd_ipc_memory_t* handle) {
+    const std::lock_guard lock(mutex_);
+    const Allocation* const allocation = find_live(memory);
+    hsa_amd_pointer_info_t info{};
+    info.size = sizeof info;
+    if (allocation && align_up(size, 4096) == align_up(allocation->asked, 4096) &&
+        describe_(memory, &info, nullptr, nullptr, nullptr) == HSA_STATUS_SUCCESS)
+      size = info.sizeInBytes;
+    return share_(memory, size, handle);
   }
 
   void claim(void* memory) {
@@ -173,6 +187,8 @@ class Allocations {
   }
 
   decltype(hsa_memory_free)* const free_;
+  decltype(hsa_amd_pointer_info)* const describe_;
+  decltype(hsa_amd_ipc_memory_create)* const share_;
   sim::Machine& machine_;
   const bool is_called_by_program_ = !has_runtime_above_rocr();
   std::mutex mutex_;
@@ -185,7 +201,8 @@ Allocations* g_allocations = nullptr;
 }  // namespace
 
 void watch_allocations(HsaApiTable& table, sim::Machine& machine) {
-  g_allocations = new Allocations(table, machine);
+  AmdExtTable& later = later_extensions(table);
+  g_allocations = new Allocations(table, later, machine);
   at_last_exit([] {
     if (g_allocations) g_allocations->report_leaks();
   });
@@ -198,10 +215,13 @@ void watch_allocations(HsaApiTable& table, sim::Machine& machine) {
     return g_allocations->allocate(
         size, memory, [&](size_t padded) { return g_allocations->region_allocate(region, padded, memory); });
   };
-  table.amd_ext_->hsa_amd_register_deallocation_callback_fn = [](void* memory, hsa_amd_deallocation_callback_t callback,
-                                                                 void* data) {
+  later.hsa_amd_register_deallocation_callback_fn = [](void* memory, hsa_amd_deallocation_callback_t callback,
+                                                       void* data) {
     g_allocations->await(memory);
     return g_allocations->register_callback(memory, callback, data);
+  };
+  later.hsa_amd_ipc_memory_create_fn = [](void* memory, size_t size, hsa_amd_ipc_memory_t* handle) {
+    return g_allocations->share(memory, size, handle);
   };
   table.core_->hsa_memory_free_fn =
       table.amd_ext_->hsa_amd_memory_pool_free_fn = [](void* memory) { return g_allocations->release(memory); };

@@ -10,7 +10,7 @@ namespace {
 sim::Machine* g_machine = nullptr;
 // ROCr's own functions.
 CoreApiTable g_core;
-AmdExtTable g_amd;
+AmdExtTable g_amd, g_later;
 
 template <auto Function>
 hsa_signal_value_t load(hsa_signal_t signal) {
@@ -78,17 +78,19 @@ void watch_signals(HsaApiTable& table, sim::Machine& machine) {
   using Core = CoreApiTable;
   Core& core = *table.core_;
   AmdExtTable& amd = *table.amd_ext_;
+  AmdExtTable& later = later_extensions(table);
   g_machine = &machine;
   g_core = core;
   g_amd = amd;
+  g_later = later;
 
   core.hsa_signal_create_fn = [](hsa_signal_value_t value, uint32_t count, const hsa_agent_t* agents,
                                  hsa_signal_t* signal) {
     return follow(g_core.hsa_signal_create_fn(value, count, agents, signal), signal, value);
   };
-  amd.hsa_amd_signal_create_fn = [](hsa_signal_value_t value, uint32_t count, const hsa_agent_t* agents,
-                                    uint64_t attributes, hsa_signal_t* signal) {
-    return follow(g_amd.hsa_amd_signal_create_fn(value, count, agents, attributes, signal), signal, value);
+  later.hsa_amd_signal_create_fn = [](hsa_signal_value_t value, uint32_t count, const hsa_agent_t* agents,
+                                      uint64_t attributes, hsa_signal_t* signal) {
+    return follow(g_later.hsa_amd_signal_create_fn(value, count, agents, attributes, signal), signal, value);
   };
   core.hsa_signal_destroy_fn = [](hsa_signal_t signal) {
     g_machine->forget_signal(signal.handle);
@@ -100,9 +102,13 @@ void watch_signals(HsaApiTable& table, sim::Machine& machine) {
     for (uint32_t i = 0; signals && i < count; ++i) g_machine->forget_signal(signals[i].handle);
     return g_core.hsa_signal_group_create_fn(count, signals, agent_count, agents, group);
   };
-  amd.hsa_amd_signal_value_pointer_fn = [](hsa_signal_t signal, volatile hsa_signal_value_t** value) {
+  later.hsa_amd_signal_value_pointer_fn = [](hsa_signal_t signal, volatile hsa_signal_value_t** value) {
     g_machine->forget_signal(signal.handle);
-    return g_amd.hsa_amd_signal_value_pointer_fn(signal, value);
+    return g_later.hsa_amd_signal_value_pointer_fn(signal, value);
+  };
+  later.hsa_amd_ipc_signal_create_fn = [](hsa_signal_t signal, hsa_amd_ipc_signal_t* handle) {
+    g_machine->forget_signal(signal.handle);
+    return g_later.hsa_amd_ipc_signal_create_fn(signal, handle);
   };
 
   core.hsa_signal_load_relaxed_fn = load<&Core::hsa_signal_load_relaxed_fn>;

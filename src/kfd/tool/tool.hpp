@@ -13,7 +13,10 @@
 
 namespace aqlet::kfd {
 
-// ROCr's tables only ever grow at their ends, so the prefixes that our headers know hold for every release.
+// ROCr's tables grow at their ends, but for two entries that ROCm 5.6 put behind hsa_amd_memory_async_copy. This is the
+// table of AMD's extensions, moved so that only the entries behind those lie where our headers have them.
+AmdExtTable& later_extensions(HsaApiTable& table);
+
 void watch_allocations(HsaApiTable& table, sim::Machine& machine);
 void watch_code(HsaApiTable& table, sim::Machine& machine);
 void watch_signals(HsaApiTable& table, sim::Machine& machine);
