@@ -11,7 +11,8 @@ target_link_libraries(aqlet_kfd_headers INTERFACE aqlet_virtual_device_headers)
 
 add_library(aqlet-kfd MODULE device.cpp entry.cpp events.cpp memory.cpp queue.cpp report.cpp settings.cpp
             finding_record.cpp program_code.cpp sharing.cpp supervisor.cpp ticket.cpp
-            topology.cpp tool/allocations.cpp tool/code.cpp tool/entry.cpp tool/signals.cpp tool/sleep.cpp)
+            topology.cpp tool/allocations.cpp tool/code.cpp tool/copy_engines.cpp tool/entry.cpp
+            tool/signals.cpp tool/sleep.cpp)
 target_link_libraries(aqlet-kfd PRIVATE aqlet_kfd_headers aqlet_machine_headers aqlet_hsa_api aqlet_object
                       nlohmann_json::nlohmann_json Threads::Threads)
 aqlet_seal(aqlet-kfd ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

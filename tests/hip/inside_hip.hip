@@ -225,6 +225,7 @@ void has_a_c_interface() {
 void starts_first() {
   std::optional<aqlet::Device> device = aqlet::Device::open("gpu:0");
   device->load(g_words[0]);
+  CHECK(device->upload(std::vector<unsigned>(1 << 20, 7)).download().back() == 7);
   unsigned* const value = device_array<unsigned>(1);
   device.reset();
   step<<<1, 1>>>(value, 0, 4);

@@ -25,6 +25,7 @@ extern "C" AQLET_API bool OnLoad(HsaApiTable* table, uint64_t, uint64_t, const c
   const Device* const device = Device::current();
   if (!device) return false;
   let_waits_sleep(*table);
+  free_copy_engines(*table);
   watch_code(*table, device->machine());
   if (settings().options.checks != Checks::none) watch_allocations(*table, device->machine());
   if (sim::needs_order(settings().options.checks) && !settings().options.retire_only)

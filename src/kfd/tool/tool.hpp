@@ -22,6 +22,7 @@ void watch_code(HsaApiTable& table, sim::Machine& machine);
 void watch_signals(HsaApiTable& table, sim::Machine& machine);
 
 void let_waits_sleep(HsaApiTable& table);
+void free_copy_engines(HsaApiTable& table);
 
 // For a ROCr that is about to free everything by itself.
 void forget_allocations();
