@@ -82,6 +82,7 @@ TEST_P(BetweenWaves, LookAlikesAreClean) {
   for (const char* kernel : {"neighbouring_bytes", "same_value", "flag_in_lds", "flag_in_one_group"})
     expect_clean(kernel, 200, 128);
   expect_clean("atomics_only", 4, 96);
+  expect_clean("keeps_the_largest", 4, 1, 5);
   for (const uint32_t writer : {0, 300}) expect_clean("reads_a_reused_link", 4, 96, writer);
   expect_clean("fences_before_its_grid_barrier", 6, 128);
 }

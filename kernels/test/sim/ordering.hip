@@ -94,6 +94,13 @@ ENTRY(atomics_only) {
     continue;
 }
 
+// The first guess is a scalar load, and the loop need not run at all.
+ENTRY(keeps_the_largest) {
+  const u32 own = (4 - group_id()) * n;
+  for (u32 seen = flags[0]; seen < own;)
+    if (__hip_atomic_compare_exchange_weak(&flags[0], &seen, own, __ATOMIC_RELAXED, __ATOMIC_RELAXED, kAgent)) break;
+}
+
 // As a lock-free stack reads the link of a node that another wave has taken, and then discards it.
 ENTRY(reads_a_reused_link) {
   if (global_id() == n) data[0] = 5;

@@ -35,13 +35,17 @@ class Rehearsal final : public Observer {
     }
   }
 
-  // Only as the access in question, and it keeps its true value.
-  void loading_scalars(Wave& /*wave*/, const Instruction& /*in*/, uint64_t /*address*/, uint32_t /*bytes*/) override {
-    if (visits == 0) began_with_load_ = true, ++visits;
+  // Only as the access in question.
+  void loading_scalars(Wave& /*wave*/, const Instruction& in, uint64_t /*address*/, uint32_t /*bytes*/) override {
+    if (visits != 0) return;
+    began_with_load_ = true;
+    ++visits;
+    visitor_ = &in;
   }
 
   void executing(Wave& wave, const Instruction& /*next*/) override {
     const Instruction* const in = std::exchange(visitor_, nullptr);
+    if (in && !in->dst.is_vector()) return wave.set_scalar(in->dst.reg, static_cast<uint32_t>(made_up_));
     for (const unsigned lane : Lanes(in ? visiting_lanes_ : 0)) {
       Row* const rows = &wave.v[in->dst.reg];
       const auto low = static_cast<uint32_t>(made_up_ & low_bits(8 * in->memory.bytes));
