@@ -15,6 +15,7 @@ from pathlib import Path
 
 sys.dont_write_bytecode = True
 import llama  # noqa: E402
+import samples  # noqa: E402
 
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parent.parent / "build"
@@ -30,8 +31,8 @@ class Gpu:
         """Returns what the command prints."""
         command = [str(word).replace("{multiarch}", MULTIARCH) for word in command]
         # Debian links its BLAS into place only when the package is installed.
-        environment |= {"LD_LIBRARY_PATH": f"/usr/lib/{MULTIARCH}/blas", "OMP_NUM_THREADS": "1"}
-        done = subprocess.run([self.prefix / "enter", BUILD / "bin/aqlet", "exec", "--target", self.target, "--", *command],
+        environment |= {"LD_LIBRARY_PATH": f"/usr/lib/{MULTIARCH}/blas:/usr/lib/{MULTIARCH}/lapack", "OMP_NUM_THREADS": "1"}
+        done = subprocess.run([self.prefix / "enter", BUILD / "bin/aqlet", "exec", "--target", self.target, "--keep-going", "--", *command],
                               env=os.environ | environment, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
         self.findings.update(re.findall(r"^error\[.*", done.stderr, re.MULTILINE))
         if done.returncode != 0 and not done.stdout:
@@ -56,16 +57,34 @@ def device_list(gpu):
     yield "lists the GPU", re.search(r"GPU\[0\].*0000:03:00\.0", gpu.run(["rocm-smi", "--showbus"])) is not None
 
 
-def google_tests(package, samples):
-    """`samples` has for each test program a filter, and a number: one test in so many runs."""
+def tuned_products(gpu):
+    """Up to 40 of hipBLASLt's hand-written kernels for each problem."""
+    for problem in HIPBLASLT[gpu.target]:
+        output = gpu.run([f"{TESTS}/libhipblaslt1-bench/hipblaslt-bench", *problem.split(),
+                          *"-m 136 -n 72 -k 208 --beta 1 -v -i 1 -j 0 --algo_method heuristic --requested_solution 40".split()])
+        errors = re.findall(r"^ +[NT],[NT],.*,(\S+),\S+,\S+$", output.partition("Winner")[0], re.MULTILINE)
+        yield from ((f"{problem} kernel {number}", float(error) < 1e-3) for number, error in enumerate(errors))
+        if not errors:
+            yield f"{problem} runs", False
+
+
+def google_tests(package, programs):
+    """`programs` has for each test program a filter, and a number: one test in so many runs."""
     def cases(gpu, *arguments):
-        for program, (pattern, stride) in samples.items():
+        for program, (pattern, stride) in programs.items():
             output = gpu.run([f"{TESTS}/{package}/{program}", f"--gtest_filter={pattern}", "--gtest_color=no", *arguments],
                              GTEST_TOTAL_SHARDS=str(stride), GTEST_SHARD_INDEX="0", GTEST_LISTENER="PASS_LINE_IN_LOG")
             states = {name: state for state, name in re.findall(r"\[ +(RUN|OK|FAILED|SKIPPED) +\] ([^\s,]+\.[^\s,]+)", output)}
             yield from ((f"{program} {name}", state == "OK") for name, state in states.items() if state != "SKIPPED")
             if "[  PASSED  ]" not in output:
                 yield f"{program} runs to its end", False
+    return cases
+
+
+def sampled_tests(package, program, group_of):
+    def cases(gpu):
+        listing = gpu.run([f"{TESTS}/{package}/{program}", "--gtest_list_tests"])
+        yield from google_tests(package, {program: (samples.choose(listing, group_of), 1)})(gpu)
     return cases
 
 
@@ -101,6 +120,16 @@ def thrust_tests(gpu):
 THRUST = ["adjacent_difference", "gather", "merge", "pair_scan", "pair_sort", "replace", "reverse"]
 ROCPRIM = {"test_intrinsics": ("*", 8), "test_warp_sort": ("*", 10), "test_warp_scan": ("*", 40), "test_block_shuffle": ("*", 40),
            "test_device_select": ("*Tests/0.Flagged", 1)}
+ROCRAND = {f"test_rocrand_kernel_{name}": ("*uniform*:*normal*", 1) for name in ("xorwow", "mrg", "philox4x32_10", "sobol32")}
+BYTES = "--transA T --a_type i8_r --b_type i8_r --c_type i32_r --d_type i32_r --compute_type i32_r"
+WITH_GELU = "--transA T --precision f16_r --bias_vector --activation_type gelu"
+HIPBLASLT = {
+    "gfx90a": ["--precision f16_r", "--precision f32_r", "--transB T --precision bf16_r", WITH_GELU, BYTES],
+    "gfx1100": [WITH_GELU],
+    "gfx1151": ["--transA T --precision bf16_r"],
+    "gfx1201": ["--precision bf16_r", "--transA T --a_type f8_r --b_type f8_r --c_type f16_r --d_type f16_r",
+                "--transA T --a_type f8_r --b_type bf8_r --c_type f8_r --d_type f8_r", BYTES],
+}
 BOTH = ("gfx90a", "gfx1100")
 # The ROCm release, the targets and the cases of each program.
 PROGRAMS = {
@@ -109,6 +138,11 @@ PROGRAMS = {
     "rocblas-test": ("6.4", ("gfx90a",), rocblas_tests),
     "rocprim": ("6.4", BOTH, google_tests("librocprim-tests", ROCPRIM)),
     "rocthrust": ("6.4", BOTH, thrust_tests),
+    "hipblaslt": ("7", tuple(HIPBLASLT), tuned_products),
+    "rocrand": ("6.4", BOTH, google_tests("librocrand1-tests", ROCRAND)),
+    "rocfft": ("6.4", ("gfx1100",), sampled_tests("librocfft0-tests", "rocfft-test", samples.rocfft)),
+    "rocsolver": ("6.4", ("gfx90a",), sampled_tests("librocsolver0-tests", "rocsolver-test", samples.rocsolver)),
+    "rocsparse": ("6.4", ("gfx90a",), sampled_tests("librocsparse1-tests", "rocsparse-test", samples.rocsparse)),
     "rocm-smi": ("6.4", ("gfx90a",), device_list),
     "llama-operations": ("6.4", BOTH, llama.operations),
     "llama-tokens": ("6.4", BOTH, llama.tokens),
