@@ -28,20 +28,20 @@ std::string quoted(const std::string& word) {
   return text + "'";
 }
 
-// The variables that choose ROCm and the GPU, or change what ROCr and HIP do. `aqlet exec` sets two of them again.
+// The variables that choose ROCm and the GPU, or change what ROCr and HIP do. `aqlet exec` sets some of them again.
 std::string rocm_variables(bool is_virtual) {
   constexpr std::string_view kStarts[] = {
       "ROCM_PATH=",        "HSA_", "ROCR_", "HIP_VISIBLE_DEVICES=", "CUDA_VISIBLE_DEVICES=", "HIP_FORCE_DEV_KERNARG=",
       "GPU_MAX_HW_QUEUES="};
+  constexpr std::string_view kSetByExec[] = {"HSA_TOOLS_LIB=", "HSA_ENABLE_IPC_MODE_LEGACY=", "GPU_MAX_HW_QUEUES="};
   std::set<std::string> found;
   for (char** entry = environ; *entry; ++entry) {
     const std::string variable = *entry;
     const size_t value = variable.find('=') + 1;
     const bool is_name = variable.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") + 1 == value;
-    const bool is_execs =
-        is_virtual && (variable.starts_with("HSA_TOOLS_LIB=") || variable.starts_with("GPU_MAX_HW_QUEUES="));
-    if (is_name && value < variable.size() && !is_execs &&
-        std::ranges::any_of(kStarts, [&](std::string_view start) { return variable.starts_with(start); }))
+    const auto matches = [&](std::string_view start) { return variable.starts_with(start); };
+    const bool is_execs = is_virtual && std::ranges::any_of(kSetByExec, matches);
+    if (is_name && value < variable.size() && !is_execs && std::ranges::any_of(kStarts, matches))
       found.insert(variable.substr(0, value) + quoted(variable.substr(value)) + " ");
   }
   return fmt::to_string(fmt::join(found, ""));
