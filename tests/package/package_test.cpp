@@ -165,11 +165,13 @@ TEST_F(Package, CpackMakesADebWithItsDependenciesAndATarball) {
   EXPECT_THAT(output_of({"dpkg-deb", "--field", by_extension[".deb"], "Depends"}),
               AllOf(HasSubstr("libstdc++6"), HasSubstr("libzstd1"), Not(HasSubstr("llvm")), Not(HasSubstr("hsa")),
                     Not(HasSubstr("aqlet"))));
-  output_of({"dpkg-deb", "--extract", by_extension[".deb"], dir_ / "root"});
-  EXPECT_THAT(output_of({dir_ / "root/usr/bin/aqlet", "conform", "--filter", "queue/ring/*"}, sim_),
-              HasSubstr("2 passed"));
-  EXPECT_THAT(output_of({"tar", "-tf", by_extension[".gz"]}), HasSubstr("/bin/aqlet\n"));
-  EXPECT_THAT(read_file(dir_ / "root/usr/share/doc/aqlet/notices/libfmt-dev"), HasSubstr("Copyright"));
+  output_of({"dpkg-deb", "--extract", by_extension[".deb"], dir_ / "deb"});
+  fs::create_directory(dir_ / "tarball");
+  output_of({"tar", "--extract", "--strip-components=1", "--file", by_extension[".gz"], "-C", dir_ / "tarball"});
+  for (const Path& prefix : {dir_ / "deb/usr", dir_ / "tarball"}) {
+    EXPECT_THAT(output_of({prefix / "bin/aqlet", "conform", "--filter", "queue/ring/*"}, sim_), HasSubstr("2 passed"));
+    EXPECT_THAT(read_file(prefix / "share/doc/aqlet/notices/libfmt-dev"), HasSubstr("Copyright"));
+  }
 }
 
 TEST(Libraries, ExportOnlyOurInterfaceAndNeedNoRocmOrLlvm) {
