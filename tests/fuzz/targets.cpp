@@ -19,6 +19,7 @@
 #include "object/name_index.hpp"
 #include "object/triton.hpp"
 #include "object/variables.hpp"
+#include "plan/launch_plan.hpp"
 #include "runtime/services/device_printf.hpp"
 #include "samples.hpp"
 #include "seeds.hpp"
@@ -44,7 +45,7 @@ void attempt(Action&& action) {
 }
 
 // The planner trusts what the reader lets through, so every kernel is given the launch that it asks for.
-void plan(const KernelInfo& kernel, const Target& target) {
+void try_launch(const KernelInfo& kernel, const Target& target) {
   const std::vector<char> zeros(kernel.kernarg_size);
   std::vector<Arg> args;
   for (const ArgInfo& arg : kernel.args) {
@@ -57,7 +58,7 @@ void plan(const KernelInfo& kernel, const Target& target) {
                       .block = kernel.required_block[0] ? Dim3() : Dim3(64),
                       .lds = std::max(kernel.required_lds, 8U)};
   attempt([&] { occupancy(kernel, target, suggest_block_size(kernel, target), max_dynamic_lds(kernel, target)); });
-  const LaunchPlan planned = plan_launch(kernel, target, launch, args);
+  const LaunchPlan planned = plan::describe({kernel, plan::limits_of(target), declared_args(kernel)}, launch, args);
   require(planned.kernarg.size() == kernel.kernarg_size, "a plan has the whole kernarg segment");
   require(kernel.static_lds <= planned.lds.total && planned.lds.total <= planned.lds.limit, "planned LDS fits");
 }
@@ -66,7 +67,7 @@ void read_container(std::string_view input) {
   const File file = File::borrow(span_of(input));
   attempt([&] { file.kernel("k(unsigned*)", Target{"gfx90a"}); });
   for (const CodeObject& code : file.code_objects())
-    for (const KernelInfo& kernel : code.kernels()) plan(kernel, code.target());
+    for (const KernelInfo& kernel : code.kernels()) try_launch(kernel, code.target());
 }
 
 void read_elf(std::string_view input) {
@@ -142,7 +143,7 @@ void read_triton(std::string_view input) {
     triton.parameters = object::read_ttir_signature(input.substr(end + 1), triton.name);
   std::vector<KernelInfo> kernels = sound;
   object::amend(kernels, triton);
-  for (const KernelInfo& kernel : kernels) plan(kernel, Target{"gfx942"});
+  for (const KernelInfo& kernel : kernels) try_launch(kernel, Target{"gfx942"});
 }
 
 void read_npy(std::string_view input) {
