@@ -69,6 +69,7 @@ TEST_P(BetweenWaves, Races) {
   ASSERT_THAT(causes_of(stores), unordered);
   expect_numbers(stores[0], {{"first_byte", 0}, {"last_byte", 3}});
   EXPECT_THAT(causes("races_beside_a_counter", 4, 64), unordered);
+  EXPECT_THAT(causes("takes_a_ticket_in_two_steps", 4, 1), unordered);
   EXPECT_THAT(causes("takes_another_lock", 8, 1, kBoth), unordered);
   for (const uint32_t group : {0, 7}) {
     EXPECT_THAT(causes("cleared_while_summed", 8, 128, group * 128), unordered);
@@ -83,6 +84,7 @@ TEST_P(BetweenWaves, LookAlikesAreClean) {
     expect_clean(kernel, 200, 128);
   expect_clean("atomics_only", 4, 96);
   expect_clean("keeps_the_largest", 4, 1, 5);
+  expect_clean("pushes_on_a_stack", 4, 3);
   for (const uint32_t writer : {0, 300}) expect_clean("reads_a_reused_link", 4, 96, writer);
   expect_clean("fences_before_its_grid_barrier", 6, 128);
 }

@@ -101,6 +101,21 @@ ENTRY(keeps_the_largest) {
     if (__hip_atomic_compare_exchange_weak(&flags[0], &seen, own, __ATOMIC_RELAXED, __ATOMIC_RELAXED, kAgent)) break;
 }
 
+// A store to other memory lies between the first guess and the compare-and-swap.
+ENTRY(pushes_on_a_stack) {
+  u32 head = flags[0];
+  do data[global_id()] = head;
+  while (!__hip_atomic_compare_exchange_weak(&flags[0], &head, global_id() + 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED,
+                                             kAgent));
+}
+
+// Nothing here checks that the value is still true.
+ENTRY(takes_a_ticket_in_two_steps) {
+  data[global_id()] = flags[0];
+  keep_order();
+  atomic_add(&flags[0], 1U);
+}
+
 // As a lock-free stack reads the link of a node that another wave has taken, and then discards it.
 ENTRY(reads_a_reused_link) {
   if (global_id() == n) data[0] = 5;

@@ -25,13 +25,14 @@ class Rehearsal final : public Observer {
     const bool is_atomic = in.memory.action == MemoryOp::Action::atomic;
     if (is_there && visits == 0) began_with_load_ = !is_atomic;
     if (is_there && is_atomic && began_with_load_) {
-      verdict = Role::prepares_atomic;
-    } else if (is_there && in.dst) {
+      verdict = !has_written_ || in.memory.compares ? Role::prepares_atomic : Role::ordinary;
+    } else if (is_there && in.dst && !has_written_) {
       ++visits;
       visitor_ = &in;
       visiting_lanes_ = access.lanes;
     } else if (in.memory.writes()) {
-      verdict = Role::ordinary;
+      has_written_ = true;
+      if (is_there || !began_with_load_) verdict = Role::ordinary;
     }
   }
 
@@ -61,7 +62,7 @@ class Rehearsal final : public Observer {
   const Space space_;
   const unsigned lane_;
   const uint64_t address_, made_up_;
-  bool began_with_load_ = false;
+  bool began_with_load_ = false, has_written_ = false;
   const Instruction* visitor_ = nullptr;
   LaneMask visiting_lanes_ = 0;
 };

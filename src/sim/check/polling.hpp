@@ -4,6 +4,7 @@
 // away is what the wave does with the value. So the first time a load runs, copies of the wave run ahead with made-up
 // values for it and with no power to write. If one of them keeps coming back to the same address, the load is a poll.
 // If the next thing that one does is an atomic operation there, the load is the start of a compare-and-swap loop.
+// Writes elsewhere may come first, as in a push on a lock-free stack, if that operation itself compares.
 #pragma once
 
 #include <array>
