@@ -14,9 +14,43 @@ namespace {
 constexpr Status kImplicitCapture = 906;
 constexpr unsigned kNoDestructorSync = 1, kMoveToGraph = 1;
 
-struct Captured {
-  Kernel kernel;
-  std::vector<std::shared_ptr<detail::Allocation>> buffers;
+// What a graph keeps for one launch. It is listed for as long as it lives.
+class Captured {
+ public:
+  Captured(const Kernel& launched, const void* function, std::span<const std::byte> kernargs)
+      : kernel(launched), buffers(runtime::allocations_named_in(kernargs)) {
+    const std::lock_guard lock(mutex());
+    entry_ = all().emplace(function, &kernel);
+  }
+  Captured(const Captured&) = delete;
+  Captured& operator=(const Captured&) = delete;
+  ~Captured() {
+    const std::lock_guard lock(mutex());
+    all().erase(entry_);
+  }
+
+  static std::optional<Kernel> find(const void* function) {
+    const std::lock_guard lock(mutex());
+    const auto found = all().find(function);
+    return found == all().end() ? std::nullopt : std::optional(*found->second);
+  }
+
+  const Kernel kernel;
+  const std::vector<std::shared_ptr<detail::Allocation>> buffers;
+
+ private:
+  using List = std::multimap<const void*, const Kernel*>;
+  static std::mutex& mutex() {
+    static std::mutex mutex;
+    return mutex;
+  }
+  // Never destroyed: a graph may end during exit.
+  static List& all() {
+    static List* const list = new List;
+    return *list;
+  }
+
+  List::iterator entry_;
 };
 
 // HIP forbids its own calls in a user object's destructor, and dropping a buffer makes some.
@@ -30,7 +64,7 @@ void drop_on_another_thread(void* captured) noexcept try {
 }
 
 // HIP 5.2 tells nobody of a graph's end.
-void keep_until_exit(Captured captured) {
+void keep_until_exit(const Captured& captured) {
   static std::mutex mutex;
   static auto* const kernels = new std::map<const void*, Kernel>;
   static auto* const buffers = new std::set<std::shared_ptr<detail::Allocation>>;
@@ -47,14 +81,16 @@ bool is_capturing(StreamHandle stream) {
 }
 
 void keep_with_graph(StreamHandle stream, const Kernel& kernel, std::span<const std::byte> kernargs) {
+  const auto& code = static_cast<const HipCode&>(*detail::Access::state(kernel)->code);
   // Before 5.4, HIP runs a module launch during capture instead of recording it.
-  if (api().is_before(5, 4) && !static_cast<const HipCode&>(*detail::Access::state(kernel)->code).host_function())
+  if (api().is_before(5, 4) && !code.host_function())
     throw make_error(Errc::unsupported,
                      "{runtime} cannot capture kernel '{kernel}' into a graph, because it comes from a code object; "
                      "use HIP 5.4 or later, or one of the program's own __global__ functions",
                      {{"kernel", kernel.info().name}, {"runtime", api().version}});
-  auto captured = std::make_unique<Captured>(Captured{kernel, runtime::allocations_named_in(kernargs)});
-  if (!api().hipUserObjectCreate) return keep_until_exit(std::move(*captured));
+  const void* const function = code.host_function() ? code.host_function() : code.function(kernel.info());
+  auto captured = std::make_unique<Captured>(kernel, function, kernargs);
+  if (!api().hipUserObjectCreate) return keep_until_exit(*captured);
 
   int status = 0;
   void *graph = nullptr, *object = nullptr;
@@ -64,6 +100,8 @@ void keep_with_graph(StreamHandle stream, const Kernel& kernel, std::span<const 
   AQLET_HIP(hipUserObjectCreate, &object, captured.release(), drop_on_another_thread, 1, kNoDestructorSync);
   AQLET_HIP(hipGraphRetainUserObject, graph, object, 1, kMoveToGraph);
 }
+
+std::optional<Kernel> captured_kernel(const void* function) { return Captured::find(function); }
 
 // HIP 5 lets a thread wait for a stream that is being captured, and read what has not been computed yet.
 bool can_guard(StreamHandle stream) { return stream && !api().is_before(6); }

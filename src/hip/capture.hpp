@@ -1,6 +1,7 @@
 // What aqlet does about HIP's graph capture. Call all of these inside on_stream(). Thread-safe.
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "api.hpp"
@@ -14,6 +15,8 @@ bool is_capturing(StreamHandle stream);
 // For a launch that is about to be captured: makes the graph keep the kernel, and the buffers that `kernargs` point to.
 // Throws `unsupported` if this HIP would leave the launch out of the graph.
 void keep_with_graph(StreamHandle stream, const Kernel& kernel, std::span<const std::byte> kernargs);
+// The kernel of ours that a graph keeps for this hipFunction_t, if any.
+std::optional<Kernel> captured_kernel(const void* function);
 
 // A guard holds a stream in capture, which is the only way to learn whether anybody gives it work or waits for it.
 bool can_guard(StreamHandle stream);

@@ -118,25 +118,23 @@ void Driver::release(void* memory) noexcept {
 
 std::unique_ptr<runtime::LoadedCode> Driver::load(const CodeObject& code) {
   const std::lock_guard lock(load_mutex_);
-  const std::vector<LoadedObject> before = loaded_objects(*this);
-  void* module = nullptr;
-  // HIP 5 takes only v4. What it refuses can still run on our own queues.
-  on_device(ordinal_, [&] {
-    if (api().hipModuleLoadData(&module, code.image().data()) != 0) module = nullptr;
-  });
-  if (!module) return hsa::Driver::load(code);
-
-  // Another thread may have loaded something through HIP meanwhile.
-  std::vector<LoadedObject> added = loaded_objects(*this);
-  std::erase_if(added, [&](const LoadedObject& loaded) {
-    return std::ranges::any_of(before, [&](const LoadedObject& old) {
-      return old.bias == loaded.bias && old.storage.data() == loaded.storage.data();
+  // HIP gives ROCr the image as it is. If another thread loads the very same bytes meanwhile, a copy tells ours apart.
+  for (const bool copies : {false, true}) {
+    const CodeObject image = copies ? File::from_memory(code.image()).code_objects()[0] : code;
+    const LoadMark mark;
+    void* module = nullptr;
+    // HIP 5 takes only v4. What it refuses can still run on our own queues.
+    on_device(ordinal_, [&] {
+      if (api().hipModuleLoadData(&module, image.image().data()) != 0) module = nullptr;
     });
-  });
-  for (const LoadedObject& loaded : added)
-    if (added.size() == 1 || loaded.storage.data() == code.image().data())
-      return std::make_unique<HipCode>(ordinal_, code, module, nullptr, loaded.bias);
-  quietly_on_device(ordinal_, [module] { api().hipModuleUnload(module); });
+    if (!module) return hsa::Driver::load(code);
+
+    std::vector<LoadedObject> added = loaded_since(*this, mark);
+    if (added.size() > 1)
+      std::erase_if(added, [&](const LoadedObject& loaded) { return loaded.storage.data() != image.image().data(); });
+    if (added.size() == 1) return std::make_unique<HipCode>(ordinal_, image, module, nullptr, added[0].bias);
+    quietly_on_device(ordinal_, [module] { api().hipModuleUnload(module); });
+  }
   throw make_error(Errc::driver_error, "{runtime} took the code object, but ROCr does not list it",
                    {{"runtime", api().version}});
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "cache.hpp"
+#include "capture.hpp"
 #include "driver.hpp"
 #include "loaded_objects.hpp"
 #include "object/code_object.hpp"
@@ -132,6 +133,7 @@ Kernel kernel(const Device& device, const void* function) { return remembered(de
 
 Kernel kernel_of_node(const Device& device, const void* function) {
   if (!segment_holding(function).empty()) return kernel(device, function);
+  if (std::optional<Kernel> ours = captured_kernel(function)) return *ours;
   const char* const name = api().hipKernelNameRef(function);
   const std::vector<LoadedObject> candidates =
       name ? loaded_objects(Driver::of(device), name) : std::vector<LoadedObject>();

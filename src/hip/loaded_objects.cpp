@@ -1,8 +1,7 @@
 #include "loaded_objects.hpp"
 
+#include <llvm/ADT/STLFunctionalExtras.h>
 #include <llvm/ADT/StringExtras.h>
-
-#include <algorithm>
 
 #include "object/code_object.hpp"
 #include "support/access.hpp"
@@ -16,6 +15,17 @@ std::string unescaped(llvm::StringRef path) {
   for (; !path.empty(); path = path.substr(path[0] == '%' ? 3 : 1))
     text += path[0] == '%' ? llvm::fromHex(path.substr(1, 2)) : path.take_front().str();
   return text;
+}
+
+// ROCr unloads nothing during a visit, and holds a lock that a query for a host address would wait for.
+void visit_executables(const hsa::Driver& driver, llvm::function_ref<void(hsa_executable_t)> visit) {
+  const auto call = [](hsa_executable_t executable, void* data) noexcept {
+    // ROCr 5 also visits the places of executables that have been destroyed.
+    if (executable.handle != 0) (*static_cast<decltype(visit)*>(data))(executable);
+    return HSA_STATUS_SUCCESS;
+  };
+  hsa::check(driver.system().loader.hsa_ven_amd_loader_iterate_executables(call, &visit),
+             "hsa_ven_amd_loader_iterate_executables");
 }
 
 struct Search {
@@ -46,30 +56,43 @@ struct Search {
     return HSA_STATUS_SUCCESS;
   }
 
-  static hsa_status_t visit_executable(hsa_executable_t executable, void* data) noexcept {
-    const auto& self = *static_cast<Search*>(data);
-    // ROCr 5 also visits the places of executables that have been destroyed.
-    if (executable.handle == 0) return HSA_STATUS_SUCCESS;
-    hsa_executable_symbol_t symbol{};
-    if (!self.symbol.empty() &&
-        hsa::api.hsa_executable_get_symbol_by_name(executable, self.symbol.c_str(), &self.driver.agent().gpu,
-                                                   &symbol) != HSA_STATUS_SUCCESS)
-      return HSA_STATUS_SUCCESS;
-    return self.driver.system().loader.hsa_ven_amd_loader_executable_iterate_loaded_code_objects(executable,
-                                                                                                 visit_object, data);
+  void add(hsa_executable_t executable) {
+    driver.system().loader.hsa_ven_amd_loader_executable_iterate_loaded_code_objects(executable, visit_object, this);
   }
 
   const hsa::Driver& driver;
-  std::string symbol;
   std::vector<LoadedObject> found = {};
 };
 
 }  // namespace
 
+LoadMark::LoadMark() {
+  hsa::check(
+      hsa::api.hsa_executable_create_alt(HSA_PROFILE_FULL, HSA_DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT, nullptr, &empty_),
+      "hsa_executable_create_alt");
+}
+
+LoadMark::~LoadMark() { hsa::api.hsa_executable_destroy(empty_); }
+
 std::vector<LoadedObject> loaded_objects(const hsa::Driver& driver, std::string_view kernel) {
-  Search search{driver, kernel.empty() ? "" : std::string(kernel) + ".kd"};
-  hsa::check(driver.system().loader.hsa_ven_amd_loader_iterate_executables(Search::visit_executable, &search),
-             "hsa_ven_amd_loader_iterate_executables");
+  const std::string name = std::string(kernel) + ".kd";
+  Search search{driver};
+  visit_executables(driver, [&](hsa_executable_t executable) {
+    hsa_executable_symbol_t symbol{};
+    if (hsa::api.hsa_executable_get_symbol_by_name(executable, name.c_str(), &driver.agent().gpu, &symbol) ==
+        HSA_STATUS_SUCCESS)
+      search.add(executable);
+  });
+  return search.found;
+}
+
+std::vector<LoadedObject> loaded_since(const hsa::Driver& driver, const LoadMark& mark) {
+  Search search{driver};
+  bool is_past = false;
+  visit_executables(driver, [&](hsa_executable_t executable) {
+    if (is_past) search.add(executable);
+    is_past |= mark.is(executable);
+  });
   return search.found;
 }
 
@@ -80,14 +103,26 @@ bool is_copy_of(const hsa::Driver& driver, const LoadedObject& loaded, const Cod
     driver.system().loader.hsa_ven_amd_loader_query_host_address(pointer_to(loaded.bias + address), &copy);
     return static_cast<const char*>(copy);
   };
+  const LoadMark mark;
+  std::vector<std::string_view> ours, theirs;
   const std::span<const object::Segment> segments = detail::Access::state(code)->image().segments();
-  return std::all_of(segments.begin(), segments.end(), [&](const object::Segment& segment) {
-    if (segment.contents.empty() || (&segment != segments.data() && !segment.executable)) return true;
+  for (const object::Segment& segment : segments) {
+    if (segment.contents.empty() || (&segment != segments.data() && !segment.executable)) continue;
     const size_t last = segment.contents.size() - 1;
     const char* const start = host_copy(segment.address);
-    return start && host_copy(segment.address + last) == start + last &&
-           segment.contents == std::string_view(start, last + 1);
+    if (!start || host_copy(segment.address + last) != start + last) return false;
+    ours.emplace_back(segment.contents), theirs.emplace_back(start, last + 1);
+  }
+
+  // ROCr's copy may be read only during a visit, and only if it has been there since before the queries.
+  bool is_past = false, is_copy = false;
+  visit_executables(driver, [&](hsa_executable_t executable) {
+    is_past |= mark.is(executable);
+    Search search{driver};
+    if (!is_past) search.add(executable);
+    for (const LoadedObject& found : search.found) is_copy |= found.bias == loaded.bias && ours == theirs;
   });
+  return is_copy;
 }
 
 }  // namespace aqlet::hip

@@ -81,6 +81,9 @@ TEST(Porting, APacketAsksNoMoreOfTheGpuThanHipsDoes) {
 TEST(BesideHip, DropsCapturesAndOtherLoadersLoseNothing) {
   expect_to_pass("beside_hip.hip", "dropped,foreign-image,legacy,graph,pending");
 }
+TEST(BesideHip, AModuleIsNeverMistakenForAnotherCopy) {
+  for (const char* scenario : {"beside-aqlet", "beside-hip", "graph"}) expect_to_pass("reloading.hip", scenario);
+}
 TEST(BesideHip, ABatchGivesHipsResultOrAnError) { expect_to_pass("beside_hip.hip", "open-batch,turns"); }
 TEST(BesideHip, AStreamMayAskToOutliveAFailedBatch) { expect_to_pass("beside_hip.hip", "recover", 1); }
 TEST(BesideHip, APartitionIsNeverMistakenForAnother) {
