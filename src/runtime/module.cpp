@@ -38,11 +38,24 @@ Program::Program(std::shared_ptr<runtime::Context> context, CodeObject code,
 }
 
 Program::~Program() {
+  for (const auto& queue : queues_before_fini()) queue->note_fences_seen();
   try {
     run_all(KernelRole::fini, context_->options.drain_timeout);
   } catch (const Error& error) {
     runtime::Output::complain(std::string("a fini kernel failed: ") + error.what());
   }
+}
+
+std::vector<std::shared_ptr<QueueCore>> Program::queues_before_fini() const noexcept try {
+  const auto is_fini = [](const KernelInfo& info) { return info.role == KernelRole::fini; };
+  if (loaded_->initialises_itself() || std::ranges::none_of(code_.kernels(), is_fini)) return {};
+  return context_->gpu->queues();
+} catch (const std::exception&) {
+  return {};
+}
+
+void Program::fence_for_fini() const noexcept {
+  for (const auto& queue : queues_before_fini()) queue->fence_unfinished_work();
 }
 
 const KernelState& Program::kernel(const KernelInfo& info, StatedTypes stated) {
@@ -106,8 +119,11 @@ ModuleState::ModuleState(std::shared_ptr<DeviceState> device, File file, std::un
 }
 
 ModuleState::~ModuleState() {
-  for (std::shared_ptr<Program>& loaded : programs_)
-    if (loaded) device_->context->release_after_work(std::move(loaded));
+  for (std::shared_ptr<Program>& loaded : programs_) {
+    if (!loaded) continue;
+    loaded->fence_for_fini();
+    device_->context->release_after_work(std::move(loaded));
+  }
 }
 
 Program& ModuleState::program(size_t index) {

@@ -20,6 +20,10 @@ class Program {
   Program(std::shared_ptr<runtime::Context> context, CodeObject code, std::unique_ptr<runtime::LoadedCode> loaded);
   ~Program();
 
+  // Call it before the program is released after the work. A launch that has finished need not have released what it
+  // wrote, and the fini kernels read that from a queue of their own.
+  void fence_for_fini() const noexcept;
+
   std::span<std::byte> storage_of(const object::Variable& variable) const;
   // Not thread-safe. The result lives as long as the program.
   const KernelState& kernel(const KernelInfo& info, StatedTypes stated = {});
@@ -28,6 +32,8 @@ class Program {
   // Where an address of the code object lies on the device.
   std::byte* place_of(uint64_t address) const { return pointer_to<std::byte>(loaded_->load_bias() + address); }
   void fill_in_variables() const;
+  // Those whose work the fini kernels follow: none if aqlet has no such kernel to run.
+  std::vector<std::shared_ptr<QueueCore>> queues_before_fini() const noexcept;
   void run_all(KernelRole role, Timeout timeout);
 
   const std::shared_ptr<runtime::Context> context_;

@@ -253,6 +253,10 @@ std::optional<uint64_t> QueueCore::fence_unfinished_work() noexcept {
   return unfinished_work();
 }
 
+void QueueCore::note_fences_seen() noexcept {
+  context_->driver->note_waited(submitter_.fence_signal(), runtime::Watcher::program);
+}
+
 uint64_t QueueCore::finished_up_to() noexcept {
   Lock lock(lock_);
   errors_.update();

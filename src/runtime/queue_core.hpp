@@ -73,6 +73,8 @@ class QueueCore : public std::enable_shared_from_this<QueueCore> {
   std::optional<uint64_t> unfinished_work() noexcept;
   // The same, after a fence.
   std::optional<uint64_t> fence_unfinished_work() noexcept;
+  // For a host that goes on to rely on the fences that have finished, without having waited for them.
+  void note_fences_seen() noexcept;
   // Packets before this index no longer touch memory. It stops a queue that has failed.
   uint64_t finished_up_to() noexcept;
   // For closing: waits, and returns a timeout error if the work is to be abandoned unbeknown to anybody.

@@ -22,27 +22,27 @@ Outcome run_tests(const Rocm& rocm, const char* program, const std::string& filt
   return outcome;
 }
 
+void expect_no_finding(const Outcome& outcome) { EXPECT_EQ(outcome.status, 0) << outcome.err; }
+
 TEST(Rocr, RunsTheRuntimeTests) {
-  for (const Rocm& rocm : rocm_releases()) EXPECT_EQ(run_tests(rocm, "runtime_tests", "-Fatal*").status, 0);
+  for (const Rocm& rocm : rocm_releases()) expect_no_finding(run_tests(rocm, "runtime_tests", "-Fatal*"));
 }
 
 TEST(Rocr, RunsTheTestsOfTheCInterface) {
-  for (const Rocm& rocm : rocm_releases()) EXPECT_EQ(run_tests(rocm, "capi_tests", "C.*").status, 0);
+  for (const Rocm& rocm : rocm_releases()) expect_no_finding(run_tests(rocm, "capi_tests", "C.*"));
 }
 
 TEST(Rocr, RunsTheConcurrentTests) {
-  for (const Rocm& rocm : rocm_releases()) EXPECT_EQ(run_tests(rocm, "threads_tests", "*").status, 0);
+  for (const Rocm& rocm : rocm_releases()) expect_no_finding(run_tests(rocm, "threads_tests", "*"));
 }
 
 TEST(Rocr, LaunchesOnEveryTargetThatItKnows) {
   for (const Rocm& rocm : rocm_releases())
     for (const std::string& target : rocm.targets())
       if (target != "gfx90a")
-        EXPECT_EQ(run_tests(rocm, "runtime_tests", full_run() ? "-Fatal*" : "Launches.Portable*:Launches.Recursion*",
-                            {"--target", target})
-                      .status,
-                  0)
-            << target;
+        expect_no_finding(run_tests(rocm, "runtime_tests",
+                                    full_run() ? "-Fatal*" : "Launches.Portable*:Launches.Recursion*",
+                                    {"--target", target}));
 }
 
 TEST(Rocr, RunsTheStressTest) {
@@ -68,7 +68,7 @@ TEST(Rocr, FaultsReachTheCallerAndDoNotAbortWithAnOldOrANewDriver) {
 TEST(Rocr, SharesTheProcessWithOthers) {
   const Path tool = build_dir() / "tests/bin/libcounting_tool.so";
   for (const Rocm& rocm : rocm_releases()) {
-    EXPECT_EQ(run_tests(rocm, "on_rocr_tests", "*.Transfers*:*.Sharing*:*.ASecondCopy*").status, 0);
+    expect_no_finding(run_tests(rocm, "on_rocr_tests", "*.Transfers*:*.Sharing*:*.ASecondCopy*"));
     run_tests(rocm, "on_rocr_tests", "*.ATool*", {}, {{"HSA_TOOLS_LIB", tool}, {"AQLET_TEST_TOOL", tool}});
   }
 }

@@ -261,6 +261,23 @@ TEST_F(BetweenLaunches, FlagsInMemoryOrderLaunchesAndTheHost) {
   EXPECT_THAT(causes(), IsEmpty());
 }
 
+TEST_F(BetweenLaunches, AFiniKernelFollowsTheModulesLaunchesWithNoWait) {
+  const Path code = compile("test/lifetime.ll", {.target = "gfx942"});
+  for (const Scope release : {Scope::agent, Scope::none}) {
+    const HostBuffer<uint32_t> farewell = gpu.device.allocate_host<uint32_t>(1);
+    testing::internal::CaptureStderr();
+    {
+      const Kernel step = gpu.device.load(code).kernel("step");
+      one.launch(step, {.groups = 1, .block = 1, .release = release}, farewell);
+      dawdle();
+    }
+    while (std::atomic_ref(farewell[0]).load() == 0) std::this_thread::yield();
+    gpu.device.synchronize();
+    EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
+    EXPECT_EQ(farewell[0], 42);
+  }
+}
+
 TEST_F(BetweenLaunches, EachCheckCanBeChosenAlone) {
   for (const Checks checks : {"global-race", "stale-read", "launch-race", "bounds"}) {
     const Gpu chosen("gfx942", compile(kSource, with_lines({.target = "gfx942"})), checks);

@@ -61,6 +61,8 @@ class Submitter {
   }
   // The last fence, if nothing has followed it. It may take the slot that always stays free.
   Fence fence() noexcept;
+  // What all fences count on. It never changes, so this needs no lock.
+  SignalHandle fence_signal() const noexcept { return *fence_signal_; }
   // These need Checkpoints::reserve(). The first holds the queue until `signal` is 0, and the second takes 1 from it.
   void wait_for(SignalHandle signal);
   void fire(SignalHandle signal);
