@@ -71,9 +71,24 @@ TEST_F(OnRocr, SharingKeepsThePeersThatOthersHaveAdded) {
   EXPECT_EQ(large.download()[0], 5);
 }
 
+template <class Function>
+Function* from_tool(const char* name) {
+  return reinterpret_cast<Function*>(dlsym(dlopen(std::getenv("AQLET_TEST_TOOL"), RTLD_NOW | RTLD_NOLOAD), name));
+}
+
+TEST_F(OnRocr, AToolSeesOneThreadAtATimeWhereRocrMakesQueues) {
+  const Device unused = second_device();
+  const auto on_threads = [](const auto& work) {
+    std::array<std::jthread, 4> threads;
+    for (std::jthread& thread : threads) thread = std::jthread(work);
+  };
+  on_threads([&] { unused.load(module_.file()), unused.zeros<char>(1 << 20); });
+  on_threads([&] { unused.queue(), unused.upload(std::array{1}); });
+  EXPECT_EQ(from_tool<uint64_t()>("counted_overlaps")(), 0);
+}
+
 TEST_F(OnRocr, AToolSeesEveryPacketCounted) {
-  const auto counted = reinterpret_cast<uint64_t (*)(const void*)>(
-      dlsym(dlopen(std::getenv("AQLET_TEST_TOOL"), RTLD_NOW | RTLD_NOLOAD), "counted_packets"));
+  const auto counted = from_tool<uint64_t(const void*)>("counted_packets");
   Batch batch = queue_.batch();
   for (int i = 0; i < 3; ++i) batch.launch(kernel("add"), kOne, out_, 1);
   batch.submit();

@@ -27,6 +27,7 @@ class Executable : public runtime::LoadedCode {
     hsa_loaded_code_object_t loaded{};
     explain(api.hsa_executable_load_agent_code_object(executable_, driver.agent().gpu, reader_, nullptr, &loaded),
             driver);
+    const auto lock = driver.lock_before_first_queue();
     // Freezing copies the code to the GPU.
     check(unless_lost([executable = executable_] { return api.hsa_executable_freeze(executable, nullptr); }),
           "hsa_executable_freeze");

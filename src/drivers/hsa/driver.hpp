@@ -1,6 +1,7 @@
 // The driver for real GPUs, on ROCr.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 
@@ -49,6 +50,8 @@ class Driver : public runtime::Driver {
 
   const System& system() const { return *system_; }
   const Agent& agent() const { return agent_; }
+  // For a fill or a freeze. They create ROCr's utility queue, unless the first of our queues has brought it along.
+  std::unique_lock<std::mutex> lock_before_first_queue() const;
 
  protected:
   // Memory with any contents. Throws out_of_memory.
@@ -64,6 +67,7 @@ class Driver : public runtime::Driver {
   const std::shared_ptr<System> system_;
   const Agent agent_;
   const FaultWatch watch_;
+  std::atomic<bool> has_made_queue_ = false;
 
   runtime::SignalPool transfer_signals_;
   // Made when first needed.

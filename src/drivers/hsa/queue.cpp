@@ -35,10 +35,10 @@ Error error_of(hsa_status_t status) {
 
 class Queue : public runtime::HardwareQueue {
  public:
-  Queue(const Agent& agent, uint32_t slots, bool claims_faults, runtime::Health& health)
-      : gpu_(agent.gpu),
+  Queue(const Driver& driver, uint32_t slots, bool claims_faults, runtime::Health& health)
+      : gpu_(driver.agent().gpu),
         listener_(std::make_shared<Listener>()),
-        watch_(std::in_place, agent.gpu, claims_faults, &health) {
+        watch_(std::in_place, gpu_, claims_faults, &health) {
     listener_->health = &health;
     // It runs on a thread of ROCr's. Without a callback, ROCr would abort the process.
     const auto on_error = [](hsa_status_t status, hsa_queue_t*, void* data) noexcept {
@@ -46,6 +46,7 @@ class Queue : public runtime::HardwareQueue {
       const std::lock_guard lock(listener.mutex);
       if (listener.health) listener.health->fail(error_of(status));
     };
+    const std::lock_guard lock(driver.system().queue_making);
     AQLET_HSA(hsa_queue_create, gpu_, slots, HSA_QUEUE_TYPE_MULTI, on_error, listener_.get(), UINT32_MAX, UINT32_MAX,
               &queue_);
   }
@@ -110,10 +111,15 @@ class Queue : public runtime::HardwareQueue {
 
 }  // namespace
 
+std::unique_lock<std::mutex> Driver::lock_before_first_queue() const {
+  return has_made_queue_ ? std::unique_lock<std::mutex>() : std::unique_lock(system_->queue_making);
+}
+
 std::unique_ptr<runtime::HardwareQueue> Driver::create_queue(uint32_t slots, runtime::Health& health) {
   require_one_rocr();
   runtime::check_slots(info(), slots, agent_.most_slots);
-  auto queue = std::make_unique<Queue>(agent_, std::max(slots, agent_.least_slots), watch_.claims, health);
+  auto queue = std::make_unique<Queue>(*this, std::max(slots, agent_.least_slots), watch_.claims, health);
+  has_made_queue_ = true;
   // For the timestamps of events. HIP has it on for all its queues too.
   AQLET_HSA(hsa_amd_profiling_set_profiler_enabled, queue->handle(), 1);
   return queue;

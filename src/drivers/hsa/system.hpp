@@ -1,7 +1,9 @@
-// One reference on ROCr's start-up count, and the agents that it shows. Immutable, and shared by all the open GPUs.
+// One reference on ROCr's start-up count, and the agents that it shows. Shared by all the open GPUs, and immutable
+// but for its mutex.
 #pragma once
 
 #include <chrono>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -27,6 +29,9 @@ class System {
   hsa_ven_amd_loader_1_03_pfn_t loader{};
   std::string path, version;
   unsigned code_object_version = 5;
+  // From 6.1 on, ROCr adds to a GPU's lists of queues and of peers without a lock, and two threads corrupt the heap.
+  // Hold this to create a queue or to start a copy, which may create one of ROCr's own.
+  mutable std::mutex queue_making;
 
  private:
   // A member, so that ROCr is shut down again if the constructor throws.

@@ -21,8 +21,10 @@ void Driver::copy(CopyEnd destination, CopyEnd source, size_t size) {
   const runtime::SharedSignal done = transfer_signals_.take(nullptr, 1, runtime::Wakes::yes);
   // One end must name the GPU, or ROCr would copy on a thread of its own.
   const hsa_agent_t from = source.on_host && !destination.on_host ? agent_.cpu : agent_.gpu;
+  std::unique_lock lock(system_->queue_making);
   AQLET_HSA(hsa_amd_memory_async_copy, destination.address, destination.on_host ? agent_.cpu : agent_.gpu,
             source.address, from, size, 0, nullptr, hsa_signal_t{*done});
+  lock.unlock();
   for (const runtime::Deadline never; runtime::value_of(*done) > 0;) {
     refuse_if_lost();
     runtime::sleep_until(*this, {*done, 0}, never);
@@ -56,6 +58,7 @@ void Driver::read(void* host, const void* device, size_t size) {
 void Driver::fill(void* device, uint32_t word, size_t words) {
   if (words * sizeof word <= kMostUploadedFill)
     return write(device, std::vector(words, word).data(), words * sizeof word);
+  const auto lock = lock_before_first_queue();
   check(unless_lost([=] { return api.hsa_amd_memory_fill(device, word, words); }), "hsa_amd_memory_fill");
 }
 
