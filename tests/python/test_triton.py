@@ -256,6 +256,8 @@ def matmul(a, b, c, size, BLOCK: tl.constexpr):
     "target", [pytest.param(name, marks=[] if name == "gfx942" else only_in_full) for name in aqlet.simulated_targets()]
 )
 def test_a_matrix_product(target):
+    if target == "gfx906":
+        pytest.skip("Triton 3.6 does not compile for gfx906")
     aqlet.triton.use(f"sim:{target}")
     a, b = numpy.random.default_rng(1).integers(-4, 4, (2, 64, 64)).astype(numpy.float16)
     c = numpy.empty((64, 64), numpy.float32)
