@@ -67,9 +67,7 @@ struct Search {
 }  // namespace
 
 LoadMark::LoadMark() {
-  hsa::check(
-      hsa::api.hsa_executable_create_alt(HSA_PROFILE_FULL, HSA_DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT, nullptr, &empty_),
-      "hsa_executable_create_alt");
+  AQLET_HSA(hsa_executable_create_alt, HSA_PROFILE_FULL, HSA_DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT, nullptr, &empty_);
 }
 
 LoadMark::~LoadMark() { hsa::api.hsa_executable_destroy(empty_); }
