@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <sstream>
 
+#include "abi/processors.hpp"
+#include "abi/simulated.hpp"
 #include "harness/toolchain.hpp"
 
 namespace aqlet::test {
@@ -36,8 +38,11 @@ Path device_libraries() {
     output_of({"clang-19", "--target=amdgcn-amd-amdhsa", "-nogpulib", "-c", "-emit-llvm", source, "-o",
                partial / (file + ".bc")});
   };
-  for (const auto& [name, number] : {std::pair{"942", 9402}, {"950", 9500}, {"1100", 11000}, {"1201", 12001}})
-    add(fmt::format("oclc_isa_version_{}", name), "__oclc_ISA_version", number);
+  for (const abi::SimulatedBoard& board : abi::kSimulatedBoards) {
+    const abi::Processor& processor = *abi::find_processor(board.processor);
+    add(fmt::format("oclc_isa_version_{}", processor.name.substr(std::size("gfx") - 1)), "__oclc_ISA_version",
+        processor.major * 1000 + processor.minor * 100 + processor.stepping);
+  }
   add("oclc_abi_version_600", "__oclc_ABI_version", 600);
   std::error_code lost_the_race;
   fs::rename(partial, folder, lost_the_race);
