@@ -23,6 +23,12 @@ KERNEL wait_then_store(const u32* flag, u32* out, u32 value) {
   *out = value;
 }
 
+// Tells the host that it waits, and reads the message once the host has set the flag.
+KERNEL wait_then_read(const u32* flag, u32* waiting, const u32* message, u32* out) {
+  while (atomic_load(flag) == 0) atomic_store(waiting, 1U);
+  *out = *message;
+}
+
 KERNEL group_size(u32* out, int) { out[global_id()] = block_size(); }
 
 // What the last work-item sees of the launch.

@@ -94,6 +94,18 @@ TEST_F(Threads, HandlesComeAndGoWhileOthersLaunch) {
   EXPECT_THAT(out_.slice(0, 4).download(), ElementsAre(1, 2, 3, 4));
 }
 
+TEST_F(Threads, AKernelThatWaitsDoesNotRaceWithTheHostForItsMessage) {
+  const auto waiting = device_.allocate_host<uint32_t>(1), message = device_.allocate_host<uint32_t>(1);
+  flag_[0] = waiting[0] = message[0] = 0;
+  queue_.launch(kernel("wait_then_read"), kOne, flag_, waiting, message, out_);
+  // Relaxed, so that only the flag orders the message.
+  EXPECT_TRUE(eventually([&] { return std::atomic_ref(waiting[0]).load(std::memory_order_relaxed) != 0; }));
+  message[0] = 7;
+  release();
+  queue_.wait();
+  EXPECT_EQ(out_.download()[0], 7U);
+}
+
 TEST_F(Threads, AnAbortWakesEveryWaiter) {
   hold(queue_, out_);
   in_parallel(4, [&](uint32_t thread) {

@@ -1,5 +1,8 @@
 #include "sim/check/polling.hpp"
 
+#include <llvm/ADT/ScopeExit.h>
+#include <llvm/Support/Compiler.h>
+
 #include <optional>
 #include <utility>
 
@@ -112,6 +115,10 @@ Role PollDetector::run_ahead(Interpreter& interpreter, const Wave& wave, const A
   copy.set_mask(kExec, wave.exec() & lanes);
   rehearsal.watch(copy, true);
 
+  // The copy passes flags that are not set yet, so it may read what the host is still writing. The program never sees
+  // those values. These macros hide a thread's reads from ThreadSanitizer as well as its writes.
+  TsanIgnoreWritesBegin();
+  const llvm::scope_exit show_again([] { TsanIgnoreWritesEnd(); });
   try {
     for (uint32_t since_visit = 0; since_visit < kLongestRound;) {
       const uint32_t visits = rehearsal.visits;
